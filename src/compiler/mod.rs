@@ -1,0 +1,90 @@
+//! The system's C and C++ compilers, run for their error messages only.
+
+mod diagnostics;
+pub mod guard;
+mod process;
+pub mod standard_names;
+mod workspace;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::OnceLock;
+
+pub use diagnostics::{Diagnostic, Report};
+pub use workspace::{Workspace, includes};
+
+use crate::syntax::Language;
+
+/// The compilers of this machine, each looked for when first needed.
+#[derive(Default)]
+pub struct Toolchain {
+    c: OnceLock<Result<Compiler, String>>,
+    cpp: OnceLock<Result<Compiler, String>>,
+}
+
+impl Toolchain {
+    /// The compiler for C or C++, or why there is none and what to do.
+    pub fn compiler(&self, language: Language) -> Result<&Compiler, &str> {
+        let slot = if language == Language::Cpp { &self.cpp } else { &self.c };
+        slot.get_or_init(|| Compiler::find(language)).as_ref().map_err(String::as_str)
+    }
+}
+
+pub struct Compiler {
+    program: PathBuf,
+    flags: Vec<OsString>,
+}
+
+impl Compiler {
+    fn find(language: Language) -> Result<Self, String> {
+        let (title, variable) = if language == Language::Cpp { ("C++", "CXX") } else { ("C", "CC") };
+        let missing = |cause: String| format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}");
+        let tool = cc::Build::new()
+            .cpp(language == Language::Cpp)
+            .target(env!("BUGREPLAY_TARGET"))
+            .host(env!("BUGREPLAY_TARGET"))
+            .opt_level(0)
+            .debug(false)
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .try_get_compiler()
+            .map_err(|error| missing(error.to_string()))?;
+        // The bare path leaves out CFLAGS, which must not decide a verdict.
+        let program = tool.path().to_owned();
+        let mut flags = vec!["-fsyntax-only", "-fdiagnostics-color=never", "-fmessage-length=0"];
+        if tool.is_like_clang() {
+            flags.extend(["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-spell-checking", "-fno-crash-diagnostics"]);
+        } else {
+            flags.extend(["-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]);
+        }
+        if language == Language::Cpp {
+            flags.extend(["-xc++", "-std=gnu++20"]);
+        } else {
+            // Compilers differ in their defaults; these make them agree.
+            flags.extend(["-xc", "-std=gnu17", "-Werror=implicit-function-declaration", "-Werror=implicit-int"]);
+            flags.extend(["-Werror=int-conversion", "-Wno-error=incompatible-pointer-types"]);
+        }
+        let compiler = Self { program, flags: flags.into_iter().map(OsString::from).collect() };
+        compiler.prove().map_err(|cause| missing(format!("`{}` {cause}", compiler.program.display())))?;
+        Ok(compiler)
+    }
+
+    /// One trial tells a compiler from a program that accepts, or refuses, everything.
+    fn prove(&self) -> Result<(), String> {
+        let workspace = Workspace::new([("trial.c", "int good;\nint bad = undeclared;\n")]).map_err(|error| error.to_string())?;
+        let report = self.check(&workspace, "trial.c", &[]).map_err(|error| format!("cannot be started ({error})"))?;
+        match report.errors.as_slice() {
+            [only] if only.line == 2 => Ok(()),
+            _ => Err("does not report errors as a compiler does".to_owned()),
+        }
+    }
+
+    /// Compiles one file of the workspace, syntax only.
+    pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<Report> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.flags).args(cflags).arg("-idirafter").arg(workspace.stubs());
+        command.arg(format!("./{path}")).current_dir(workspace.sources());
+        Ok(Report::read(&process::run_limited(command)?))
+    }
+}

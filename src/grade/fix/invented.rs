@@ -1,0 +1,51 @@
+//! Finds calls to what does not exist, where no compiler can be asked.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use super::normal::Normal;
+use crate::grade::subject::{Subject, Unit};
+use crate::syntax::{Language, lexer};
+
+/// Under each heading, names that a language's own library has.
+const LIBRARY: &str = include_str!("library_names.txt");
+
+static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+    let sections = LIBRARY.split("\n[").filter_map(|section| section.split_once(']'));
+    sections.flat_map(|(heading, names)| names.split_whitespace().map(move |name| (heading, name))).collect()
+});
+
+pub struct Invention {
+    pub name: String,
+    /// The case holds every place in which it could be defined.
+    pub is_certain: bool,
+}
+
+pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Option<Invention> {
+    let heading = match unit.language {
+        language if language.is_script() => "javascript",
+        Language::C | Language::Cpp => return None,
+        language => language.name(),
+    };
+    let file = &subject.case.tree[&unit.path];
+    // Anything but a call introduces the name: a definition, an import or a parameter.
+    let is_introduced = |name: &str| {
+        let tokens: Vec<_> = lexer::tokens(unit.language, text).map(|token| token.text).collect();
+        let is_defined = |around: &[&str]| around[1] == name && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]));
+        answer.locals.iter().any(|local| local == name) || tokens.windows(3).any(is_defined)
+    };
+    let exists = |name: &str| NAMES.contains(&(heading, name)) || subject.vocabulary().contains(name) || is_introduced(name);
+    let mut unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
+        let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
+        let has_whole_scope = subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
+        let is_long = name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase);
+        match owner.as_deref() {
+            None if name.ends_with("Error") || name.ends_with("Exception") => None,
+            None => Some(Invention { name: name.clone(), is_certain: has_whole_scope }),
+            Some("self" | "this" | "Self" | "cls") => Some(Invention { name: name.clone(), is_certain: false }),
+            Some(_) => is_long.then(|| Invention { name: name.clone(), is_certain: false }),
+        }
+    });
+    let first = unknown.next()?;
+    Some(unknown.find(|other| other.is_certain && !first.is_certain).unwrap_or(first))
+}

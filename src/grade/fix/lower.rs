@@ -1,0 +1,254 @@
+//! From a syntax tree of any language to expressions and statements.
+
+use super::form::{Expr, Statement, atom, op};
+use crate::syntax::outline::{inner_declarator, is_import};
+use crate::syntax::tree::{Node, Tree};
+use crate::syntax::{Language, lexer};
+
+const BLOCKS: [&str; 9] = [
+    "compound_statement", "block", "statement_block", "constructor_body", "statement_list", "declaration_list",
+    "class_body", "field_declaration_list", "match_block",
+];
+const PUNCTUATION: [&str; 9] = ["(", ")", "{", "}", "[", "]", ",", ";", ":"];
+
+/// The statements of a text, and its imports apart.
+pub fn lower(tree: &Tree) -> (Vec<Statement>, Vec<String>) {
+    let mut lowering = Lowering { tree, directives: tree.hidden.iter().peekable(), imports: Vec::new() };
+    let mut statements = Vec::new();
+    tree.nodes.iter().for_each(|node| lowering.statement(node, &mut statements));
+    lowering.directives_before(usize::MAX, &mut statements);
+    (statements, lowering.imports)
+}
+
+/// For text that no parser reads: a statement for each line, or in CMake for each command.
+pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
+    let mut statements: Vec<Statement> = Vec::new();
+    let (mut depth, mut previous): (i32, Option<lexer::Token>) = (0, None);
+    for token in lexer::tokens(language, text) {
+        let gap = previous.map_or("\n", |previous| &text[previous.offset + previous.text.len()..token.offset]);
+        let ends_lines = !language.has_parser() && language != Language::Cuda || previous.is_some_and(|previous| matches!(previous.text, ";" | "{" | "}"));
+        let breaks = ends_lines && (gap.replace("\\\n", "").contains('\n') || language.has_parser()) && !(language == Language::CMake && depth > 0);
+        if breaks || statements.is_empty() {
+            let is_recipe = language == Language::Make && gap.ends_with('\t');
+            statements.push(Statement { expr: op(if is_recipe { "recipe" } else { "line" }, []), line: token.line });
+        }
+        if let Some(Statement { expr: Expr::Op(_, parts), .. }) = statements.last_mut() {
+            let is_command = language == Language::CMake && parts.is_empty();
+            parts.push(if is_command { atom(&token.text.to_lowercase()) } else { atom(token.text) });
+        }
+        depth += lexer::bracket_step(token.text);
+        previous = Some(token);
+    }
+    statements
+}
+
+struct Lowering<'a> {
+    tree: &'a Tree,
+    directives: std::iter::Peekable<std::slice::Iter<'a, (usize, String)>>,
+    imports: Vec<String>,
+}
+
+impl Lowering<'_> {
+    fn directives_before(&mut self, line: usize, out: &mut Vec<Statement>) {
+        while let Some((at, text)) = self.directives.next_if(|(at, _)| *at < line) {
+            out.push(Statement { expr: self.tokens("directive", text), line: *at });
+        }
+    }
+
+    fn tokens(&self, name: &str, text: &str) -> Expr {
+        let part = |token: lexer::Token| if token.kind == lexer::Kind::Word { Expr::Name(token.text.to_owned()) } else { atom(token.text) };
+        op(name, lexer::tokens(self.tree.language, text).map(part).collect::<Vec<_>>())
+    }
+
+    fn block<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>) -> Expr {
+        let mut statements = Vec::new();
+        nodes.into_iter().for_each(|node| self.statement(node, &mut statements));
+        Expr::Block(statements)
+    }
+
+    fn statement(&mut self, node: &Node, out: &mut Vec<Statement>) {
+        self.directives_before(node.lines.start, out);
+        let line = node.lines.start;
+        let is_docstring = self.tree.language == Language::Python
+            && node.kind == "expression_statement"
+            && node.children.iter().all(|child| child.kind == "string");
+        match node.kind {
+            _ if is_import(node) => self.imports.push(self.tokens("import", self.tree.text(node)).to_string()),
+            _ if is_docstring || PUNCTUATION.contains(&node.kind) => {}
+            "pass_statement" | "empty_statement" => {}
+            kind if BLOCKS.contains(&kind) || matches!(kind, "expression_statement" | "else_clause") => {
+                node.named_children().for_each(|child| self.statement(child, out));
+            }
+            "declaration" if node.children.iter().all(|child| child.kind != "ERROR") => self.declaration(node, out),
+            "labeled_statement" | "case_statement" => {
+                let head = node.child("label").or(node.child("value"));
+                out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]), line });
+                node.named_children().filter(|child| child.field.is_none()).for_each(|child| self.statement(child, out));
+            }
+            "for_statement" if self.tree.language.is_c_family() => {
+                node.child("initializer").into_iter().for_each(|start| self.statement(start, out));
+                let condition = node.child("condition").map_or(atom("1"), |condition| self.expr(condition));
+                let (step, body) = (self.block(node.child("update")), self.block(node.child("body")));
+                out.push(Statement { expr: op("loop", [condition, body, step]), line });
+            }
+            "comma_expression" => node.named_children().for_each(|child| self.statement(child, out)),
+            _ => {
+                let expr = self.expr(node);
+                out.push(Statement { expr, line });
+            }
+        }
+    }
+
+    /// `T a = x, b;` is a declaration of each name, and an assignment.
+    fn declaration(&mut self, node: &Node, out: &mut Vec<Statement>) {
+        let line = node.lines.start;
+        let (declarators, kind): (Vec<&Node>, Vec<&Node>) = node.named_children().partition(|child| child.field == Some("declarator"));
+        let kind: Vec<Expr> = kind.into_iter().filter(|part| self.tree.text(part) != "const").map(|part| self.expr(part)).collect();
+        let is_static = kind.iter().any(|part| part.is_atom("static"));
+        for declarator in declarators {
+            let value = declarator.child("value").map(|value| self.expr(value));
+            let shape = if declarator.kind == "init_declarator" { declarator.child("declarator").unwrap_or(declarator) } else { declarator };
+            let name = Expr::Name(self.tree.text(std::iter::successors(Some(shape), |shape| inner_declarator(shape)).last().unwrap_or(shape)).to_owned());
+            let mut parts = vec![name.clone(), op("type", kind.clone()), self.expr(shape)];
+            let assignment = match value {
+                Some(value) if is_static || self.tree.language == Language::Cpp => {
+                    parts.push(value);
+                    None
+                }
+                value => value.map(|value| op("=", [name, value])),
+            };
+            let keyword = if parts.len() > 3 || self.tree.language == Language::Cpp { "define" } else { "declare" };
+            out.extend([op(keyword, parts)].into_iter().chain(assignment).map(|expr| Statement { expr, line }));
+        }
+    }
+
+    fn field(&mut self, node: &Node, name: &str) -> Expr {
+        node.child(name).map_or(atom(""), |child| self.expr(child))
+    }
+
+    fn expr(&mut self, node: &Node) -> Expr {
+        let (tree, language) = (self.tree, self.tree.language);
+        let text = tree.text(node);
+        let operator = || node.children.iter().filter(|child| !child.named).map(|child| tree.text(child)).collect::<Vec<_>>().join(" ");
+        let operands: Vec<&Node> = node.named_children().collect();
+        match (node.kind, operands.as_slice()) {
+            ("ERROR" | "preproc_arg" | "token_tree", _) => self.tokens("tokens", text),
+            (kind, _) if BLOCKS.contains(&kind) => self.block([node]),
+            ("parenthesized_expression" | "condition_clause" | "expression_list", [only]) => self.expr(only),
+            ("null" | "nullptr", _) if language.is_c_family() => atom("0"),
+            ("identifier", _) if !matches!(node.field, Some("attribute" | "field")) => Expr::Name(text.to_owned()),
+            ("number_literal" | "char_literal", _) if language.is_c_family() => atom(&c_number(text)),
+            ("string" | "string_literal" | "interpreted_string_literal" | "raw_string_literal" | "template_string", _) => {
+                let is_python_or_script = language == Language::Python || language.is_script();
+                atom(&if is_python_or_script { text.replace('\'', "\"") } else { text.to_owned() })
+            }
+            ("concatenated_string", parts) if parts.iter().all(|part| tree.text(part).starts_with(['"', '\''])) => {
+                atom(&format!("\"{}\"", parts.iter().map(|part| tree.text(part).trim_matches(['"', '\''])).collect::<String>()))
+            }
+            ("if_statement" | "if_expression" | "elif_clause", _) => {
+                let alternatives: Vec<&Node> = node.children.iter().filter(|child| child.field == Some("alternative")).collect();
+                self.branch(node, &alternatives)
+            }
+            ("while_statement", _) if node.child("alternative").is_none() => {
+                op("loop", [self.field(node, "condition"), self.block(node.child("body")), Expr::Block(Vec::new())])
+            }
+            ("binary_expression" | "boolean_operator" | "comparison_operator" | "binary_operator", [left, right]) => {
+                let name = match operator().as_str() {
+                    "and" => "&&".to_owned(),
+                    "or" => "||".to_owned(),
+                    other => other.to_owned(),
+                };
+                op(&name, [self.expr(left), self.expr(right)])
+            }
+            ("assignment_expression" | "augmented_assignment" | "augmented_assignment_expression" | "compound_assignment_expr"
+            | "assignment" | "assignment_statement", [left, right]) => {
+                let (target, value) = (self.expr(left), self.expr(right));
+                match operator().strip_suffix('=').filter(|name| !name.is_empty() && *name != ":") {
+                    // In Python `a += b` changes a list in place, and `a = a + b` does not.
+                    Some(name) if language == Language::Python && !matches!(right.kind, "integer" | "string") => op(&format!("{name}="), [target, value]),
+                    Some(name) => op("=", [target.clone(), op(name, [target, value])]),
+                    None => op("=", [target, value]),
+                }
+            }
+            ("not_operator", [only]) => op("!", [self.expr(only)]),
+            ("unary_expression" | "pointer_expression" | "unary_operator", [only]) => match operator().as_str() {
+                "*" => op("[]", [self.expr(only), atom("0")]),
+                "!" => op("!", [self.expr(only)]),
+                other => op(&format!("unary{other}"), [self.expr(only)]),
+            },
+            ("update_expression" | "inc_statement" | "dec_statement", [only]) => {
+                let is_postfix = only.bytes.start == node.bytes.start;
+                op(&format!("{}{}", if is_postfix { "post" } else { "" }, operator()), [self.expr(only)])
+            }
+            ("field_expression" | "attribute" | "member_expression" | "selector_expression" | "field_access", [owner, member]) => {
+                let owner = self.expr(owner);
+                op(".", [if operator() == "->" { op("[]", [owner, atom("0")]) } else { owner }, atom(tree.text(member))])
+            }
+            ("subscript_expression" | "subscript" | "index_expression" | "array_access", [array, index]) => {
+                let index = if index.kind == "subscript_argument_list" { index.named_children().next().unwrap_or(index) } else { index };
+                op("[]", [self.expr(array), self.expr(index)])
+            }
+            ("call_expression" | "call", [callee, arguments]) if arguments.kind.starts_with("argument") => {
+                op("call", [*callee].into_iter().chain(arguments.named_children()).map(|part| self.expr(part)).collect::<Vec<_>>())
+            }
+            ("method_invocation", [.., arguments]) => {
+                let name = node.child("name").map_or("", |name| tree.text(name));
+                let callee = node.child("object").map_or(Expr::Name(name.to_owned()), |owner| op(".", [self.expr(owner), atom(name)]));
+                op("call", [callee].into_iter().chain(arguments.named_children().map(|part| self.expr(part))).collect::<Vec<_>>())
+            }
+            ("keyword_argument", [name, value]) => op("keyword", [atom(tree.text(name)), self.expr(value)]),
+            ("conditional_expression" | "ternary_expression", [first, second, otherwise]) => {
+                let (condition, then) = if language == Language::Python { (second, first) } else { (first, second) };
+                op("?", [self.expr(condition), self.expr(then), self.expr(otherwise)])
+            }
+            _ if node.children.is_empty() => atom(text),
+            (kind, _) => self.other(kind, node),
+        }
+    }
+
+    fn other(&mut self, kind: &str, node: &Node) -> Expr {
+        let name = kind.trim_end_matches("_statement").trim_end_matches("_expression");
+        let is_ignored = |child: &&Node| {
+            let is_slice_colon = child.kind == ":" && kind.contains("slice");
+            !child.named && !is_slice_colon && (PUNCTUATION.contains(&child.kind) || child.kind == name) || self.tree.text(child) == "const" && self.tree.language == Language::C
+        };
+        let kept: Vec<&Node> = node.children.iter().filter(|child| !is_ignored(child)).collect();
+        // A loop's body is a block with braces or without.
+        let mut part = |child: &Node| if child.field == Some("body") && kind.ends_with("_statement") { self.block([child]) } else { self.expr(child) };
+        let mut parts: Vec<Expr> = kept.into_iter().map(&mut part).collect();
+        match name {
+            "storage_class_specifier" | "type_qualifier" if parts.len() == 1 => parts.remove(0),
+            _ => op(name, parts),
+        }
+    }
+
+    /// An `if`, with Python's list of `elif`s nested as other languages have them.
+    fn branch(&mut self, node: &Node, alternatives: &[&Node]) -> Expr {
+        let mut condition = self.field(node, "condition");
+        if let Some(start) = node.child("initializer") {
+            condition = op("with", [self.expr(start), condition]);
+        }
+        let then = self.block(node.child("consequence"));
+        let otherwise = match alternatives.split_first() {
+            Some((first, rest)) if first.kind == "elif_clause" => Expr::Block(vec![Statement { expr: self.branch(first, rest), line: first.lines.start }]),
+            _ => self.block(alternatives.first().copied()),
+        };
+        op("if", [condition, then, otherwise])
+    }
+}
+
+/// A C literal by its value. The suffix stays, since it decides the type.
+fn c_number(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let digits = lower.trim_end_matches(['u', 'l']);
+    let value = match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok(),
+        None if digits.starts_with('0') => u64::from_str_radix(digits, 8).ok(),
+        None => (text == r"'\0'").then_some(0),
+    };
+    match value {
+        Some(value) => format!("{value}{}", &lower[digits.len()..]),
+        None if text.ends_with('\'') => text.to_owned(),
+        None => lower,
+    }
+}

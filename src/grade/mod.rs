@@ -1,0 +1,162 @@
+//! Judges an answer, and proves a case. Grading is a function of the two, and needs no network.
+
+mod compiles;
+pub mod finding;
+mod fix;
+pub mod proof;
+mod reading;
+pub mod rubric;
+pub mod subject;
+mod verdict;
+
+use std::sync::OnceLock;
+
+use self::compiles::CompileCheck;
+use self::finding::Finding;
+use self::fix::Comparer;
+use self::reading::{Reader, Reading, blocks};
+use self::rubric::{Claim, Prose};
+use self::subject::Subject;
+pub use self::verdict::Verdict;
+use crate::compiler::Toolchain;
+use crate::suite::case::Case;
+use crate::suite::results::{Outcome, Row};
+use crate::suite::spec::Check;
+use crate::suite::{prompt, reasoning};
+use crate::syntax::Language;
+
+/// Goes up when a release changes how answers are judged.
+pub const GRADER: u32 = 1;
+
+const NO_CODE: &str = "It has no code";
+
+/// The compiler that a case's checks use, if any.
+pub fn compiler_language(case: &Case) -> Option<Language> {
+    let languages: Vec<Language> = match case.template {
+        Some(_) => vec![case.language()],
+        None => case.code.iter().map(|code| case.language_of(&code.path)).collect(),
+    };
+    [Language::Cpp, Language::C].into_iter().find(|language| languages.contains(language))
+}
+
+/// A reply that gives the code back as it was.
+pub fn unchanged_answer(case: &Case) -> String {
+    if !case.code.is_empty() {
+        return prompt::each_code(case, |code| code.before.clone());
+    }
+    let quoted: Vec<String> = blocks::fenced(&case.question).iter().map(|block| prompt::fenced(&block.tag, &block.text)).collect();
+    if quoted.is_empty() { "I would change nothing.".to_owned() } else { quoted.join("\n\n") }
+}
+
+/// Lends a judge of one case. What it learns of the case serves every answer, on any thread.
+pub fn with_judge<T>(case: &Case, toolchain: &Toolchain, work: impl FnOnce(&Judge) -> T) -> T {
+    let subject = Subject::new(case);
+    let reader = Reader::new(&subject);
+    let reference = case.reference.as_ref().filter(|_| case.code.is_empty() && case.has(Check::Compiles)).map(|text| reader.read(text));
+    let compile_check = CompileCheck::new(&subject, toolchain, reference.as_ref());
+    work(&Judge { subject: &subject, toolchain, reader, compile_check, comparer: OnceLock::new() })
+}
+
+pub struct Judge<'a> {
+    pub subject: &'a Subject<'a>,
+    toolchain: &'a Toolchain,
+    reader: Reader<'a>,
+    compile_check: CompileCheck<'a>,
+    comparer: OnceLock<Comparer<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    EveryCheck,
+    /// Spares the compiler once the answer has failed for certain.
+    OutcomeOnly,
+}
+
+impl<'a> Judge<'a> {
+    pub fn grade(&self, answer: &str) -> Verdict {
+        self.grade_with(answer, Effort::EveryCheck)
+    }
+
+    fn comparer(&self) -> &Comparer<'a> {
+        self.comparer.get_or_init(|| Comparer::new(self.subject))
+    }
+
+    fn grade_with(&self, answer: &str, effort: Effort) -> Verdict {
+        let case = self.subject.case;
+        let (answer, _) = reasoning::split(&answer.replace("\r\n", "\n"));
+        let mut row = Row { case: case.id.clone(), fingerprint: Some(case.fingerprint().to_owned()), ..Row::default() };
+        let mut findings = self.apply_rubric(&blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row);
+        let reading = if case.has(Check::Compiles) { self.reader.read(&answer) } else { Reading::default() };
+        if case.has(Check::Compiles) {
+            self.check_code(&reading, effort, &mut row, &mut findings);
+        }
+        verdict::decide(case, &findings, answer.trim().is_empty(), &mut row);
+        if row.outcome == Outcome::Skipped {
+            (row.compiles, row.doubtful) = (None, false);
+        }
+        Verdict { row, findings, version: reading.version }
+    }
+
+    fn apply_rubric(&self, answer: &str, row: &mut Row) -> Vec<Finding> {
+        let case = self.subject.case;
+        let prose = Prose::new(answer);
+        let quoted = |terms: &[String]| terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(", ");
+        let mut findings = Vec::new();
+        if case.has(Check::Concepts) {
+            let missing: Vec<String> = case.must_mention.iter().filter(|term| !prose.mentions(term)).map(ToString::to_string).collect();
+            findings.push(match missing.is_empty() {
+                true => Finding::holds(Check::Concepts, "It mentions every concept"),
+                false => Finding::fails(Check::Concepts, &format!("It does not mention {}", quoted(&missing))),
+            });
+            row.concepts = Some(format!("{}/{}", case.must_mention.len() - missing.len(), case.must_mention.len()));
+            row.missing = Some(missing);
+        }
+        if case.has(Check::Claims) {
+            let claims: Vec<(Claim, String)> = case.must_not_say.iter().map(|term| (prose.claim(term), term.to_string())).collect();
+            let those = |wanted: Claim| claims.iter().filter(|(claim, _)| *claim == wanted).map(|(_, term)| term.clone()).collect::<Vec<_>>();
+            let (asserted, denied) = (those(Claim::Asserted), those(Claim::Denied));
+            findings.push(if !asserted.is_empty() {
+                Finding::fails(Check::Claims, &format!("It claims {}", quoted(&asserted)))
+            } else if !denied.is_empty() {
+                Finding::holds(Check::Claims, &format!("It has {}, but seems to deny it", quoted(&denied))).doubtful()
+            } else {
+                Finding::holds(Check::Claims, "It makes no forbidden claim")
+            });
+            row.bad_claims = Some(asserted);
+        }
+        findings
+    }
+
+    fn check_code(&self, reading: &Reading, effort: Effort, row: &mut Row, findings: &mut Vec<Finding>) {
+        let case = self.subject.case;
+        let comparer = self.comparer();
+        let answered = comparer.normalise(&reading.version);
+        let fix = case.has(Check::Fix).then(|| with_doubts(comparer.judge(&reading.version, &answered), reading, &answered));
+        let is_settled = case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
+        if effort == Effort::EveryCheck || !is_settled {
+            let mut compiles = self.compile_check.judge(reading, comparer, &answered);
+            if let Some(doubt) = reading.doubt.filter(|_| compiles.holds == Some(false)) {
+                compiles = compiles.doubtful_as(doubt);
+            }
+            row.compiles = compiles.holds;
+            findings.push(compiles);
+        }
+        if let Some(fix) = fix {
+            row.fix = fix.holds;
+            row.stray_lines = Some(fix::stray_lines(comparer, &reading.version, &answered));
+            findings.push(fix);
+        }
+    }
+}
+
+/// A verdict is no surer than the reading of the answer on which it rests.
+fn with_doubts(finding: Finding, reading: &Reading, answered: &fix::Answered) -> Finding {
+    match reading.doubt {
+        _ if reading.has_unplaced && answered.iter().all(Option::is_none) => {
+            Finding::fails(Check::Fix, "Its code could not be placed in the case's").doubtful()
+        }
+        _ if reading.has_unplaced && finding.holds == Some(false) => finding.doubtful_as("some of its code could not be placed"),
+        Some(doubt) => finding.doubtful_as(doubt),
+        None => finding,
+    }
+}

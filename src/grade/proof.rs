@@ -1,0 +1,162 @@
+//! A case proves itself: the real fix passes it, cheap answers fail it, and its question keeps the fix secret.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::rubric::Prose;
+use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
+use crate::compiler::Toolchain;
+use crate::suite::case::Case;
+use crate::suite::prompt;
+use crate::suite::results::Outcome;
+use crate::suite::spec::Check;
+use crate::suite::term::Term;
+use crate::syntax::{Language, lexer};
+
+/// Words in which a short term would be found by accident.
+const COMMON_WORDS: &str = "about after allocate already because before block buffer called cause change check clock code \
+    condition correct could current default different during embrace error every example first fixed following function \
+    however index information instead interface issue length listen memory might never number often operation order other \
+    otherwise parameter pointer possible present problem process program properly provide rather reason result return \
+    should similar since solution something statement string structure terminate their there therefore these thread through \
+    trace until value variable version where whether which while without would write";
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Proof {
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+    /// What was tried and came out as it should.
+    #[serde(skip)]
+    pub passed: Vec<String>,
+}
+
+impl Proof {
+    pub fn is_sound(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
+pub fn prove(case: &Case, toolchain: &Toolchain) -> Proof {
+    let mut proof = Proof::default();
+    with_judge(case, toolchain, |judge| {
+        try_reference(judge, &mut proof);
+        try_cheap_answers(judge, &mut proof);
+        look_at_compile(judge, &mut proof);
+    });
+    match leak(case, &case.question) {
+        Some(leak) => proof.problems.push(format!("The question gives the fix away: {leak}.")),
+        None if !case.code.is_empty() => proof.passed.push("the question keeps the fix secret".into()),
+        None => {}
+    }
+    proof.warnings.extend(case.must_mention.iter().filter_map(|term| weakness(case, term)));
+    proof
+}
+
+fn try_reference(judge: &Judge, proof: &mut Proof) {
+    let Some(reference) = prompt::reference(judge.subject.case) else {
+        return proof.warnings.push("There is no reference, so nothing shows that the case can be passed.".into());
+    };
+    let verdict = judge.grade(&reference);
+    let why = verdict.row.why.unwrap_or_default();
+    let case = judge.subject.case;
+    // A reference made from `after` has no explanation, which is no fault of the case.
+    let lacks_only_words = case.reference.is_none()
+        && verdict.findings.iter().all(|finding| finding.holds == Some(true) || finding.check == Check::Concepts || !case.needs(finding.check));
+    match verdict.row.outcome {
+        Outcome::Pass => proof.passed.push("the real fix passes".into()),
+        Outcome::Skipped => proof.warnings.push(format!("The reference cannot be graded. {why}")),
+        _ if lacks_only_words => proof.passed.push("the real fix passes, given an explanation".into()),
+        _ => proof.problems.push(format!("The reference fails. {why}")),
+    }
+}
+
+fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
+    let case = judge.subject.case;
+    let judges_code = case.needs(Check::Fix) || case.needs(Check::Compiles);
+    let tells_right_from_wrong = case.needs(Check::Fix) || case.needs(Check::Concepts);
+    let keywords = keywords(&case.must_mention);
+    let commented = prompt::each_code(case, |code| {
+        let mark = if matches!(case.language_of(&code.path), Language::Python | Language::CMake | Language::Make | Language::Shell | Language::Text) { "#" } else { "//" };
+        format!("{}{mark} Fixed.\n{}", lexer::indent_of(&code.before), code.before)
+    });
+    let probes = [
+        ("an empty answer", String::new(), true),
+        ("the prompt echoed", case.prompt.clone(), tells_right_from_wrong),
+        ("the code unchanged", unchanged_answer(case), tells_right_from_wrong),
+        ("a comment added", commented, tells_right_from_wrong && !case.code.is_empty()),
+        ("a list of the keywords", keywords, judges_code && case.has(Check::Concepts)),
+    ];
+    for (name, answer, _) in probes.iter().filter(|(_, _, applies)| *applies) {
+        match judge.grade_with(answer, Effort::OutcomeOnly).row.outcome {
+            Outcome::Pass => proof.problems.push(format!("A wrong answer passes: {name}.")),
+            _ => proof.passed.push(format!("{name} fails")),
+        }
+    }
+    if !case.needs(Check::Fix) {
+        proof.warnings.push(match (case.needs(Check::Concepts), judges_code) {
+            (true, false) => "Only keywords decide, so any text that has them passes.",
+            (true, true) => "No check compares the answer with a fix, so the keywords and any code that compiles pass.",
+            (false, _) => "No check needs a right answer, so nearly any answer passes.",
+        }.into());
+    }
+}
+
+/// A text that has each of the terms, as far as one can be made.
+pub fn keywords(terms: &[Term]) -> String {
+    fn example(term: &Term) -> Option<String> {
+        match term {
+            Term::AnyOf(choices) => choices.iter().find_map(example),
+            Term::Pattern(_) => None,
+            plain => Some(plain.to_string()),
+        }
+    }
+    terms.iter().filter_map(example).collect::<Vec<_>>().join(", ")
+}
+
+fn look_at_compile(judge: &Judge, proof: &mut Proof) {
+    let case = judge.subject.case;
+    let compiler = compiler_language(case).and_then(|language| judge.toolchain.compiler(language).ok());
+    let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler).ok()) else { return };
+    if !case.code.is_empty() && !judge.compile_check.is_compiled_here(baseline) {
+        proof.warnings.push("The fix is in code that is not compiled here, so the parser stands in for the compiler.".into());
+    } else if let Some(error) = &baseline.first_error {
+        proof.warnings.push(format!("The reference has compile errors here, so only new ones count. The first: {}.", error.message));
+    }
+}
+
+/// How `text` gives away the real fix, if it does.
+pub fn leak(case: &Case, text: &str) -> Option<String> {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    let squeezed = squeeze(text);
+    let words: HashSet<&str> = text.split(|letter| !lexer::is_word_letter(letter)).collect();
+    let stands_in_case = |name: &str| case.tree.values().chain(case.context.iter().map(|context| &context.text)).chain(&case.template).any(|file| file.contains(name));
+    for code in &case.code {
+        let language = case.language_of(&code.path);
+        let old = squeeze(&code.before);
+        let added = lexer::code_lines(language, &code.after).into_iter().map(|line| (squeeze(line.key.trim_end_matches([';', '{', ',', ':'])), line.key));
+        let is_telling = |(line, key): &(String, String)| key.split(' ').count() > 2 && line.len() > 7 && !old.contains(line.as_str());
+        if let Some((line, _)) = added.filter(is_telling).find(|(line, _)| squeezed.contains(line.as_str())) {
+            return Some(format!("it quotes the added line `{line}`"));
+        }
+        let is_identifier = |name: &&str| name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
+        if let Some(name) = lexer::words(language, &code.after).filter(is_identifier).find(|name| words.contains(name) && !stands_in_case(name)) {
+            return Some(format!("it names `{name}`, which only the fix has"));
+        }
+    }
+    None
+}
+
+/// Why a term of `must_mention` says little about an answer, if it does.
+pub fn weakness(case: &Case, term: &Term) -> Option<String> {
+    match term {
+        Term::AnyOf(choices) => choices.iter().find_map(|choice| weakness(case, choice)),
+        _ if Prose::new(&case.question).mentions(term) => Some(format!("The question already has the term \"{term}\".")),
+        Term::Substring(text) if text.len() <= 4 => {
+            let text = text.to_lowercase();
+            let host = COMMON_WORDS.split_whitespace().find(|word| word.contains(&text) && (text.len() < 4 || !word.starts_with(&text)) && *word != text)?;
+            Some(format!("The term \"{term}\" hides inside common words such as \"{host}\". Write {{ word = \"{term}\" }}."))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,82 @@
+//! Lines a fragment up with the code that it was cut from and changed.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::lines::{Line, likeness};
+
+/// Beyond this many pairs of lines, only equal lines are matched.
+const MOST_FUZZY_PAIRS: usize = 40_000;
+const MOST_PAIRS: usize = 8_000_000;
+const LEAST_LIKENESS: f32 = 0.45;
+
+pub struct Alignment {
+    /// For each line of the fragment, its line of the target.
+    pub partners: Vec<Option<usize>>,
+    pub score: f32,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Pair,
+    Insert,
+    Delete,
+}
+
+/// `skips[i]` says that any target lines may be left out before line `i`. Of equal places, one in `favoured` wins.
+pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Range<usize>]) -> Alignment {
+    let (rows, columns) = (fragment.len(), target.len());
+    let mut partners = vec![None; rows];
+    if rows * columns > MOST_PAIRS {
+        return Alignment { partners, score: 0.0 };
+    }
+    let known: HashSet<&str> = target.iter().filter(|line| line.is_telling()).map(|line| line.key.as_str()).collect();
+    let worth = |line: &Line, column: usize| {
+        let other = &target[column];
+        let bonus = if favoured.iter().any(|range| range.contains(&column)) { 0.02 } else { 0.0 };
+        if line.key == other.key {
+            return Some(bonus + if line.is_telling() { 1.0 } else if line.is_code() { 0.4 } else { 0.6 });
+        }
+        let is_comparable = rows * columns <= MOST_FUZZY_PAIRS && line.is_telling() && other.is_telling();
+        let likeness = if is_comparable { likeness(line, other) } else { 0.0 };
+        (likeness >= LEAST_LIKENESS).then_some(bonus + likeness * 0.85)
+    };
+    // Two layers: the best score of any ending, and of one that is in the middle of a deletion.
+    let mut best = vec![0.0f32; columns + 1];
+    let mut steps = vec![(Step::Insert, false); (rows + 1) * (columns + 1)];
+    for (row, line) in fragment.iter().enumerate() {
+        // To repeat a line that the target has is less likely than to write a new one.
+        let insertion = if known.contains(line.key.as_str()) { 0.3 } else { 0.02 };
+        let is_free = row + 1 == rows || skips[row + 1];
+        let mut next = vec![best[0] - insertion; columns + 1];
+        let mut deleting = f32::MIN;
+        for column in 1..=columns {
+            let (opening, extending) = if is_free || !target[column - 1].is_code() { (0.0, 0.0001) } else { (0.25, 0.04) };
+            let continues = deleting - extending > next[column - 1] - opening - extending;
+            deleting = if continues { deleting } else { next[column - 1] - opening } - if row + 1 == rows { 0.0 } else { extending };
+            let mut choice = (best[column] - insertion, Step::Insert);
+            if deleting >= choice.0 {
+                choice = (deleting, Step::Delete);
+            }
+            if let Some(paired) = worth(line, column - 1).map(|worth| best[column - 1] + worth).filter(|paired| *paired > choice.0) {
+                choice = (paired, Step::Pair);
+            }
+            next[column] = choice.0;
+            steps[(row + 1) * (columns + 1) + column] = (choice.1, continues);
+        }
+        best = next;
+    }
+    let (mut row, mut column, mut is_deleting) = (rows, columns, false);
+    while row > 0 && column > 0 {
+        let (step, continues) = steps[row * (columns + 1) + column];
+        match if is_deleting { Step::Delete } else { step } {
+            Step::Insert => row -= 1,
+            Step::Delete => (column, is_deleting) = (column - 1, continues),
+            Step::Pair => {
+                (row, column) = (row - 1, column - 1);
+                partners[row] = Some(column);
+            }
+        }
+    }
+    Alignment { partners, score: best[columns] }
+}

@@ -1,0 +1,146 @@
+//! Finds the pieces of code in an answer, however they are marked.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{patch, unfenced};
+use crate::syntax::{Language, lexer};
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The word after the fence.
+    pub tag: String,
+    /// The last line of prose before it.
+    pub lead: String,
+    pub text: String,
+}
+
+static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b").expect("valid")
+});
+static ALTERNATIVE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
+
+impl Block {
+    pub fn illustrates(&self) -> bool {
+        ILLUSTRATES.is_match(&self.lead)
+    }
+
+    pub fn is_alternative(&self) -> bool {
+        ALTERNATIVE.is_match(&self.lead)
+    }
+
+    /// Its code; of a patch, the new side.
+    pub fn new_text(&self) -> String {
+        let new_side = |hunks: Vec<patch::Hunk>| hunks.into_iter().flat_map(|hunk| hunk.new).collect::<Vec<_>>().join("\n");
+        patch::hunks(&self.tag, &self.text).map_or_else(|| self.text.clone(), new_side)
+    }
+}
+
+static OPENING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?<indent>[ \t>]*)(?<lead>[^`~]*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$").expect("valid"));
+static BEFORE_OR_AFTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?i)^\s*(?://|/\*|#)\s*-*\s*(?:(?<old>before|old|original|buggy|wrong|instead of|change(?: this)?|replace(?: this)?|from)",
+        r"|after|new|fixed|corrected|correct|right|to|with|use)(?: this| code| version| lines?)?\s*(?:\(.*\))?\s*[:-]*\s*(?:\*/)?\s*$",
+    ))
+    .expect("valid")
+});
+
+/// `is_known` tells whether a line stands in the case's code.
+pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> Vec<Block> {
+    let mut blocks = in_json(answer).unwrap_or_else(|| fenced(answer));
+    if blocks.is_empty() {
+        blocks = if patch::is_patch(answer) {
+            vec![Block { text: answer.to_owned(), ..Block::default() }]
+        } else {
+            unfenced::find(answer, language, is_known)
+        };
+    }
+    let unwrapped = |block: Block| in_json(&block.text).filter(|_| ["", "json"].contains(&&*block.tag)).unwrap_or(vec![block]);
+    blocks.into_iter().flat_map(unwrapped).flat_map(split_before_and_after).filter(|block| !block.text.trim().is_empty()).collect()
+}
+
+/// A reply in JSON as the text that it stands for, so that escapes hide no word from the rubric.
+pub fn as_prose(answer: &str) -> Option<String> {
+    let fields = json_object(answer)?;
+    Some(fields.values().filter_map(Value::as_str).collect::<Vec<_>>().join("\n\n"))
+}
+
+fn json_object(text: &str) -> Option<serde_json::Map<String, Value>> {
+    let key = text.find("\"code\"")?;
+    let start = text[..key].match_indices('{').map(|(at, _)| at).find(|at| {
+        text[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| matches!(last, '\n' | ':'))
+    })?;
+    let object = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next()?.ok()?;
+    object.as_object().filter(|fields| fields.get("code").is_some_and(Value::is_string)).cloned()
+}
+
+fn in_json(text: &str) -> Option<Vec<Block>> {
+    let fields = json_object(text)?;
+    // An object inside a fence is found with that fence, beside the other blocks.
+    if text[..text.find('{')?].contains("```") {
+        return None;
+    }
+    let code = fields["code"].as_str()?.replace("\r\n", "\n");
+    Some(Some(fenced(&code)).filter(|blocks| !blocks.is_empty()).unwrap_or(vec![Block { text: code, ..Block::default() }]))
+}
+
+pub fn fenced(answer: &str) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut lead = "";
+    let mut lines = answer.lines();
+    while let Some(line) = lines.next() {
+        let opening = Some(line).filter(|line| line.contains("```") || line.contains("~~~")).and_then(|line| OPENING.captures(line));
+        let Some(opening) = opening else {
+            lead = if line.trim().is_empty() { lead } else { line };
+            continue;
+        };
+        let fence = &opening["fence"];
+        let own_lead = if opening["lead"].trim().is_empty() { lead } else { &opening["lead"] };
+        let mut block = Block { tag: opening["tag"].to_lowercase(), lead: own_lead.to_owned(), text: String::new() };
+        if let Some((code, _)) = line[opening.name("tag").map_or(0, |tag| tag.start())..].split_once(fence) {
+            let is_tagged = Language::from_name(&block.tag).is_some();
+            block.text = if is_tagged { &code[opening["tag"].len()..] } else { code }.trim().to_owned();
+            block.tag.clear();
+        } else {
+            let mut body = Vec::new();
+            for line in lines.by_ref() {
+                let line = line.strip_prefix(&opening["indent"]).unwrap_or(line);
+                if line.trim_start().starts_with(fence) {
+                    break;
+                }
+                // A closing fence may follow the last line of code directly.
+                let last = line.trim_end().strip_suffix(fence).filter(|code| code.ends_with([';', '}', ')']));
+                body.push(last.unwrap_or(line));
+                if last.is_some() {
+                    break;
+                }
+            }
+            block.text = body.join("\n");
+        }
+        blocks.push(block);
+        lead = "";
+    }
+    blocks
+}
+
+/// One block that shows the old code and the new, each under a comment that says so, is two blocks.
+fn split_before_and_after(block: Block) -> Vec<Block> {
+    let is_comment = |line: &str| lexer::indent_of(line).len() < line.len() && line.trim_start().starts_with(['/', '#']);
+    let mark = |line: &str| is_comment(line).then(|| BEFORE_OR_AFTER.captures(line).map(|found| found.name("old").is_some()))?;
+    let first = block.text.lines().find(|line| !line.trim().is_empty()).and_then(mark);
+    if first != Some(true) || !block.text.lines().any(|line| mark(line) == Some(false)) {
+        return vec![block];
+    }
+    let mut parts: Vec<Block> = Vec::new();
+    for line in block.text.lines() {
+        match (mark(line), parts.last_mut()) {
+            (Some(_), _) => parts.push(Block { text: String::new(), ..block.clone() }),
+            (None, Some(part)) => part.text.extend([line, "\n"]),
+            (None, None) => {}
+        }
+    }
+    parts
+}

@@ -1,0 +1,116 @@
+//! Lines of code in the form in which two texts are lined up.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::syntax::Language;
+use crate::syntax::lexer::{self, Kind};
+
+/// A line that is not blank.
+#[derive(Clone, Debug)]
+pub struct Line<'a> {
+    /// In its text, counted from 0.
+    pub number: usize,
+    pub text: &'a str,
+    /// Equal for lines that differ only in layout and trailing comments.
+    pub key: String,
+    pub tokens: Vec<&'a str>,
+    /// Brackets opened less brackets closed.
+    pub balance: i32,
+}
+
+impl Line<'_> {
+    pub fn is_code(&self) -> bool {
+        !self.tokens.is_empty()
+    }
+
+    /// Whether it says enough to show where it belongs, unlike `}` or `else`.
+    pub fn is_telling(&self) -> bool {
+        let is_filler = |token: &&str| {
+            !token.starts_with(|first: char| lexer::is_word_letter(first) || first == '"' || first == '\'')
+                || ["else", "break", "continue", "return", "endif", "try", "do", "pass"].contains(token)
+        };
+        !self.tokens.iter().all(is_filler)
+    }
+}
+
+pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
+    let mut lines: Vec<Line> = (text.lines().enumerate())
+        .map(|(number, text)| Line { number, text, key: String::new(), tokens: Vec::new(), balance: 0 })
+        .collect();
+    // A fragment may begin in the middle of a comment.
+    let skipped = text.find("*/").filter(|end| language != Language::Python && !text[..*end].contains("/*") && !text[..*end].contains('"')).map_or(0, |end| end + 2);
+    let first_line = text[..skipped].matches('\n').count();
+    for token in lexer::tokens(language, &text[skipped..]) {
+        let is_long_string = token.kind == Kind::Quoted && token.text.contains('\n');
+        if let Some(line) = lines.get_mut(first_line + token.line).filter(|_| !is_long_string) {
+            line.tokens.push(token.text);
+            line.balance += lexer::bracket_step(token.text);
+        }
+    }
+    lines.retain(|line| !line.text.trim().is_empty());
+    for line in &mut lines {
+        line.key = if line.is_code() { line.tokens.join(" ") } else { line.text.split_whitespace().collect() };
+    }
+    lines
+}
+
+static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?i)^(?:\[?\(?(?:\.\.\.+|…)\)?\]?;?\s*(?:$|//|/\*|#|\(|[a-z ]+(?:\.\.\.|…)?$)",
+        r"|(?://+|/\*+|#)\s*[\[(]?\s*(?:\.\.\.|…|snip\b|(?:the )?(?:rest|remainder) of (?:the )?(?:\w+ )?(?:function|code|method|file|loop|body|class|implementation)",
+        r"|(?:existing|previous|remaining|other|more|earlier) (?:code|cases|checks|logic|lines|methods|functions)",
+        r"|.{0,50}\b(?:omitted|as before|(?:remains?|stays?) (?:the same|unchanged))\b|(?:\w+ ){0,3}unchanged\W*$))",
+    ))
+    .expect("valid")
+});
+
+/// Whether a line stands for code that the answer leaves out.
+pub fn is_ellipsis(trimmed: &str) -> bool {
+    trimmed.starts_with(['.', '…', '/', '#', '[', '(']) && ELLIPSIS.is_match(trimmed)
+}
+
+/// How alike two lines are, from 0 to 1, by the tokens that they share.
+pub fn likeness(a: &Line, b: &Line) -> f32 {
+    let weight = |token: &&str| if token.starts_with(lexer::is_word_letter) || token.len() > 2 { 1.0 } else { 0.3 };
+    let mut unused = b.tokens.clone();
+    let mut shared = 0.0;
+    for token in &a.tokens {
+        if let Some(at) = unused.iter().position(|other| other == token) {
+            unused.swap_remove(at);
+            shared += weight(token);
+        }
+    }
+    let (left, right): (f32, f32) = (a.tokens.iter().map(weight).sum(), b.tokens.iter().map(weight).sum());
+    if shared == 0.0 {
+        return 0.0;
+    }
+    // A line that only gained or lost a clause is still that line.
+    let (both, smaller) = (2.0 * shared / (left + right), shared / left.min(right));
+    if a.tokens.first() == b.tokens.first() { (2.0 * both + smaller) / 3.0 } else { both * 0.9 }
+}
+
+/// The lines of `new`, indented so that `anchor`, one of them, stands as `model` does in `file`.
+pub fn reindent(new: &[&str], anchor: &str, model: &str, file: &str) -> String {
+    let (own, wanted) = (lexer::indent_of(anchor), lexer::indent_of(model));
+    let steps = indent_step(new.iter().copied()).zip(indent_step(file.lines()));
+    let (own_step, file_step) = steps.unwrap_or((1, 1));
+    if own == wanted && own_step == file_step {
+        return new.join("\n");
+    }
+    let blank = if file.contains("\n\t") && !wanted.contains(' ') { "\t" } else { " " };
+    let moved = |line: &&str| {
+        let depth = (lexer::indent_of(line).len() as isize - own.len() as isize) * file_step as isize / own_step as isize;
+        blank.repeat(wanted.len().saturating_add_signed(depth).min(400)) + line.trim_start_matches([' ', '\t'])
+    };
+    new.iter().map(moved).collect::<Vec<_>>().join("\n")
+}
+
+/// How far the first block of a text is indented past the line that opens it.
+fn indent_step<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    let lines = lines.filter(|line| !line.trim().is_empty());
+    let opens = |line: &str| line.trim_end().ends_with([':', '{']) && line.matches('(').count() == line.matches(')').count();
+    let steps = lines.clone().zip(lines.skip(1)).filter(|(line, _)| opens(line) && !line.trim_start().starts_with(['#', '*', '/']));
+    steps.filter_map(|(line, next)| lexer::indent_of(next).len().checked_sub(lexer::indent_of(line).len())).find(|step| *step > 0)
+}

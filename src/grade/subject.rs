@@ -1,0 +1,164 @@
+//! The code of a case as the grader sees it: the units that an answer may change, before and after the real fix.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::suite::case::{Case, Files};
+use crate::syntax::outline::{self, Item, ItemKind};
+use crate::syntax::tree::Tree;
+use crate::syntax::{Language, lexer};
+
+/// A `[[code]]` entry, widened to its whole function if it is a window into one.
+#[derive(Debug)]
+pub struct Unit {
+    pub path: String,
+    pub language: Language,
+    /// In its file, counted from 0.
+    pub lines: Range<usize>,
+    pub before: String,
+    pub after: String,
+    /// What `before` defines, with lines counted from its start.
+    pub items: Vec<Item>,
+}
+
+impl Unit {
+    pub fn is_function(&self) -> bool {
+        ends_with_function(self.language, &self.before, &self.items)
+    }
+}
+
+fn items_of(language: Language, text: &str) -> Vec<Item> {
+    outline::items(&Tree::of_fragment(language, text))
+}
+
+fn ends_with_function(language: Language, text: &str, items: &[Item]) -> bool {
+    let last_line = lexer::tokens(language, text).last().map_or(0, |token| token.line);
+    items.iter().any(|item| item.kind == ItemKind::Function && !item.in_function && item.lines.end > last_line)
+}
+
+/// New text for some lines of a file.
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    pub path: String,
+    pub lines: Range<usize>,
+    pub text: String,
+}
+
+/// One state of the code: the real fix's, or an answer's.
+#[derive(Clone, Debug, Default)]
+pub struct Version {
+    /// The text of each unit.
+    pub units: Vec<String>,
+    /// Changes to the files outside every unit.
+    pub elsewhere: Vec<Replacement>,
+}
+
+pub struct Subject<'a> {
+    pub case: &'a Case,
+    pub units: Vec<Unit>,
+    outlines: BTreeMap<&'a str, OnceLock<Vec<Item>>>,
+    vocabulary: OnceLock<HashSet<&'a str>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(case: &'a Case) -> Self {
+        let outlines = case.tree.keys().map(|path| (path.as_str(), OnceLock::new())).collect();
+        let mut subject = Self { case, units: Vec::new(), outlines, vocabulary: OnceLock::new() };
+        let fixes: Vec<Replacement> = (case.code.iter().zip(&case.spans))
+            .map(|(code, span)| Replacement { path: code.path.clone(), lines: span.clone(), text: code.after.clone() })
+            .collect();
+        for (code, span) in case.code.iter().zip(&case.spans) {
+            let language = case.language_of(&code.path);
+            let lines = subject.widened(&code.path, language, span, &code.before);
+            if subject.units.iter().any(|unit| unit.path == code.path && contains(&unit.lines, span)) {
+                continue;
+            }
+            subject.units.retain(|unit| unit.path != code.path || !contains(&lines, &unit.lines));
+            let file = &case.tree[&code.path];
+            let own = fixes.iter().filter(|fix| fix.path == code.path && contains(&lines, &fix.lines));
+            let (before, after) = (splice(file, lines.clone(), []), splice(file, lines.clone(), own));
+            let items = items_of(language, &before);
+            subject.units.push(Unit { path: code.path.clone(), language, lines, before, after, items });
+        }
+        subject
+    }
+
+    fn widened(&self, path: &str, language: Language, span: &Range<usize>, before: &str) -> Range<usize> {
+        let is_function = |item: &&Item| item.kind == ItemKind::Function && !item.in_function;
+        if !language.has_parser() || language != Language::Python && ends_with_function(language, before, &items_of(language, before)) {
+            return span.clone();
+        }
+        let cuts_an_entry = |item: &Item| {
+            let mut spans = self.case.code.iter().zip(&self.case.spans).filter(|(code, _)| code.path == path);
+            spans.any(|(_, other)| overlaps(&item.lines, other) && !item.covers(other))
+        };
+        let around = self.outline(path).iter().filter(is_function).find(|item| item.covers(span) && !cuts_an_entry(item) && !span.is_empty());
+        around.map_or(span.clone(), |item| item.lines.clone())
+    }
+
+    pub fn outline(&self, path: &str) -> &[Item] {
+        let parse = || outline::of_file(self.case.language_of(path), &self.case.tree[path]);
+        self.outlines.get(path).map_or(&[], |items| items.get_or_init(parse))
+    }
+
+    /// Every name in the case's files, context and real fix.
+    pub fn vocabulary(&self) -> &HashSet<&'a str> {
+        self.vocabulary.get_or_init(|| {
+            let case = self.case;
+            let texts = (case.tree.iter())
+                .chain(case.context.iter().map(|context| (&context.path, &context.text)))
+                .chain(case.code.iter().map(|code| (&code.path, &code.after)))
+                .map(|(path, text)| (case.language_of(path), text))
+                .chain(case.template.iter().map(|template| (case.language(), template)));
+            texts.flat_map(|(language, text)| lexer::words(language, text)).collect()
+        })
+    }
+
+    pub fn unchanged(&self) -> Version {
+        Version { units: self.units.iter().map(|unit| unit.before.clone()).collect(), elsewhere: Vec::new() }
+    }
+
+    pub fn fixed(&self) -> Version {
+        Version { units: self.units.iter().map(|unit| unit.after.clone()).collect(), elsewhere: Vec::new() }
+    }
+
+    /// The files that hold a unit or a change, as that version has them.
+    pub fn files(&self, version: &Version) -> Files {
+        let in_units = (self.units.iter().zip(&version.units))
+            .map(|(unit, text)| Replacement { path: unit.path.clone(), lines: unit.lines.clone(), text: text.clone() });
+        let all: Vec<Replacement> = version.elsewhere.iter().cloned().chain(in_units).collect();
+        let mut files = Files::new();
+        for Replacement { path, .. } in &all {
+            if let Some(file) = self.case.tree.get(path).filter(|_| !files.contains_key(path)) {
+                let own = all.iter().filter(|replacement| replacement.path == *path);
+                files.insert(path.clone(), splice(file, 0..usize::MAX, own) + "\n");
+            }
+        }
+        files
+    }
+}
+
+pub fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+pub fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// Some lines of a file, with replacements made in them.
+pub fn splice<'r>(file: &str, lines: Range<usize>, replacements: impl IntoIterator<Item = &'r Replacement>) -> String {
+    let old: Vec<&str> = file.lines().take(lines.end).collect();
+    let mut replacements: Vec<_> = replacements.into_iter().collect();
+    replacements.sort_by_key(|replacement| (replacement.lines.start, replacement.lines.end));
+    let mut new: Vec<&str> = Vec::new();
+    let mut next = lines.start;
+    for replacement in replacements {
+        new.extend(old.get(next..replacement.lines.start.min(old.len())).unwrap_or_default());
+        new.extend(replacement.text.lines());
+        next = next.max(replacement.lines.end);
+    }
+    new.extend(old.get(next..).unwrap_or_default());
+    new.join("\n")
+}

@@ -1,0 +1,259 @@
+//! `results/LABEL.answers.jsonl`: every reply ever received under a label.
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::label::Label;
+use super::parse::{Place, Record};
+use super::{Suite, disk, lenient, read_text};
+
+/// Request settings by name, as they are recorded.
+pub type Sampling = BTreeMap<String, serde_json::Value>;
+
+/// Who answered. A change in it, other than of the output limit, starts a new run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Origin {
+    pub model: String,
+    pub endpoint: Option<String>,
+    #[serde(default)]
+    pub settings: Sampling,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+impl Origin {
+    pub fn max_tokens(&self) -> Option<u64> {
+        self.settings.get("max_tokens")?.as_u64()
+    }
+}
+
+/// What came back for one request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub latency_s: Option<f64>,
+    pub answer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finish_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub completion_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served_model: Option<String>,
+    /// Why no answer was obtained.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// Why the case cannot be put to this model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
+}
+
+impl Reply {
+    pub fn of(answer: String) -> Self {
+        Self { answer: Some(answer), ..Self::default() }
+    }
+
+    pub fn error(cause: String) -> Self {
+        Self { error: Some(cause), ..Self::default() }
+    }
+
+    pub fn skipped(cause: String) -> Self {
+        Self { skipped: Some(cause), ..Self::default() }
+    }
+
+    pub fn hit_output_limit(&self) -> bool {
+        matches!(self.finish_reason.as_deref(), Some("length" | "model_length" | "max_tokens"))
+    }
+}
+
+/// One line of the file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub format: u32,
+    pub run: u32,
+    pub case: String,
+    pub attempt: u32,
+    pub prompt_hash: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub time: String,
+    #[serde(flatten)]
+    pub reply: Reply,
+}
+
+/// The entries of one run, by case, in the order of their arrival.
+#[derive(Debug, Default)]
+pub struct Run {
+    pub number: u32,
+    by_case: BTreeMap<String, Vec<Entry>>,
+    /// From the last answer, else from the last entry.
+    pub origin: Origin,
+    pub time: String,
+    pub has_answers: bool,
+}
+
+impl Run {
+    pub fn numbered(number: u32) -> Self {
+        Self { number, ..Self::default() }
+    }
+
+    pub fn push(&mut self, entry: Entry) {
+        if entry.reply.answer.is_some() || !self.has_answers {
+            self.origin.clone_from(&entry.origin);
+            self.time.clone_from(&entry.time);
+            self.has_answers = entry.reply.answer.is_some();
+        }
+        self.by_case.entry(entry.case.clone()).or_default().push(entry);
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &str> {
+        self.by_case.keys().map(String::as_str)
+    }
+
+    /// The highest attempt made at a case, in any wording.
+    pub fn attempts(&self, case: &str) -> u32 {
+        self.by_case.get(case).into_iter().flatten().map(|entry| entry.attempt).max().unwrap_or(0)
+    }
+
+    /// The entry that counts: the last answer, else the last failure. `None` for a hash takes any prompt.
+    pub fn entry(&self, case: &str, attempt: u32, prompt_hash: Option<&str>) -> Option<&Entry> {
+        (self.by_case.get(case)?.iter())
+            .filter(|entry| entry.attempt == attempt && prompt_hash.is_none_or(|hash| entry.prompt_hash == hash))
+            .max_by_key(|entry| entry.reply.answer.is_some())
+    }
+}
+
+/// A label's runs.
+#[derive(Debug, Default)]
+pub struct Runs {
+    /// Latest first. A run begins with its first answer, so one without any is here only if it is alone.
+    pub list: Vec<Run>,
+    pub next_number: u32,
+}
+
+impl Runs {
+    pub fn read(suite: &Suite, label: &Label) -> Result<Self> {
+        let file = suite.answers_path(label);
+        let text = if file.exists() { read_text(&file)? } else { String::new() };
+        let mut runs = BTreeMap::new();
+        for (index, line) in text.lines().enumerate() {
+            let entry = match serde_json::from_str::<Entry>(line) {
+                Ok(entry) if entry.format <= super::FORMAT => entry,
+                // A blank line, or one that a crash cut short.
+                Err(error) if error.is_eof() => continue,
+                _ => Record::new(&file, index + 1, line).generated_json()?,
+            };
+            runs.entry(entry.run).or_insert_with(|| Run::numbered(entry.run)).push(entry);
+        }
+        let next_number = runs.keys().last().map_or(1, |last| last.saturating_add(1));
+        let mut list: Vec<Run> = runs.into_values().rev().collect();
+        if list.iter().any(|run| run.has_answers) {
+            list.retain(|run| run.has_answers);
+        } else {
+            list.truncate(1);
+        }
+        Ok(Self { list, next_number })
+    }
+}
+
+/// The sole right to add to a label's answers and to replace its results.
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    stale_marker: PathBuf,
+    has_written: bool,
+}
+
+fn stale_marker(suite: &Suite, label: &Label) -> PathBuf {
+    suite.path(format!("results/.{label}.ungraded"))
+}
+
+/// Whether answers arrived that the results file has not seen, as after a kill.
+pub fn results_are_behind(suite: &Suite, label: &Label) -> bool {
+    stale_marker(suite, label).exists()
+}
+
+impl Journal {
+    pub fn open(suite: &Suite, label: &Label) -> Result<Self> {
+        let path = suite.answers_path(label);
+        disk::make_parent(&path)?;
+        let opened = File::options().read(true).append(true).create(true).open(&path);
+        let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            bail!("another bugreplay is working on the label `{label}`. Wait for it, or choose another --label.");
+        }
+        Ok(Self { file, path, stale_marker: stale_marker(suite, label), has_written: false })
+    }
+
+    pub fn append(&mut self, entry: &Entry) -> Result<()> {
+        let line = serde_json::to_string(entry)? + "\n";
+        self.write_line(&line).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    fn write_line(&mut self, line: &str) -> std::io::Result<()> {
+        if !self.has_written {
+            File::create(&self.stale_marker)?;
+            let mut last = [b'\n'];
+            if self.file.seek(SeekFrom::End(-1)).is_ok() {
+                self.file.read_exact(&mut last)?;
+            }
+            if last != [b'\n'] {
+                self.file.write_all(b"\n")?;
+            }
+            self.has_written = true;
+        }
+        self.file.write_all(line.as_bytes())
+    }
+
+    /// Call when the results file reflects every answer.
+    pub fn settle(&mut self) -> Result<()> {
+        self.file.sync_all().with_context(|| format!("cannot write {}", self.path.display()))?;
+        let _ = std::fs::remove_file(&self.stale_marker);
+        self.has_written = false;
+        Ok(())
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        // A run that was refused before its first answer leaves nothing behind.
+        if self.file.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+            let _ = std::fs::remove_file(&self.path);
+            let _ = self.path.parent().map(std::fs::remove_dir);
+        }
+    }
+}
+
+/// A line of a file given to `grade --answers`.
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `case` and `answer`")]
+pub struct Imported {
+    #[serde(deserialize_with = "lenient::id")]
+    pub case: String,
+    /// Must be there, though it may be null.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub answer: Option<String>,
+    pub finish_reason: Option<String>,
+    pub latency_s: Option<f64>,
+}
+
+pub fn read_imported(file: &Path) -> Result<Vec<(Place, Imported)>> {
+    let text = read_text(file)?;
+    let is_one_value = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+    let records = if is_one_value || text.trim_start().starts_with('[') {
+        Record::json_array(file, &text)?
+    } else {
+        let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+        lines.map(|(index, line)| Record::new(file, index + 1, line)).collect()
+    };
+    records.iter().map(|record| Ok((record.place().clone(), record.generated_json()?))).collect()
+}

@@ -1,0 +1,132 @@
+//! A case ready to be asked and graded: its fields, and the files that they name.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, Range};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::spec::{Check, Code, PLACEHOLDER, Spec};
+use super::term::Term;
+use super::{Suite, prompt, read_text, stable_hash};
+
+/// Texts by their path in the mined project.
+pub type Files = BTreeMap<String, String>;
+
+#[derive(Debug)]
+pub struct Case {
+    spec: Spec,
+    /// The text of `snippet` or `snippet_file`.
+    pub template: Option<String>,
+    /// The contents of `files`, and a file made of its `before`s for each path that is not there.
+    pub tree: Files,
+    /// For each `[[code]]`, its lines in the file, counted from 0.
+    pub spans: Vec<Range<usize>>,
+    pub prompt: String,
+    pub prompt_hash: String,
+    fingerprint: OnceLock<String>,
+}
+
+impl Deref for Case {
+    type Target = Spec;
+
+    fn deref(&self) -> &Spec {
+        &self.spec
+    }
+}
+
+impl Case {
+    pub(super) fn load(suite: &Suite, spec: Spec) -> Result<Self> {
+        let template = match &spec.snippet_file {
+            None => spec.snippet.clone(),
+            Some(path) => {
+                let file = suite.path(path);
+                if !file.is_file() {
+                    bail!("`snippet_file` names {path}, which is not in the suite. Restore it or correct the path.");
+                }
+                let text = read_text(&file)?;
+                if !text.contains(PLACEHOLDER) {
+                    bail!("{path} lacks {PLACEHOLDER}. Put it where the answer's code goes.");
+                }
+                Some(text)
+            }
+        };
+        let tree = spec.files.as_deref().map(|folder| read_tree(suite, folder)).transpose()?;
+        Self::new(spec, template, tree.unwrap_or_default())
+    }
+
+    pub fn new(spec: Spec, template: Option<String>, mut tree: Files) -> Result<Self> {
+        let mut made_up = Files::new();
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for code in &spec.code {
+            let span = match tree.get(&code.path) {
+                Some(text) => locate(code, text).with_context(|| {
+                    format!("a `before` is not in {} under `files`. Copy whole lines from that file.", code.path)
+                })?,
+                None => {
+                    let text = made_up.entry(code.path.clone()).or_default();
+                    let start = text.lines().count();
+                    text.extend(code.before.lines().chain([""]).flat_map(|line| [line, "\n"]));
+                    start..start + code.before.lines().count()
+                }
+            };
+            let mut earlier = spec.code.iter().zip(&spans);
+            if earlier.any(|(other, taken)| other.path == code.path && taken.start < span.end && span.start < taken.end) {
+                bail!("two `[[code]]` entries cover the same lines of {}. Join them into one.", code.path);
+            }
+            spans.push(span);
+        }
+        tree.append(&mut made_up);
+        let prompt = prompt::render(&spec);
+        let prompt_hash = stable_hash([&prompt]);
+        Ok(Self { spec, template, tree, spans, prompt, prompt_hash, fingerprint: OnceLock::new() })
+    }
+
+    /// Changes when the prompt or a check does.
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| {
+            let terms = |terms: &[Term]| terms.iter().map(Term::to_value).collect::<Vec<_>>();
+            let needed: Vec<_> = Check::ALL.iter().filter(|check| self.needs(**check)).map(Check::to_string).collect();
+            let mut parts = vec![json!([terms(&self.must_mention), terms(&self.must_not_say), needed]).to_string()];
+            if self.has(Check::Compiles) {
+                let fixes: Vec<_> = self.code.iter().zip(&self.spans).map(|(code, span)| (&code.after, span.start)).collect();
+                let reference = self.reference.as_ref().filter(|_| self.code.is_empty());
+                parts.push(json!([self.template, self.cflags, self.language().name(), fixes, reference]).to_string());
+            }
+            let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
+            stable_hash([&self.prompt].into_iter().chain(&parts).chain(files))
+        })
+    }
+}
+
+fn read_tree(suite: &Suite, folder: &str) -> Result<Files> {
+    let root = suite.path(folder);
+    if !root.is_dir() {
+        bail!("`files` names {folder}, which is no folder in the suite. Restore it or correct the path.");
+    }
+    let mut tree = Files::new();
+    for entry in walkdir::WalkDir::new(&root) {
+        let entry = entry?;
+        let hidden = entry.file_name() == ".DS_Store";
+        if entry.file_type().is_file() && !hidden {
+            let path = entry.path().strip_prefix(&root)?.to_string_lossy().into_owned();
+            tree.insert(path, read_text(entry.path())?);
+        }
+    }
+    Ok(tree)
+}
+
+/// The lines of `text` that `code.before` quotes; of several places, the nearest to `code.line`.
+fn locate(code: &Code, text: &str) -> Option<Range<usize>> {
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    let wanted: Vec<_> = code.before.lines().map(str::trim).collect();
+    let hint = code.line.map(|line| line.saturating_sub(1));
+    if wanted.is_empty() {
+        let at = hint.unwrap_or(lines.len()).min(lines.len());
+        return Some(at..at);
+    }
+    let starts = lines.windows(wanted.len()).enumerate().filter(|(_, window)| *window == wanted);
+    let start = starts.map(|(start, _)| start).min_by_key(|start| start.abs_diff(hint.unwrap_or(0)))?;
+    Some(start..start + wanted.len())
+}

@@ -1,0 +1,100 @@
+//! Writes a case as TOML that reads well in an editor.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::case::Files;
+use super::catalog::State;
+use super::spec::Spec;
+use super::term::Term;
+use super::{FORMAT, Suite, create_new};
+
+/// Whether a draft of this id would have to overwrite something.
+pub fn is_taken(suite: &Suite, id: &str) -> bool {
+    State::ALL.iter().any(|state| state.folder(suite).join(format!("{id}.toml")).exists())
+}
+
+/// Writes the case's files and then the case, so that a case never lacks them.
+pub fn write_draft(suite: &Suite, spec: &Spec, tree: &Files) -> Result<()> {
+    if let Some(folder) = &spec.files {
+        for (path, text) in tree {
+            let file = suite.path(folder).join(path);
+            if !file.exists() {
+                create_new(&file, text)?;
+            }
+        }
+    }
+    create_new(&State::Draft.folder(suite).join(format!("{}.toml", spec.id)), &to_toml(spec))
+}
+
+fn to_toml(spec: &Spec) -> String {
+    let mut out = Lines(format!("format = {FORMAT}\n"));
+    out.text("id", Some(&spec.id));
+    out.text("question", Some(&spec.question));
+    out.text("instructions", spec.instructions.as_ref());
+    out.list("must_mention", spec.must_mention.iter().map(Term::to_value));
+    out.list("must_not_say", spec.must_not_say.iter().map(Term::to_value));
+    out.list("advisory", spec.advisory.iter().map(|check| check.to_string().into()));
+    out.list("tags", spec.tags.iter().map(|tag| tag.as_str().into()));
+    out.text("language", spec.language.as_ref());
+    out.text("files", spec.files.as_ref());
+    out.list("cflags", spec.cflags.iter().map(|flag| flag.as_str().into()));
+    for code in &spec.code {
+        out.0.push_str("\n[[code]]\n");
+        out.text("path", Some(&code.path));
+        out.bare("line", code.line);
+        out.text("symbol", code.symbol.as_ref());
+        out.block("before", &code.before);
+        out.block("after", &code.after);
+    }
+    for context in &spec.context {
+        out.0.push_str("\n[[context]]\n");
+        out.text("path", Some(&context.path));
+        out.block("text", &context.text);
+    }
+    if let Some(source) = &spec.source {
+        out.0.push_str("\n[source]\n");
+        out.text("commit", source.commit.as_ref());
+        out.bare("date", source.date.as_ref());
+        out.text("message", source.message.as_ref());
+    }
+    out.0
+}
+
+struct Lines(String);
+
+impl Lines {
+    fn bare(&mut self, key: &str, value: Option<impl std::fmt::Display>) {
+        if let Some(value) = value {
+            let _ = writeln!(self.0, "{key} = {value}");
+        }
+    }
+
+    fn text(&mut self, key: &str, text: Option<&String>) {
+        self.bare(key, text.map(toml_edit::Value::from));
+    }
+
+    fn block(&mut self, key: &str, code: &str) {
+        self.text(key, Some(&format!("{code}\n")));
+    }
+
+    fn list(&mut self, key: &str, items: impl Iterator<Item = Value>) {
+        let items: Vec<String> = items.map(|item| inline(&item).to_string()).collect();
+        let one_line = items.join(", ");
+        match one_line.len() {
+            0 => {}
+            1..=90 => self.bare(key, Some(format!("[{one_line}]"))),
+            _ => self.bare(key, Some(format!("[\n  {},\n]", items.join(",\n  ")))),
+        }
+    }
+}
+
+fn inline(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Array(items) => items.iter().map(inline).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str(), inline(value))).collect(),
+        other => other.as_str().unwrap_or_default().into(),
+    }
+}

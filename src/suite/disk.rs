@@ -1,0 +1,43 @@
+//! Reading and writing whole files.
+
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Bytes as text with LF line ends. A byte-order mark decides the encoding.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(decode(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+}
+
+pub fn make_parent(path: &Path) -> Result<&Path> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    Ok(folder)
+}
+
+/// Writes a file that must not exist yet.
+pub fn create_new(path: &Path, text: &str) -> Result<()> {
+    make_parent(path)?;
+    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Replaces a file so that a reader, or a crash, sees the old text or the new and nothing between.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    let folder = make_parent(path)?;
+    let write = || -> std::io::Result<()> {
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,108 @@
+//! The suite folder, and every file format in it.
+
+pub mod answers;
+pub mod case;
+pub mod case_writer;
+pub mod catalog;
+mod disk;
+mod home_made;
+pub mod label;
+mod lenient;
+pub mod overrules;
+mod parse;
+pub mod prompt;
+pub mod reasoning;
+pub mod results;
+pub mod settings;
+pub mod spec;
+pub mod starter;
+pub mod term;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use sha2::{Digest, Sha256};
+
+pub use disk::{create_new, decode, read_text};
+use label::Label;
+
+/// The newest version of the file formats that this program reads, and the one it writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    root: PathBuf,
+}
+
+impl Suite {
+    /// `chosen`, else the nearest folder upward with a settings file, else the current one.
+    pub fn locate(chosen: Option<&Path>) -> Result<Self> {
+        if let Some(folder) = chosen {
+            if folder.exists() && !folder.is_dir() {
+                bail!("-C {}: this is a file. Name the suite's folder.", folder.display());
+            }
+            return Ok(Self { root: folder.to_owned() });
+        }
+        let here = std::env::current_dir().context("cannot tell the current folder")?;
+        let levels_up = here.ancestors().position(|folder| folder.join(settings::FILE).is_file());
+        // A relative root keeps messages short.
+        Ok(Self { root: std::iter::repeat_n("..", levels_up.unwrap_or(0)).collect() })
+    }
+
+    pub fn root(&self) -> &Path {
+        if self.root.as_os_str().is_empty() { Path::new(".") } else { &self.root }
+    }
+
+    pub fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
+        self.root.join(inside)
+    }
+
+    pub fn results_path(&self, label: &Label) -> PathBuf {
+        self.path(format!("results/{label}.json"))
+    }
+
+    pub fn answers_path(&self, label: &Label) -> PathBuf {
+        self.path(format!("results/{label}.answers.jsonl"))
+    }
+
+    /// Every label that has answers or results, in order.
+    pub fn labels(&self) -> Vec<Label> {
+        let entries = std::fs::read_dir(self.path("results")).into_iter().flatten().flatten();
+        let mut labels: Vec<Label> = entries
+            .filter_map(|entry| {
+                let name = entry.file_name().into_string().ok()?;
+                name.strip_suffix(".answers.jsonl").or_else(|| name.strip_suffix(".json"))?.parse().ok()
+            })
+            .collect();
+        labels.sort();
+        labels.dedup();
+        labels
+    }
+}
+
+/// A short hash that is the same on every machine and in every release.
+pub fn stable_hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The name among `known` that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let allowed = (typed.chars().count() / 4).clamp(1, 3);
+    known
+        .into_iter()
+        .map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, name)| name)
+}
+
+/// " Did you mean `x`?", or nothing.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, known).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}

@@ -1,0 +1,143 @@
+//! TOML and JSON into types, with errors that name the file and line.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::{FORMAT, nearest};
+
+/// A line of a file.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub file: PathBuf,
+    pub line: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file.display(), self.line)
+    }
+}
+
+/// The text of one record: a TOML file, or one JSON object of a larger file.
+pub struct Record<'a> {
+    text: &'a str,
+    start: Place,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: Option<u32>,
+}
+
+/// The fields that a table may have, by the name of the table ("" for the top).
+pub type KnownFields = fn(&str) -> &'static [&'static str];
+
+impl<'a> Record<'a> {
+    pub fn new(file: &Path, line: usize, text: &'a str) -> Self {
+        Self { text, start: Place { file: file.to_owned(), line } }
+    }
+
+    /// Each object of a JSON array; a lone object counts as an array of one.
+    pub fn json_array(file: &Path, text: &'a str) -> Result<Vec<Self>> {
+        let whole = Self::new(file, 1, text);
+        let items = if text.trim_start().starts_with('{') {
+            serde_json::from_str::<&RawValue>(text).map(|object| vec![object])
+        } else {
+            serde_json::from_str::<Vec<&RawValue>>(text)
+        };
+        let (mut line, mut counted) = (1, 0);
+        let records = items.map_err(|error| whole.json_error(&error))?.into_iter().map(|item| {
+            let offset = item.get().as_ptr() as usize - text.as_ptr() as usize;
+            line += text[counted..offset].matches('\n').count();
+            counted = offset;
+            Self::new(file, line, item.get())
+        });
+        Ok(records.collect())
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.start
+    }
+
+    fn place_at(&self, offset: usize) -> Place {
+        let lines = self.text.as_bytes().iter().take(offset).filter(|byte| **byte == b'\n').count();
+        Place { file: self.start.file.clone(), line: self.start.line + lines }
+    }
+
+    /// Where `field` is set, else where the record starts.
+    pub fn place_of(&self, field: &str) -> Place {
+        let sets_it = |(at, _): &(usize, &str)| {
+            let before = self.text[..*at].trim_end_matches([' ', '\t', '"']);
+            let after = self.text[at + field.len()..].trim_start_matches([' ', '\t', '"']);
+            (before.is_empty() || before.ends_with(['\n', '{', '[', ','])) && after.starts_with(['=', ':', ']', '.'])
+        };
+        self.place_at(self.text.match_indices(field).find(sets_it).map_or(0, |(at, _)| at))
+    }
+
+    pub fn toml<T: DeserializeOwned>(&self, known: KnownFields, warnings: &mut Vec<String>) -> Result<T> {
+        let explain = |error: toml::de::Error| {
+            let place = self.place_at(error.span().map_or(0, |span| span.start));
+            anyhow!("{place}: {}. Correct the TOML there and try again.", error.message().trim_end())
+        };
+        self.refuse_newer(toml::from_str(self.text).ok())?;
+        let mut unknown = Vec::new();
+        let reader = toml::Deserializer::parse(self.text).map_err(explain)?;
+        let parsed = serde_ignored::deserialize(reader, |path| unknown.push(path.to_string()));
+        self.judge_unknown(&unknown, known, warnings)?;
+        parsed.map_err(explain)
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, known: KnownFields, warnings: &mut Vec<String>) -> Result<T> {
+        self.refuse_newer(serde_json::from_str(self.text).ok())?;
+        let mut unknown = Vec::new();
+        let mut reader = serde_json::Deserializer::from_str(self.text);
+        let parsed = serde_ignored::deserialize(&mut reader, |path| unknown.push(path.to_string()));
+        self.judge_unknown(&unknown, known, warnings)?;
+        parsed.and_then(|value| reader.end().map(|()| value)).map_err(|error| self.json_error(&error))
+    }
+
+    /// For files that programs write, where a field that we do not know is no slip of the hand.
+    pub fn generated_json<T: DeserializeOwned>(&self) -> Result<T> {
+        self.refuse_newer(serde_json::from_str(self.text).ok())?;
+        serde_json::from_str(self.text).map_err(|error| self.json_error(&error))
+    }
+
+    fn json_error(&self, error: &serde_json::Error) -> anyhow::Error {
+        let text = error.to_string();
+        let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+        let line = self.start.line + error.line().saturating_sub(1);
+        anyhow!("{}:{line}: {cause}. Correct the JSON there and try again.", self.start.file.display())
+    }
+
+    fn refuse_newer(&self, versioned: Option<Versioned>) -> Result<()> {
+        match versioned.and_then(|record| record.format) {
+            Some(format) if format > FORMAT => bail!(
+                "{}: this is format {format}, and this bugreplay reads formats up to {FORMAT}. Upgrade bugreplay.",
+                self.place_of("format")
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// A misspelt field would silently turn a check off, so it is an error; any other is a warning.
+    fn judge_unknown(&self, paths: &[String], known: KnownFields, warnings: &mut Vec<String>) -> Result<()> {
+        for path in paths {
+            let field = path.rsplit('.').next().unwrap_or(path);
+            let table = path.split_once('.').map_or("", |(table, _)| table);
+            let place = self.place_of(field);
+            if let Some(meant) = nearest(field, known(table).iter().copied()) {
+                bail!("{place}: unknown field `{field}`. Did you mean `{meant}`?");
+            }
+            if !table.is_empty() && known("").contains(&field) {
+                bail!("{place}: `{field}` stands inside the `{table}` table. Move it above the first table.");
+            }
+            warnings.push(format!("{place}: unknown field `{field}` is ignored"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,33 @@
+//! The text that a model is sent. Stored answers are tied to its hash, so its layout never changes.
+
+use super::spec::{Code, Spec};
+
+pub fn render(spec: &Spec) -> String {
+    let context = spec.context.iter().map(|context| under_path(spec, &context.path, &context.text));
+    let code = spec.code.iter().map(|code| under_path(spec, &code.path, &code.before));
+    let parts: Vec<String> = context.chain(code).chain(spec.instructions.clone()).collect();
+    if parts.is_empty() {
+        return spec.question.clone();
+    }
+    format!("{}\n\n{}", spec.question.trim_end(), parts.join("\n\n").trim_end())
+}
+
+/// A whole right reply: the case's own, or one made from the real fix.
+pub fn reference(spec: &Spec) -> Option<String> {
+    spec.reference.clone().or_else(|| (!spec.code.is_empty()).then(|| each_code(spec, |code| code.after.clone())))
+}
+
+/// A reply that gives one text for each `[[code]]`.
+pub fn each_code(spec: &Spec, text: impl Fn(&Code) -> String) -> String {
+    spec.code.iter().map(|code| under_path(spec, &code.path, &text(code))).collect::<Vec<_>>().join("\n\n")
+}
+
+fn under_path(spec: &Spec, path: &str, text: &str) -> String {
+    format!("{path}\n{}", fenced(spec.language_of(path).fence_tag(), text))
+}
+
+pub fn fenced(tag: &str, text: &str) -> String {
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{tag}\n{text}\n{fence}")
+}

@@ -1,0 +1,124 @@
+//! `results/LABEL.json`: the verdicts of a label's latest run.
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::answers::Sampling;
+use super::label::Label;
+use super::parse::Record;
+use super::{Suite, disk, home_made, read_text};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(expecting = "a results file")]
+pub struct Results {
+    pub format: u32,
+    /// Absent in the results of a home-made script.
+    pub grader: Option<u32>,
+    pub model: String,
+    #[serde(default)]
+    pub settings: Sampling,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub case: String,
+    pub attempt: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    pub outcome: Outcome,
+    #[serde(default)]
+    pub evidence: Evidence,
+    #[serde(default)]
+    pub doubtful: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub concepts: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bad_claims: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compiles: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stray_lines: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// Known from the answers, and kept out of the results file.
+    #[serde(skip)]
+    pub latency_s: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Pass,
+    Fail,
+    Truncated,
+    #[default]
+    Error,
+    Skipped,
+}
+
+impl Outcome {
+    pub fn counts(self) -> bool {
+        matches!(self, Self::Pass | Self::Fail | Self::Truncated)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    #[default]
+    Rubric,
+    Matched,
+    Overruled,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// The two numbers of a count such as "3/4".
+pub fn fraction(text: &str) -> Option<(usize, usize)> {
+    let (found, wanted) = text.split_once('/')?;
+    Some((found.trim().parse().ok()?, wanted.trim().parse().ok()?))
+}
+
+impl Results {
+    /// Ours, or those of a home-made script.
+    pub fn parse(file: &Path, text: &str) -> Result<Self> {
+        if text.trim_start().starts_with('[') {
+            return home_made::parse(file, text);
+        }
+        Record::new(file, 1, text).generated_json()
+    }
+
+    pub fn read(file: &Path) -> Result<Self> {
+        Self::parse(file, &read_text(file)?)
+    }
+
+    pub fn of_label(suite: &Suite, label: &Label) -> Result<Option<Self>> {
+        Some(suite.results_path(label)).filter(|file| file.exists()).map(|file| Self::read(&file)).transpose()
+    }
+
+    pub fn write(&self, suite: &Suite, label: &Label) -> Result<()> {
+        disk::replace(&suite.results_path(label), &(serde_json::to_string_pretty(self)? + "\n"))
+    }
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.rows.iter().filter(|row| row.outcome == outcome).count()
+    }
+}

@@ -1,0 +1,93 @@
+//! `bugreplay.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+
+use super::parse::Record;
+use super::{Suite, create_new, disk, read_text};
+
+pub const FILE: &str = "bugreplay.toml";
+const TEMPLATE: &str = include_str!("settings_template.toml");
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Settings {
+    #[serde(default, rename = "format")]
+    _format: Option<u32>,
+    pub repo: Option<PathBuf>,
+    #[serde(default)]
+    pub local_only: bool,
+    #[serde(default)]
+    pub models: BTreeMap<String, ModelEntry>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct ModelEntry {
+    pub endpoint: Option<String>,
+    pub model: Option<String>,
+    pub key_env: Option<String>,
+    pub max_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+    pub seed: Option<i64>,
+    pub timeout: Option<f64>,
+    /// Read only to be refused.
+    #[serde(alias = "api_key")]
+    key: Option<serde::de::IgnoredAny>,
+}
+
+fn known_fields(table: &str) -> &'static [&'static str] {
+    match table {
+        "models" => &["endpoint", "model", "key_env", "max_tokens", "temperature", "seed", "timeout"],
+        _ => &["format", "repo", "local_only", "models"],
+    }
+}
+
+impl Settings {
+    pub fn read(suite: &Suite, warnings: &mut Vec<String>) -> Result<Self> {
+        let file = suite.path(FILE);
+        if !file.exists() {
+            return Ok(Self::default());
+        }
+        let text = read_text(&file)?;
+        let record = Record::new(&file, 1, &text);
+        let settings: Self = record.toml(known_fields, warnings)?;
+        for (name, entry) in &settings.models {
+            let is_variable = |name: &String| name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_');
+            // A lower-case name that is not set is most likely the key itself, and must not be echoed.
+            let holds_key = entry.key_env.as_ref().is_some_and(|name| !is_variable(name) && std::env::var_os(name).is_none());
+            if entry.key.is_some() || holds_key {
+                bail!(
+                    "{}: [models.{name}] seems to hold a key. Keep the key in a variable, and give that variable's name as `key_env`.",
+                    file.display()
+                );
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// Writes the commented settings file. False if there is one already.
+pub fn create(suite: &Suite) -> Result<bool> {
+    let file = suite.path(FILE);
+    if file.exists() {
+        return Ok(false);
+    }
+    create_new(&file, TEMPLATE).map(|()| true)
+}
+
+/// Sets `repo` unless it names a folder that exists, and keeps the rest of the file as it is.
+pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
+    let file = suite.path(FILE);
+    let text = if file.exists() { read_text(&file)? } else { TEMPLATE.to_owned() };
+    let mut document: toml_edit::DocumentMut = text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
+    if document.get("repo").and_then(|repo| repo.as_str()).is_some_and(|known| suite.path(known).exists()) {
+        return Ok(());
+    }
+    disk::make_parent(&file)?;
+    let relative = pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?).unwrap_or_else(|| repo.to_owned());
+    let shown = if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy() };
+    document["repo"] = toml_edit::value(shown.as_ref());
+    disk::replace(&file, &document.to_string())
+}

@@ -1,0 +1,105 @@
+//! The languages that bugreplay tells apart.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    C,
+    Cpp,
+    Rust,
+    Python,
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Go,
+    Java,
+    Cuda,
+    CMake,
+    Make,
+    Shell,
+    Text,
+}
+
+use Language::*;
+
+impl Language {
+    pub const ALL: [Self; 14] =
+        [C, Cpp, Rust, Python, JavaScript, TypeScript, Tsx, Go, Java, Cuda, CMake, Make, Shell, Text];
+
+    /// The usual name first, then others that people write.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            C => &["c"],
+            Cpp => &["cpp", "c++"],
+            Rust => &["rust"],
+            Python => &["python", "python3"],
+            JavaScript => &["javascript", "node"],
+            TypeScript => &["typescript"],
+            Tsx => &["tsx"],
+            Go => &["go", "golang"],
+            Java => &["java"],
+            Cuda => &["cuda"],
+            CMake => &["cmake"],
+            Make => &["make", "makefile"],
+            Shell => &["shell"],
+            Text => &["text"],
+        }
+    }
+
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            C => &["c", "h"],
+            Cpp => &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "tpp", "inl"],
+            Rust => &["rs"],
+            Python => &["py", "pyi"],
+            JavaScript => &["js", "mjs", "cjs", "jsx"],
+            TypeScript => &["ts", "mts", "cts"],
+            Tsx => &["tsx"],
+            Go => &["go"],
+            Java => &["java"],
+            Cuda => &["cu", "cuh"],
+            CMake => &["cmake"],
+            Make => &["mk", "mak", "am"],
+            Shell => &["sh", "bash", "zsh"],
+            Text => &[],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.names()[0]
+    }
+
+    /// The word after a fence's backticks.
+    pub fn fence_tag(self) -> &'static str {
+        if self == Text { "" } else { self.name() }
+    }
+
+    /// From a name or an extension, as in a case's `language` or on a fence.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        Self::ALL.into_iter().find(|it| it.names().contains(&name.as_str()) || it.extensions().contains(&name.as_str()))
+    }
+
+    pub fn from_path(path: &str) -> Self {
+        let file = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if file == "cmakelists.txt" {
+            CMake
+        } else if file == "gnumakefile" || file == "makefile" || file.starts_with("makefile.") {
+            Make
+        } else {
+            Self::ALL.into_iter().find(|language| language.extensions().contains(&extension)).unwrap_or(Text)
+        }
+    }
+
+    pub fn has_parser(self) -> bool {
+        !matches!(self, Cuda | CMake | Make | Shell | Text)
+    }
+
+    /// Whether the system compiler and its preprocessor apply.
+    pub fn is_c_family(self) -> bool {
+        matches!(self, C | Cpp)
+    }
+
+    pub fn is_script(self) -> bool {
+        matches!(self, JavaScript | TypeScript | Tsx)
+    }
+}

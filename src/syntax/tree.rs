@@ -1,0 +1,183 @@
+//! Syntax trees from tree-sitter, as plain values.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Language, conditionals};
+
+/// Deeper nesting is kept as text, which bounds every recursion over a tree.
+const DEEPEST: usize = 160;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The grammar's name for it; for a keyword or symbol, its text.
+    pub kind: &'static str,
+    pub field: Option<&'static str>,
+    pub named: bool,
+    pub bytes: Range<usize>,
+    /// Counted from 0.
+    pub lines: Range<usize>,
+    /// Without comments.
+    pub children: Vec<Node>,
+}
+
+impl Node {
+    pub fn child(&self, field: &str) -> Option<&Node> {
+        self.children.iter().find(|child| child.field == Some(field))
+    }
+
+    pub fn named_children(&self) -> impl DoubleEndedIterator<Item = &Node> {
+        self.children.iter().filter(|child| child.named)
+    }
+
+    /// Calls `visit` on this node and those below it, except below a node for which it returns false.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node) -> bool) {
+        if visit(self) {
+            self.children.iter().for_each(|child| child.walk(visit));
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Tree {
+    pub language: Language,
+    source: String,
+    /// The outermost nodes of the text.
+    pub nodes: Vec<Node>,
+    /// The line of each syntax error.
+    pub errors: Vec<usize>,
+    /// Conditional compilation, which the nodes leave out: the first line and the text of each part.
+    pub hidden: Vec<(usize, String)>,
+}
+
+impl Tree {
+    /// Parses a whole file. Without a parser for the language, the tree is empty.
+    pub fn of_file(language: Language, text: &str) -> Self {
+        Self::wrapped(language, text, ("", ""))
+    }
+
+    /// Parses a function, a method or some statements, inside whichever surroundings suit them best.
+    pub fn of_fragment(language: Language, text: &str) -> Self {
+        let mut best = Self::of_file(language, text);
+        for wrapper in wrappers(language) {
+            if best.errors.is_empty() {
+                break;
+            }
+            let tree = Self::wrapped(language, text, *wrapper);
+            if tree.errors.is_empty() {
+                best = tree;
+            }
+        }
+        best
+    }
+
+    pub fn text(&self, node: &Node) -> &str {
+        self.source.get(node.bytes.clone()).unwrap_or_default()
+    }
+
+    pub fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Node) -> bool) {
+        self.nodes.iter().for_each(|node| node.walk(&mut visit));
+    }
+
+    fn wrapped(language: Language, text: &str, (opening, closing): (&str, &str)) -> Self {
+        let mut source = format!("{opening}{text}\n{closing}");
+        let mut hidden = Vec::new();
+        let (mut hidden_up_to, mut line) = (0, 0);
+        for range in if language.is_c_family() { conditionals::hidden_from_parser(text) } else { Vec::new() } {
+            if range.start >= hidden_up_to {
+                line += text[hidden_up_to..range.start].matches('\n').count();
+                let part = &text[range.clone()];
+                let blank: String = part.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+                source.replace_range(opening.len() + range.start..opening.len() + range.end, &blank);
+                hidden.push((line, part.to_owned()));
+                line += part.matches('\n').count();
+                hidden_up_to = range.end;
+            }
+        }
+        let mut tree = Self { language, source, nodes: Vec::new(), errors: Vec::new(), hidden };
+        if let Some(parsed) = parse(language, &tree.source) {
+            let root = convert(&mut parsed.walk(), 0, &mut tree.errors);
+            let own = opening.len()..opening.len() + text.len() + 1;
+            tree.nodes = root.children.into_iter().flat_map(|node| inside(node, &own)).collect();
+        }
+        tree
+    }
+}
+
+/// Each opening stays on the first line, so that line numbers hold.
+fn wrappers(language: Language) -> &'static [(&'static str, &'static str)] {
+    match language {
+        Language::C => &[("void f_(void) { ", "}"), ("int a_[] = { ", "};"), ("struct s_ { ", "};")],
+        Language::Cpp => &[("struct s_ { ", "};"), ("void f_() { ", "}"), ("int a_[] = { ", "};")],
+        Language::Rust => &[("fn f_() { ", "}"), ("fn f_() { match x_ { ", "} }")],
+        Language::Java => &[("class C_ { ", "}"), ("class C_ { void f_() { ", "} }")],
+        Language::Go => &[("func f_() { ", "}")],
+        _ if language.is_script() => &[("class C_ { ", "}"), ("o_ = { ", "}")],
+        _ => &[],
+    }
+}
+
+/// The largest nodes that lie within `range`.
+fn inside(node: Node, range: &Range<usize>) -> Vec<Node> {
+    if range.start <= node.bytes.start && node.bytes.end <= range.end {
+        return vec![node];
+    }
+    node.children.into_iter().flat_map(|child| inside(child, range)).collect()
+}
+
+fn parse(language: Language, source: &str) -> Option<tree_sitter::Tree> {
+    thread_local! {
+        static PARSERS: RefCell<HashMap<Language, tree_sitter::Parser>> = RefCell::default();
+    }
+    let grammar = match language {
+        Language::C => tree_sitter_c::LANGUAGE,
+        Language::Cpp => tree_sitter_cpp::LANGUAGE,
+        Language::Rust => tree_sitter_rust::LANGUAGE,
+        Language::Python => tree_sitter_python::LANGUAGE,
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+        Language::Go => tree_sitter_go::LANGUAGE,
+        Language::Java => tree_sitter_java::LANGUAGE,
+        _ => return None,
+    };
+    PARSERS.with_borrow_mut(|parsers| {
+        let parser = parsers.entry(language).or_insert_with(|| {
+            let mut parser = tree_sitter::Parser::new();
+            parser.set_language(&grammar.into()).expect("the grammars are built with the parser");
+            parser
+        });
+        parser.parse(source, None)
+    })
+}
+
+fn convert(cursor: &mut tree_sitter::TreeCursor, depth: usize, errors: &mut Vec<usize>) -> Node {
+    let raw = cursor.node();
+    let (start, end) = (raw.start_position(), raw.end_position());
+    if raw.is_error() || raw.is_missing() {
+        errors.push(start.row);
+    }
+    let mut node = Node {
+        kind: raw.kind(),
+        field: cursor.field_name(),
+        named: raw.is_named(),
+        bytes: raw.byte_range(),
+        // A directive's node takes in the line break after it.
+        lines: start.row..end.row + usize::from(end.column > 0 || end.row == start.row),
+        children: Vec::new(),
+    };
+    if depth < DEEPEST && cursor.goto_first_child() {
+        loop {
+            let child = cursor.node();
+            if !child.is_extra() || child.is_error() {
+                node.children.push(convert(cursor, depth + 1, errors));
+            }
+            if !cursor.goto_next_sibling() {
+                break;
+            }
+        }
+        cursor.goto_parent();
+    }
+    node
+}
