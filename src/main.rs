@@ -1,6 +1,16 @@
-#![allow(dead_code)]
+//! bugreplay: which model can fix your bugs? `docs/design.md` has the map of the modules.
+
+mod cli;
+mod compare;
 mod compiler;
+mod endpoint;
 mod grade;
+mod history;
+mod mine;
+mod run;
 mod suite;
 mod syntax;
-fn main() {}
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -39,7 +39,8 @@ pub struct Compiler {
 impl Compiler {
     fn find(language: Language) -> Result<Self, String> {
         let (title, variable) = if language == Language::Cpp { ("C++", "CXX") } else { ("C", "CC") };
-        let missing = |cause: String| format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}");
+        let missing =
+            |cause: String| format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}");
         let tool = cc::Build::new()
             .cpp(language == Language::Cpp)
             .target(env!("BUGREPLAY_TARGET"))
@@ -54,7 +55,12 @@ impl Compiler {
         let program = tool.path().to_owned();
         let mut flags = vec!["-fsyntax-only", "-fdiagnostics-color=never", "-fmessage-length=0"];
         if tool.is_like_clang() {
-            flags.extend(["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-spell-checking", "-fno-crash-diagnostics"]);
+            flags.extend([
+                "-ferror-limit=0",
+                "-fno-caret-diagnostics",
+                "-fno-spell-checking",
+                "-fno-crash-diagnostics",
+            ]);
         } else {
             flags.extend(["-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]);
         }
@@ -72,7 +78,8 @@ impl Compiler {
 
     /// One trial tells a compiler from a program that accepts, or refuses, everything.
     fn prove(&self) -> Result<(), String> {
-        let workspace = Workspace::new([("trial.c", "int good;\nint bad = undeclared;\n")]).map_err(|error| error.to_string())?;
+        let workspace =
+            Workspace::new([("trial.c", "int good;\nint bad = undeclared;\n")]).map_err(|error| error.to_string())?;
         let report = self.check(&workspace, "trial.c", &[]).map_err(|error| format!("cannot be started ({error})"))?;
         match report.errors.as_slice() {
             [only] if only.line == 2 => Ok(()),

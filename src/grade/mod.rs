@@ -20,7 +20,7 @@ use self::subject::Subject;
 pub use self::verdict::Verdict;
 use crate::compiler::Toolchain;
 use crate::suite::case::Case;
-use crate::suite::results::{Outcome, Row};
+use crate::suite::results::{Evidence, Outcome, Row};
 use crate::suite::spec::Check;
 use crate::suite::{prompt, reasoning};
 use crate::syntax::Language;
@@ -39,12 +39,18 @@ pub fn compiler_language(case: &Case) -> Option<Language> {
     [Language::Cpp, Language::C].into_iter().find(|language| languages.contains(language))
 }
 
+/// How a case would be judged, for a row that has no answer.
+pub fn evidence_of(case: &Case) -> Evidence {
+    if case.needs(Check::Fix) { Evidence::Matched } else { Evidence::Rubric }
+}
+
 /// A reply that gives the code back as it was.
 pub fn unchanged_answer(case: &Case) -> String {
     if !case.code.is_empty() {
         return prompt::each_code(case, |code| code.before.clone());
     }
-    let quoted: Vec<String> = blocks::fenced(&case.question).iter().map(|block| prompt::fenced(&block.tag, &block.text)).collect();
+    let quoted: Vec<String> =
+        blocks::fenced(&case.question).iter().map(|block| prompt::fenced(&block.tag, &block.text)).collect();
     if quoted.is_empty() { "I would change nothing.".to_owned() } else { quoted.join("\n\n") }
 }
 
@@ -52,7 +58,11 @@ pub fn unchanged_answer(case: &Case) -> String {
 pub fn with_judge<T>(case: &Case, toolchain: &Toolchain, work: impl FnOnce(&Judge) -> T) -> T {
     let subject = Subject::new(case);
     let reader = Reader::new(&subject);
-    let reference = case.reference.as_ref().filter(|_| case.code.is_empty() && case.has(Check::Compiles)).map(|text| reader.read(text));
+    let reference = case
+        .reference
+        .as_ref()
+        .filter(|_| case.code.is_empty() && case.has(Check::Compiles))
+        .map(|text| reader.read(text));
     let compile_check = CompileCheck::new(&subject, toolchain, reference.as_ref());
     work(&Judge { subject: &subject, toolchain, reader, compile_check, comparer: OnceLock::new() })
 }
@@ -103,7 +113,8 @@ impl<'a> Judge<'a> {
         let quoted = |terms: &[String]| terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(", ");
         let mut findings = Vec::new();
         if case.has(Check::Concepts) {
-            let missing: Vec<String> = case.must_mention.iter().filter(|term| !prose.mentions(term)).map(ToString::to_string).collect();
+            let missing: Vec<String> =
+                case.must_mention.iter().filter(|term| !prose.mentions(term)).map(ToString::to_string).collect();
             findings.push(match missing.is_empty() {
                 true => Finding::holds(Check::Concepts, "It mentions every concept"),
                 false => Finding::fails(Check::Concepts, &format!("It does not mention {}", quoted(&missing))),
@@ -112,8 +123,11 @@ impl<'a> Judge<'a> {
             row.missing = Some(missing);
         }
         if case.has(Check::Claims) {
-            let claims: Vec<(Claim, String)> = case.must_not_say.iter().map(|term| (prose.claim(term), term.to_string())).collect();
-            let those = |wanted: Claim| claims.iter().filter(|(claim, _)| *claim == wanted).map(|(_, term)| term.clone()).collect::<Vec<_>>();
+            let claims: Vec<(Claim, String)> =
+                case.must_not_say.iter().map(|term| (prose.claim(term), term.to_string())).collect();
+            let those = |wanted: Claim| {
+                claims.iter().filter(|(claim, _)| *claim == wanted).map(|(_, term)| term.clone()).collect::<Vec<_>>()
+            };
             let (asserted, denied) = (those(Claim::Asserted), those(Claim::Denied));
             findings.push(if !asserted.is_empty() {
                 Finding::fails(Check::Claims, &format!("It claims {}", quoted(&asserted)))
@@ -131,8 +145,10 @@ impl<'a> Judge<'a> {
         let case = self.subject.case;
         let comparer = self.comparer();
         let answered = comparer.normalise(&reading.version);
-        let fix = case.has(Check::Fix).then(|| with_doubts(comparer.judge(&reading.version, &answered), reading, &answered));
-        let is_settled = case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
+        let fix =
+            case.has(Check::Fix).then(|| with_doubts(comparer.judge(&reading.version, &answered), reading, &answered));
+        let is_settled =
+            case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
         if effort == Effort::EveryCheck || !is_settled {
             let mut compiles = self.compile_check.judge(reading, comparer, &answered);
             if let Some(doubt) = reading.doubt.filter(|_| compiles.holds == Some(false)) {
@@ -155,7 +171,9 @@ fn with_doubts(finding: Finding, reading: &Reading, answered: &fix::Answered) ->
         _ if reading.has_unplaced && answered.iter().all(Option::is_none) => {
             Finding::fails(Check::Fix, "Its code could not be placed in the case's").doubtful()
         }
-        _ if reading.has_unplaced && finding.holds == Some(false) => finding.doubtful_as("some of its code could not be placed"),
+        _ if reading.has_unplaced && finding.holds == Some(false) => {
+            finding.doubtful_as("some of its code could not be placed")
+        }
         Some(doubt) => finding.doubtful_as(doubt),
         None => finding,
     }

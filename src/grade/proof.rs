@@ -62,7 +62,9 @@ fn try_reference(judge: &Judge, proof: &mut Proof) {
     let case = judge.subject.case;
     // A reference made from `after` has no explanation, which is no fault of the case.
     let lacks_only_words = case.reference.is_none()
-        && verdict.findings.iter().all(|finding| finding.holds == Some(true) || finding.check == Check::Concepts || !case.needs(finding.check));
+        && verdict.findings.iter().all(|finding| {
+            finding.holds == Some(true) || finding.check == Check::Concepts || !case.needs(finding.check)
+        });
     match verdict.row.outcome {
         Outcome::Pass => proof.passed.push("the real fix passes".into()),
         Outcome::Skipped => proof.warnings.push(format!("The reference cannot be graded. {why}")),
@@ -77,7 +79,14 @@ fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
     let tells_right_from_wrong = case.needs(Check::Fix) || case.needs(Check::Concepts);
     let keywords = keywords(&case.must_mention);
     let commented = prompt::each_code(case, |code| {
-        let mark = if matches!(case.language_of(&code.path), Language::Python | Language::CMake | Language::Make | Language::Shell | Language::Text) { "#" } else { "//" };
+        let mark = if matches!(
+            case.language_of(&code.path),
+            Language::Python | Language::CMake | Language::Make | Language::Shell | Language::Text
+        ) {
+            "#"
+        } else {
+            "//"
+        };
         format!("{}{mark} Fixed.\n{}", lexer::indent_of(&code.before), code.before)
     });
     let probes = [
@@ -94,11 +103,16 @@ fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
         }
     }
     if !case.needs(Check::Fix) {
-        proof.warnings.push(match (case.needs(Check::Concepts), judges_code) {
-            (true, false) => "Only keywords decide, so any text that has them passes.",
-            (true, true) => "No check compares the answer with a fix, so the keywords and any code that compiles pass.",
-            (false, _) => "No check needs a right answer, so nearly any answer passes.",
-        }.into());
+        proof.warnings.push(
+            match (case.needs(Check::Concepts), judges_code) {
+                (true, false) => "Only keywords decide, so any text that has them passes.",
+                (true, true) => {
+                    "No check compares the answer with a fix, so the keywords and any code that compiles pass."
+                }
+                (false, _) => "No check needs a right answer, so nearly any answer passes.",
+            }
+            .into(),
+        );
     }
 }
 
@@ -119,9 +133,14 @@ fn look_at_compile(judge: &Judge, proof: &mut Proof) {
     let compiler = compiler_language(case).and_then(|language| judge.toolchain.compiler(language).ok());
     let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler).ok()) else { return };
     if !case.code.is_empty() && !judge.compile_check.is_compiled_here(baseline) {
-        proof.warnings.push("The fix is in code that is not compiled here, so the parser stands in for the compiler.".into());
+        proof
+            .warnings
+            .push("The fix is in code that is not compiled here, so the parser stands in for the compiler.".into());
     } else if let Some(error) = &baseline.first_error {
-        proof.warnings.push(format!("The reference has compile errors here, so only new ones count. The first: {}.", error.message));
+        proof.warnings.push(format!(
+            "The reference has compile errors here, so only new ones count. The first: {}.",
+            error.message
+        ));
     }
 }
 
@@ -130,17 +149,33 @@ pub fn leak(case: &Case, text: &str) -> Option<String> {
     let squeeze = |text: &str| text.split_whitespace().collect::<String>();
     let squeezed = squeeze(text);
     let words: HashSet<&str> = text.split(|letter| !lexer::is_word_letter(letter)).collect();
-    let stands_in_case = |name: &str| case.tree.values().chain(case.context.iter().map(|context| &context.text)).chain(&case.template).any(|file| file.contains(name));
+    let stands_in_case = |name: &str| {
+        case.tree
+            .values()
+            .chain(case.context.iter().map(|context| &context.text))
+            .chain(&case.template)
+            .any(|file| file.contains(name))
+    };
     for code in &case.code {
         let language = case.language_of(&code.path);
         let old = squeeze(&code.before);
-        let added = lexer::code_lines(language, &code.after).into_iter().map(|line| (squeeze(line.key.trim_end_matches([';', '{', ',', ':'])), line.key));
-        let is_telling = |(line, key): &(String, String)| key.split(' ').count() > 2 && line.len() > 7 && !old.contains(line.as_str());
+        let added = lexer::code_lines(language, &code.after)
+            .into_iter()
+            .map(|line| (squeeze(line.key.trim_end_matches([';', '{', ',', ':'])), line.key));
+        let is_telling = |(line, key): &(String, String)| {
+            key.split(' ').count() > 2 && line.len() > 7 && !old.contains(line.as_str())
+        };
         if let Some((line, _)) = added.filter(is_telling).find(|(line, _)| squeezed.contains(line.as_str())) {
             return Some(format!("it quotes the added line `{line}`"));
         }
-        let is_identifier = |name: &&str| name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
-        if let Some(name) = lexer::words(language, &code.after).filter(is_identifier).find(|name| words.contains(name) && !stands_in_case(name)) {
+        let is_identifier = |name: &&str| {
+            name.trim_matches('_').contains('_')
+                || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase)
+        };
+        if let Some(name) = lexer::words(language, &code.after)
+            .filter(is_identifier)
+            .find(|name| words.contains(name) && !stands_in_case(name))
+        {
             return Some(format!("it names `{name}`, which only the fix has"));
         }
     }
@@ -151,11 +186,17 @@ pub fn leak(case: &Case, text: &str) -> Option<String> {
 pub fn weakness(case: &Case, term: &Term) -> Option<String> {
     match term {
         Term::AnyOf(choices) => choices.iter().find_map(|choice| weakness(case, choice)),
-        _ if Prose::new(&case.question).mentions(term) => Some(format!("The question already has the term \"{term}\".")),
+        _ if Prose::new(&case.question).mentions(term) => {
+            Some(format!("The question already has the term \"{term}\"."))
+        }
         Term::Substring(text) if text.len() <= 4 => {
             let text = text.to_lowercase();
-            let host = COMMON_WORDS.split_whitespace().find(|word| word.contains(&text) && (text.len() < 4 || !word.starts_with(&text)) && *word != text)?;
-            Some(format!("The term \"{term}\" hides inside common words such as \"{host}\". Write {{ word = \"{term}\" }}."))
+            let host = COMMON_WORDS
+                .split_whitespace()
+                .find(|word| word.contains(&text) && (text.len() < 4 || !word.starts_with(&text)) && *word != text)?;
+            Some(format!(
+                "The term \"{term}\" hides inside common words such as \"{host}\". Write {{ word = \"{term}\" }}."
+            ))
         }
         _ => None,
     }

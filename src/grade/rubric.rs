@@ -13,7 +13,8 @@ use crate::syntax::lexer::is_word_letter;
 static EMPHASIS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let paired = |mark: &str, inside: &str| {
         let mark = regex::escape(mark);
-        Regex::new(&format!(r"(^|[^\w*]){mark}([^\s*_](?:{inside}*?[^\s*_])?|\*[^*]+?){mark}($|[^\w*])")).expect("valid")
+        Regex::new(&format!(r"(^|[^\w*]){mark}([^\s*_](?:{inside}*?[^\s*_])?|\*[^*]+?){mark}($|[^\w*])"))
+            .expect("valid")
     };
     vec![paired("***", "."), paired("**", "."), paired("__", "."), paired("*", "[^*]"), paired("_", ".")]
 });
@@ -42,7 +43,11 @@ fn normalise(text: &str) -> String {
         _ if letter.is_whitespace() => plain.extend((!plain.ends_with(' ')).then_some(' ')),
         _ => plain.extend(letter.to_lowercase()),
     };
-    if text.is_ascii() { text.chars().for_each(&mut add) } else { text.nfc().for_each(&mut add) }
+    if text.is_ascii() {
+        text.chars().for_each(&mut add)
+    } else {
+        text.nfc().for_each(&mut add)
+    }
     plain
 }
 
@@ -108,8 +113,9 @@ fn places(term: &Term, text: &str) -> Vec<Range<usize>> {
     match term {
         Term::Substring(wanted) => literal(wanted),
         Term::Word(word) => {
-            let stands_alone =
-                |place: &Range<usize>| !text[..place.start].ends_with(is_word_letter) && !text[place.end..].starts_with(is_word_letter);
+            let stands_alone = |place: &Range<usize>| {
+                !text[..place.start].ends_with(is_word_letter) && !text[place.end..].starts_with(is_word_letter)
+            };
             literal(word.trim()).into_iter().filter(stands_alone).collect()
         }
         Term::Pattern(pattern) => pattern.find_iter(text).map(|found| found.range()).collect(),

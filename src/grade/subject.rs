@@ -86,14 +86,20 @@ impl<'a> Subject<'a> {
 
     fn widened(&self, path: &str, language: Language, span: &Range<usize>, before: &str) -> Range<usize> {
         let is_function = |item: &&Item| item.kind == ItemKind::Function && !item.in_function;
-        if !language.has_parser() || language != Language::Python && ends_with_function(language, before, &items_of(language, before)) {
+        if !language.has_parser()
+            || language != Language::Python && ends_with_function(language, before, &items_of(language, before))
+        {
             return span.clone();
         }
         let cuts_an_entry = |item: &Item| {
             let mut spans = self.case.code.iter().zip(&self.case.spans).filter(|(code, _)| code.path == path);
             spans.any(|(_, other)| overlaps(&item.lines, other) && !item.covers(other))
         };
-        let around = self.outline(path).iter().filter(is_function).find(|item| item.covers(span) && !cuts_an_entry(item) && !span.is_empty());
+        let around = self
+            .outline(path)
+            .iter()
+            .filter(is_function)
+            .find(|item| item.covers(span) && !cuts_an_entry(item) && !span.is_empty());
         around.map_or(span.clone(), |item| item.lines.clone())
     }
 
@@ -125,8 +131,11 @@ impl<'a> Subject<'a> {
 
     /// The files that hold a unit or a change, as that version has them.
     pub fn files(&self, version: &Version) -> Files {
-        let in_units = (self.units.iter().zip(&version.units))
-            .map(|(unit, text)| Replacement { path: unit.path.clone(), lines: unit.lines.clone(), text: text.clone() });
+        let in_units = (self.units.iter().zip(&version.units)).map(|(unit, text)| Replacement {
+            path: unit.path.clone(),
+            lines: unit.lines.clone(),
+            text: text.clone(),
+        });
         let all: Vec<Replacement> = version.elsewhere.iter().cloned().chain(in_units).collect();
         let mut files = Files::new();
         for Replacement { path, .. } in &all {

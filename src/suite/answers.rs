@@ -8,9 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::case::Case;
 use super::label::Label;
 use super::parse::{Place, Record};
 use super::{Suite, disk, lenient, read_text};
+
+/// The finish reason of a reply that this program stopped reading.
+pub const SIZE_LIMIT: &str = "size_limit";
 
 /// Request settings by name, as they are recorded.
 pub type Sampling = BTreeMap<String, serde_json::Value>;
@@ -20,15 +24,23 @@ pub type Sampling = BTreeMap<String, serde_json::Value>;
 pub struct Origin {
     pub model: String,
     pub endpoint: Option<String>,
+    /// As they were sent.
     #[serde(default)]
     pub settings: Sampling,
+    /// As the user set them, where the endpoint refused some.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wanted_settings: Option<Sampling>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }
 
 impl Origin {
+    pub fn wanted(&self) -> &Sampling {
+        self.wanted_settings.as_ref().unwrap_or(&self.settings)
+    }
+
     pub fn max_tokens(&self) -> Option<u64> {
-        self.settings.get("max_tokens")?.as_u64()
+        self.wanted().get("max_tokens")?.as_u64()
     }
 }
 
@@ -52,7 +64,7 @@ pub struct Reply {
     /// Why no answer was obtained.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Why the case cannot be put to this model.
+    /// Why the case cannot be put to this model, as the row says it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
 }
@@ -71,7 +83,7 @@ impl Reply {
     }
 
     pub fn hit_output_limit(&self) -> bool {
-        matches!(self.finish_reason.as_deref(), Some("length" | "model_length" | "max_tokens"))
+        matches!(self.finish_reason.as_deref(), Some("length" | "model_length" | "max_tokens" | SIZE_LIMIT))
     }
 }
 
@@ -88,6 +100,22 @@ pub struct Entry {
     pub time: String,
     #[serde(flatten)]
     pub reply: Reply,
+}
+
+impl Entry {
+    pub fn new(run: u32, case: &Case, attempt: u32, origin: Origin, reply: Reply) -> Self {
+        let time = format!("{:.0}", jiff::Timestamp::now());
+        Self {
+            format: super::FORMAT,
+            run,
+            case: case.id.clone(),
+            attempt,
+            prompt_hash: case.prompt_hash.clone(),
+            origin,
+            time,
+            reply,
+        }
+    }
 }
 
 /// The entries of one run, by case, in the order of their arrival.
@@ -115,6 +143,10 @@ impl Run {
         self.by_case.entry(entry.case.clone()).or_default().push(entry);
     }
 
+    pub fn date(&self) -> &str {
+        self.time.get(..10).unwrap_or(&self.time)
+    }
+
     pub fn cases(&self) -> impl Iterator<Item = &str> {
         self.by_case.keys().map(String::as_str)
     }
@@ -128,7 +160,8 @@ impl Run {
     pub fn entry(&self, case: &str, attempt: u32, prompt_hash: Option<&str>) -> Option<&Entry> {
         (self.by_case.get(case)?.iter())
             .filter(|entry| entry.attempt == attempt && prompt_hash.is_none_or(|hash| entry.prompt_hash == hash))
-            .max_by_key(|entry| entry.reply.answer.is_some())
+            // A failed request takes no answer back, but a control that has lost its reference does.
+            .max_by_key(|entry| entry.reply.answer.is_some() || entry.origin.endpoint.is_none())
     }
 }
 

@@ -72,15 +72,20 @@ impl Case {
                 }
             };
             let mut earlier = spec.code.iter().zip(&spans);
-            if earlier.any(|(other, taken)| other.path == code.path && taken.start < span.end && span.start < taken.end) {
+            if earlier.any(|(other, taken)| other.path == code.path && taken.start < span.end && span.start < taken.end)
+            {
                 bail!("two `[[code]]` entries cover the same lines of {}. Join them into one.", code.path);
             }
             spans.push(span);
         }
         tree.append(&mut made_up);
         let prompt = prompt::render(&spec);
-        let prompt_hash = stable_hash([&prompt]);
+        let prompt_hash = spec.prompt_hash();
         Ok(Self { spec, template, tree, spans, prompt, prompt_hash, fingerprint: OnceLock::new() })
+    }
+
+    pub fn into_parts(self) -> (Spec, Files) {
+        (self.spec, self.tree)
     }
 
     /// Changes when the prompt or a check does.
@@ -90,7 +95,8 @@ impl Case {
             let needed: Vec<_> = Check::ALL.iter().filter(|check| self.needs(**check)).map(Check::to_string).collect();
             let mut parts = vec![json!([terms(&self.must_mention), terms(&self.must_not_say), needed]).to_string()];
             if self.has(Check::Compiles) {
-                let fixes: Vec<_> = self.code.iter().zip(&self.spans).map(|(code, span)| (&code.after, span.start)).collect();
+                let fixes: Vec<_> =
+                    self.code.iter().zip(&self.spans).map(|(code, span)| (&code.after, span.start)).collect();
                 let reference = self.reference.as_ref().filter(|_| self.code.is_empty());
                 parts.push(json!([self.template, self.cflags, self.language().name(), fixes, reference]).to_string());
             }

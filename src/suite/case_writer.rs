@@ -11,11 +11,6 @@ use super::spec::Spec;
 use super::term::Term;
 use super::{FORMAT, Suite, create_new};
 
-/// Whether a draft of this id would have to overwrite something.
-pub fn is_taken(suite: &Suite, id: &str) -> bool {
-    State::ALL.iter().any(|state| state.folder(suite).join(format!("{id}.toml")).exists())
-}
-
 /// Writes the case's files and then the case, so that a case never lacks them.
 pub fn write_draft(suite: &Suite, spec: &Spec, tree: &Files) -> Result<()> {
     if let Some(folder) = &spec.files {

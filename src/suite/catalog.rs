@@ -64,7 +64,8 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn read(suite: &Suite) -> Self {
-        let mut catalog = Self { suite: suite.clone(), cases: BTreeMap::new(), faults: Vec::new(), warnings: Vec::new() };
+        let mut catalog =
+            Self { suite: suite.clone(), cases: BTreeMap::new(), faults: Vec::new(), warnings: Vec::new() };
         for state in State::ALL {
             let mut files = case_files(&state.folder(suite));
             if state == State::Accepted {
@@ -100,7 +101,12 @@ impl Catalog {
 
     /// Fails with every fault in the files of these states.
     pub fn require(&self, states: &[State]) -> Result<()> {
-        all_or_faults(self.faults.iter().filter(|(state, _)| states.contains(state)).map(|(_, fault)| Err::<(), _>(anyhow!("{fault}"))))?;
+        all_or_faults(
+            self.faults
+                .iter()
+                .filter(|(state, _)| states.contains(state))
+                .map(|(_, fault)| Err::<(), _>(anyhow!("{fault}"))),
+        )?;
         Ok(())
     }
 
@@ -114,6 +120,12 @@ impl Catalog {
 
     pub fn get(&self, id: &str) -> Option<&Listed> {
         self.cases.get(id)
+    }
+
+    /// Whether a new draft of this id would clash with a case, or with a file that could not be read as one.
+    pub fn is_taken(&self, id: &str) -> bool {
+        self.get(id).is_some()
+            || State::ALL.iter().any(|state| state.folder(&self.suite).join(format!("{id}.toml")).exists())
     }
 
     pub fn find(&self, id: &str) -> Result<&Listed> {
@@ -138,7 +150,9 @@ impl Catalog {
         if named.is_none() {
             self.require(states)?;
         }
-        let offered = |listed: &Listed| named.as_ref().map_or(states.contains(&listed.state), |ids| ids.contains(&listed.spec.id));
+        let offered = |listed: &Listed| {
+            named.as_ref().map_or(states.contains(&listed.state), |ids| ids.contains(&listed.spec.id))
+        };
         for id in &selection.only {
             let listed = self.find(id)?;
             match listed.state {
@@ -164,8 +178,10 @@ impl Catalog {
         if paths.is_empty() {
             return Ok(None);
         }
-        let files: Vec<_> = paths.iter().flat_map(|path| if path.is_dir() { case_files(path) } else { vec![path.clone()] }).collect();
-        let mut named = Self { suite: self.suite.clone(), cases: BTreeMap::new(), faults: Vec::new(), warnings: Vec::new() };
+        let files: Vec<_> =
+            paths.iter().flat_map(|path| if path.is_dir() { case_files(path) } else { vec![path.clone()] }).collect();
+        let mut named =
+            Self { suite: self.suite.clone(), cases: BTreeMap::new(), faults: Vec::new(), warnings: Vec::new() };
         named.add_files(&files, State::Accepted);
         named.require(&State::ALL)?;
         let ids = named.cases.keys().cloned().collect();
@@ -192,7 +208,8 @@ impl Catalog {
         }
         for (from, to) in moves {
             disk::make_parent(&to)?;
-            std::fs::rename(from, &to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))?;
+            std::fs::rename(from, &to)
+                .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))?;
         }
         Ok(())
     }
@@ -201,7 +218,10 @@ impl Catalog {
 /// All the values, or one error that lists every fault.
 fn all_or_faults<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
     let mut faults = Vec::new();
-    let values = results.into_iter().filter_map(|result| result.map_err(|fault| faults.push(format!("{fault:#}"))).ok()).collect();
+    let values = results
+        .into_iter()
+        .filter_map(|result| result.map_err(|fault| faults.push(format!("{fault:#}"))).ok())
+        .collect();
     if faults.is_empty() { Ok(values) } else { Err(anyhow!(faults.join("\n"))) }
 }
 
@@ -210,7 +230,9 @@ fn case_files(folder: &Path) -> Vec<PathBuf> {
     // Editors and archivers leave hidden files beside the real ones.
     walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .flatten()
-        .filter(|entry| entry.file_type().is_file() && (has_extension(entry.path(), "toml") || has_extension(entry.path(), "json")))
+        .filter(|entry| {
+            entry.file_type().is_file() && (has_extension(entry.path(), "toml") || has_extension(entry.path(), "json"))
+        })
         .map(walkdir::DirEntry::into_path)
         .collect()
 }

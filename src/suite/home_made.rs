@@ -50,8 +50,12 @@ fn convert(record: &Record, script: ScriptRow) -> Result<Row> {
     };
     let claims: Vec<String> = match script.bad_claims {
         Value::Null => Vec::new(),
-        Value::Array(claims) => claims.iter().map(|claim| claim.as_str().map_or_else(|| claim.to_string(), str::to_owned)).collect(),
-        Value::Number(count) if let Some(count) = count.as_u64() => vec!["(not recorded)".into(); count.min(1000) as usize],
+        Value::Array(claims) => {
+            claims.iter().map(|claim| claim.as_str().map_or_else(|| claim.to_string(), str::to_owned)).collect()
+        }
+        Value::Number(count) if let Some(count) = count.as_u64() => {
+            vec!["(not recorded)".into(); count.min(1000) as usize]
+        }
         _ => bail!("{}: `bad_claims` must be a list or a count. Correct that row.", record.place_of("bad_claims")),
     };
     row.compiles = match &script.compiles {

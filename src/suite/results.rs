@@ -103,7 +103,27 @@ impl Results {
         if text.trim_start().starts_with('[') {
             return home_made::parse(file, text);
         }
-        Record::new(file, 1, text).generated_json()
+        let mut results: Self = Record::new(file, 1, text).generated_json()?;
+        results.sort();
+        Ok(results)
+    }
+
+    pub fn sort(&mut self) {
+        self.rows.sort_by(|a, b| (&a.case, a.attempt).cmp(&(&b.case, b.attempt)));
+    }
+
+    pub fn rows_of(&self, case: &str) -> &[Row] {
+        let start = self.rows.partition_point(|row| row.case.as_str() < case);
+        &self.rows[start..start + self.rows[start..].partition_point(|row| row.case == case)]
+    }
+
+    pub fn row(&self, case: &str, attempt: u32) -> Option<&Row> {
+        let rows = self.rows_of(case);
+        rows.binary_search_by_key(&attempt, |row| row.attempt).ok().map(|at| &rows[at])
+    }
+
+    pub fn by_case(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|a, b| a.case == b.case)
     }
 
     pub fn read(file: &Path) -> Result<Self> {

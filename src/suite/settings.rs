@@ -54,9 +54,12 @@ impl Settings {
         let record = Record::new(&file, 1, &text);
         let settings: Self = record.toml(known_fields, warnings)?;
         for (name, entry) in &settings.models {
-            let is_variable = |name: &String| name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_');
+            let is_variable = |name: &String| {
+                name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
+            };
             // A lower-case name that is not set is most likely the key itself, and must not be echoed.
-            let holds_key = entry.key_env.as_ref().is_some_and(|name| !is_variable(name) && std::env::var_os(name).is_none());
+            let holds_key =
+                entry.key_env.as_ref().is_some_and(|name| !is_variable(name) && std::env::var_os(name).is_none());
             if entry.key.is_some() || holds_key {
                 bail!(
                     "{}: [models.{name}] seems to hold a key. Keep the key in a variable, and give that variable's name as `key_env`.",
@@ -81,12 +84,14 @@ pub fn create(suite: &Suite) -> Result<bool> {
 pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
     let file = suite.path(FILE);
     let text = if file.exists() { read_text(&file)? } else { TEMPLATE.to_owned() };
-    let mut document: toml_edit::DocumentMut = text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
+    let mut document: toml_edit::DocumentMut =
+        text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
     if document.get("repo").and_then(|repo| repo.as_str()).is_some_and(|known| suite.path(known).exists()) {
         return Ok(());
     }
     disk::make_parent(&file)?;
-    let relative = pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?).unwrap_or_else(|| repo.to_owned());
+    let relative =
+        pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?).unwrap_or_else(|| repo.to_owned());
     let shown = if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy() };
     document["repo"] = toml_edit::value(shown.as_ref());
     disk::replace(&file, &document.to_string())

@@ -105,8 +105,23 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
         "context" => &["path", "text"],
         "source" => &["commit", "date", "message"],
         _ => &[
-            "format", "id", "question", "instructions", "must_mention", "must_not_say", "advisory", "tags", "files",
-            "cflags", "reference", "snippet", "snippet_file", "language", "code", "context", "source",
+            "format",
+            "id",
+            "question",
+            "instructions",
+            "must_mention",
+            "must_not_say",
+            "advisory",
+            "tags",
+            "files",
+            "cflags",
+            "reference",
+            "snippet",
+            "snippet_file",
+            "language",
+            "code",
+            "context",
+            "source",
         ],
     }
 }
@@ -117,6 +132,10 @@ pub(super) type Flaw = (&'static str, String);
 impl Spec {
     pub fn commit(&self) -> Option<&str> {
         self.source.as_ref()?.commit.as_deref()
+    }
+
+    pub fn prompt_hash(&self) -> String {
+        super::stable_hash([super::prompt::render(self)])
     }
 
     pub fn has(&self, check: Check) -> bool {
@@ -206,5 +225,6 @@ pub fn is_allowed_flag(flag: &str) -> bool {
 }
 
 pub fn stays_inside(path: &str) -> bool {
-    !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+    !path.is_empty()
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

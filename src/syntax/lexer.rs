@@ -69,7 +69,8 @@ pub fn words(language: Language, text: &str) -> impl Iterator<Item = &str> {
 /// Whether two texts differ only in comments and layout.
 pub fn same_code(language: Language, a: &str, b: &str) -> bool {
     let same_tokens = tokens(language, a).map(|token| token.text).eq(tokens(language, b).map(|token| token.text));
-    same_tokens && (!matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b))
+    same_tokens
+        && (!matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b))
 }
 
 /// For languages in which indentation has meaning: how deep each statement stands.

@@ -2,6 +2,7 @@
 
 pub mod conditionals;
 mod language;
+pub mod layout;
 pub mod lexer;
 pub mod outline;
 pub mod tree;

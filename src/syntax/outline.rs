@@ -65,10 +65,17 @@ struct Scope<'a> {
 }
 
 const IMPORTS: [&str; 8] = [
-    "preproc_include", "import_statement", "import_from_statement", "future_import_statement", "import_declaration",
-    "use_declaration", "using_declaration", "package_clause",
+    "preproc_include",
+    "import_statement",
+    "import_from_statement",
+    "future_import_statement",
+    "import_declaration",
+    "use_declaration",
+    "using_declaration",
+    "package_clause",
 ];
-const MEMBER_LISTS: [&str; 5] = ["declaration_list", "field_declaration_list", "class_body", "enum_body_declarations", "ERROR"];
+const MEMBER_LISTS: [&str; 5] =
+    ["declaration_list", "field_declaration_list", "class_body", "enum_body_declarations", "ERROR"];
 
 pub fn is_import(node: &Node) -> bool {
     IMPORTS.contains(&node.kind) || node.kind == "package_declaration"
@@ -105,7 +112,8 @@ fn collect(tree: &Tree, node: &Node, scope: &Scope, items: &mut Vec<Item>) {
             let members = Scope { is_member: !scope.in_function, owner, ..*scope };
             child.children.iter().for_each(|member| collect(tree, member, &members, items));
         } else {
-            let is_member = MEMBER_LISTS.contains(&node.kind) && !scope.in_function && (node.kind != "ERROR" || scope.is_member);
+            let is_member =
+                MEMBER_LISTS.contains(&node.kind) && !scope.in_function && (node.kind != "ERROR" || scope.is_member);
             collect(tree, child, &Scope { is_member, owner, ..*scope }, items);
         }
     }
@@ -121,7 +129,8 @@ fn collect(tree: &Tree, node: &Node, scope: &Scope, items: &mut Vec<Item>) {
 
 /// The name and the defining node, if this is a function or only wraps one.
 pub fn as_function<'a>(tree: &'a Tree, node: &'a Node) -> Option<(&'a str, &'a Node)> {
-    let is_closure = |value: &&Node| matches!(value.kind, "function_expression" | "arrow_function" | "generator_function");
+    let is_closure =
+        |value: &&Node| matches!(value.kind, "function_expression" | "arrow_function" | "generator_function");
     let bound = |name: &str, value: &str| Some((tree.text(node.child(name)?), node.child(value).filter(is_closure)?));
     match node.kind {
         "function_definition" if tree.language.is_c_family() => {
@@ -133,8 +142,13 @@ pub fn as_function<'a>(tree: &'a Tree, node: &'a Node) -> Option<(&'a str, &'a N
             }
             (has_parameters || declarator.kind == "operator_cast").then(|| (tree.text(declarator), node))
         }
-        "function_definition" | "function_item" | "function_declaration" | "generator_function_declaration"
-        | "method_definition" | "method_declaration" | "constructor_declaration" => {
+        "function_definition"
+        | "function_item"
+        | "function_declaration"
+        | "generator_function_declaration"
+        | "method_definition"
+        | "method_declaration"
+        | "constructor_declaration" => {
             node.child("body")?;
             Some((tree.text(node.child("name")?), node))
         }
@@ -155,7 +169,9 @@ pub fn as_function<'a>(tree: &'a Tree, node: &'a Node) -> Option<(&'a str, &'a N
 /// One step towards the name in a C declarator.
 pub fn inner_declarator(declarator: &Node) -> Option<&Node> {
     match declarator.kind {
-        "parenthesized_declarator" | "reference_declarator" | "attributed_declarator" => declarator.named_children().next(),
+        "parenthesized_declarator" | "reference_declarator" | "attributed_declarator" => {
+            declarator.named_children().next()
+        }
         kind if kind.ends_with("declarator") => declarator.child("declarator"),
         _ => None,
     }
@@ -172,12 +188,19 @@ fn declared_names(tree: &Tree, node: &Node, names: &mut Vec<String>) {
         };
         let is_content = matches!(child.field, Some("value" | "right" | "parameters" | "arguments" | "superclasses"))
             || (child.field == Some("body") && child.kind != "enumerator_list")
-            || matches!(child.kind, "decorator" | "type_parameters" | "modifiers" | "attribute" | "field_declaration_list");
+            || matches!(
+                child.kind,
+                "decorator" | "type_parameters" | "modifiers" | "attribute" | "field_declaration_list"
+            );
         if declares && child.children.is_empty() {
             names.push(tree.text(child).to_owned());
         } else if declares && child.kind == "generic_type" {
             names.extend(child.child("type").map(|name| tree.text(name).to_owned()));
-        } else if !is_content && (node.kind == "expression_statement" || !node.kind.ends_with("_statement") || node.kind == "export_statement") {
+        } else if !is_content
+            && (node.kind == "expression_statement"
+                || !node.kind.ends_with("_statement")
+                || node.kind == "export_statement")
+        {
             declared_names(tree, child, names);
         }
     }

@@ -39,7 +39,11 @@ pub fn mark(subject: &Subject, sources: &mut Files) -> Vec<String> {
         let units = || subject.units.iter().filter(|unit| unit.path == *path);
         let growth: usize = units().map(|unit| unit.after.lines().count()).sum();
         let mut near = branches(text);
-        near.retain(|branch| units().any(|unit| branch.lines.start <= unit.lines.end + growth && unit.lines.start <= branch.lines.end + growth));
+        near.retain(|branch| {
+            units().any(|unit| {
+                branch.lines.start <= unit.lines.end + growth && unit.lines.start <= branch.lines.end + growth
+            })
+        });
         near.sort_by_key(|branch| std::cmp::Reverse(branch.end));
         for branch in near {
             text.insert_str(branch.end, &format!("#error {MARKER}{}\n", keys.len()));
@@ -52,7 +56,8 @@ pub fn mark(subject: &Subject, sources: &mut Files) -> Vec<String> {
 /// Takes the markers out of the errors, and returns the keys of which none was reached.
 pub fn unreached(keys: Vec<String>, errors: &mut Vec<Diagnostic>) -> HashSet<String> {
     let markers = errors.extract_if(.., |error| error.message.contains(MARKER));
-    let reached: HashSet<&String> = markers.filter_map(|error| keys.get(error.message.rsplit('_').next()?.parse::<usize>().ok()?)).collect();
+    let reached: HashSet<&String> =
+        markers.filter_map(|error| keys.get(error.message.rsplit('_').next()?.parse::<usize>().ok()?)).collect();
     keys.iter().filter(|key| !reached.contains(key)).cloned().collect()
 }
 
@@ -62,8 +67,14 @@ pub fn hides_change(subject: &Subject, sources: &Files, left_out: &HashSet<Strin
         let hidden: Vec<_> = branches(text).into_iter().filter(|branch| left_out.contains(&branch.key)).collect();
         let squeezed = |text: &str| text.lines().map(|line| line.split_whitespace().collect()).collect::<Vec<String>>();
         let (old, new) = (squeezed(subject.case.tree.get(path).map_or("", String::as_str)), squeezed(text));
-        let changes = capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().filter(|op| !matches!(op, DiffOp::Equal { .. }));
-        changes.map(|op| op.new_range()).any(|lines| hidden.iter().any(|branch| branch.lines.start < lines.end.max(lines.start + 1) && lines.start < branch.lines.end))
+        let changes = capture_diff_slices(Algorithm::Myers, &old, &new)
+            .into_iter()
+            .filter(|op| !matches!(op, DiffOp::Equal { .. }));
+        changes.map(|op| op.new_range()).any(|lines| {
+            hidden
+                .iter()
+                .any(|branch| branch.lines.start < lines.end.max(lines.start + 1) && lines.start < branch.lines.end)
+        })
     };
     !left_out.is_empty() && sources.iter().any(hides)
 }

@@ -46,16 +46,18 @@ fn fails(reason: &str) -> Finding {
 
 impl<'a> CompileCheck<'a> {
     pub fn new(subject: &'a Subject<'a>, toolchain: &'a Toolchain, reference: Option<&Reading>) -> Self {
-        let reference = reference.and_then(|reading| snippet::fillings(subject.case, &reading.blocks).into_iter().next());
+        let reference =
+            reference.and_then(|reading| snippet::fillings(subject.case, &reading.blocks).into_iter().next());
         Self { subject, toolchain, reference, baseline: OnceLock::new(), idle_workspaces: Mutex::default() }
     }
 
     pub fn judge(&self, reading: &Reading, comparer: &Comparer, answered: &Answered) -> Finding {
         let case = self.subject.case;
-        let compiler = match compiler_language(self.subject.case).map(|language| self.toolchain.compiler(language)).transpose() {
-            Ok(compiler) => compiler,
-            Err(_) => return Finding::cannot_run(Check::Compiles, "There is no compiler here"),
-        };
+        let compiler =
+            match compiler_language(self.subject.case).map(|language| self.toolchain.compiler(language)).transpose() {
+                Ok(compiler) => compiler,
+                Err(_) => return Finding::cannot_run(Check::Compiles, "There is no compiler here"),
+            };
         let judged = if case.code.is_empty() {
             self.judge_fillings(compiler, snippet::fillings(case, &reading.blocks))
         } else if reading.blocks.is_empty() {
@@ -65,7 +67,9 @@ impl<'a> CompileCheck<'a> {
         } else {
             self.judge_version(compiler, &reading.version, comparer, answered)
         };
-        judged.unwrap_or_else(|fault| Finding::cannot_run(Check::Compiles, &format!("The compiler could not be run: {}", fault.kind())))
+        judged.unwrap_or_else(|fault| {
+            Finding::cannot_run(Check::Compiles, &format!("The compiler could not be run: {}", fault.kind()))
+        })
     }
 
     fn judge_fillings(&self, compiler: Option<&Compiler>, fillings: Vec<String>) -> io::Result<Finding> {
@@ -83,9 +87,17 @@ impl<'a> CompileCheck<'a> {
         Ok(first.unwrap_or_else(|| fails(NO_CODE)))
     }
 
-    fn judge_version(&self, compiler: Option<&Compiler>, version: &Version, comparer: &Comparer, answered: &Answered) -> io::Result<Finding> {
+    fn judge_version(
+        &self,
+        compiler: Option<&Compiler>,
+        version: &Version,
+        comparer: &Comparer,
+        answered: &Answered,
+    ) -> io::Result<Finding> {
         let by_parser = |is_wanted: &dyn Fn(usize) -> bool| {
-            (0..version.units.len()).filter(|at| is_wanted(*at)).find_map(|at| parsed::unit(comparer, self.subject, at, &version.units[at], answered[at].as_ref()?))
+            (0..version.units.len())
+                .filter(|at| is_wanted(*at))
+                .find_map(|at| parsed::unit(comparer, self.subject, at, &version.units[at], answered[at].as_ref()?))
         };
         if let Some(finding) = by_parser(&|at| !self.subject.units[at].language.is_c_family()) {
             return Ok(finding);
@@ -94,17 +106,24 @@ impl<'a> CompileCheck<'a> {
         let baseline = self.baseline(compiler)?;
         let sources = self.sources(version);
         let is_left_out = baseline.gave_up || left_out::hides_change(self.subject, &sources, &baseline.left_out);
-        let is_reference = version.elsewhere.is_empty() && version.units.iter().zip(&self.subject.units).all(|(text, unit)| *text == unit.after);
+        let is_reference = version.elsewhere.is_empty()
+            && version.units.iter().zip(&self.subject.units).all(|(text, unit)| *text == unit.after);
         let finding = match is_reference || baseline.gave_up {
             true => Finding::holds(Check::Compiles, "It adds no compile error"),
             false => self.compare(compiler, sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>())?,
         };
         Ok(match finding.holds {
             Some(true) if is_left_out => {
-                let finding = by_parser(&|_| true).unwrap_or_else(|| Finding::holds(Check::Compiles, "It adds no syntax error"));
-                Finding { reason: format!("{} (by the parser, since this code is not compiled here)", finding.reason), ..finding }
+                let finding =
+                    by_parser(&|_| true).unwrap_or_else(|| Finding::holds(Check::Compiles, "It adds no syntax error"));
+                Finding {
+                    reason: format!("{} (by the parser, since this code is not compiled here)", finding.reason),
+                    ..finding
+                }
             }
-            Some(false) if version.elsewhere.iter().any(|hunk| hunk.path.is_empty()) => finding.doubtful_as("its change to the context could not be applied"),
+            Some(false) if version.elsewhere.iter().any(|hunk| hunk.path.is_empty()) => {
+                finding.doubtful_as("its change to the context could not be applied")
+            }
             _ => finding,
         })
     }
@@ -125,7 +144,10 @@ impl<'a> CompileCheck<'a> {
         let template = self.subject.case.template.as_deref().unwrap_or_default();
         // On lines of its own, a directive or a `//` comment in the code works wherever the placeholder stands.
         let is_on_lines = code.contains(['\n', '#']) || code.contains("//");
-        Files::from([(SNIPPET.to_owned(), template.replace(PLACEHOLDER, &if is_on_lines { format!("\n{code}\n") } else { code.to_owned() }))])
+        Files::from([(
+            SNIPPET.to_owned(),
+            template.replace(PLACEHOLDER, &if is_on_lines { format!("\n{code}\n") } else { code.to_owned() }),
+        )])
     }
 
     pub fn baseline(&self, compiler: &Compiler) -> io::Result<&Baseline> {
@@ -146,14 +168,17 @@ impl<'a> CompileCheck<'a> {
     }
 
     pub fn is_compiled_here(&self, baseline: &Baseline) -> bool {
-        !baseline.gave_up && !left_out::hides_change(self.subject, &self.sources(&self.subject.fixed()), &baseline.left_out)
+        !baseline.gave_up
+            && !left_out::hides_change(self.subject, &self.sources(&self.subject.fixed()), &baseline.left_out)
     }
 
     fn compare(&self, compiler: &Compiler, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
         let baseline = self.baseline(compiler)?;
         let mut report = self.new_errors(compiler, &sources, baseline)?;
         if !report.errors.is_empty() && self.add_standard_headers(&mut sources, code) {
-            report = Some(self.new_errors(compiler, &sources, baseline)?).filter(|again| again.errors.len() < report.errors.len()).unwrap_or(report);
+            report = Some(self.new_errors(compiler, &sources, baseline)?)
+                .filter(|again| again.errors.len() < report.errors.len())
+                .unwrap_or(report);
         }
         let Some(first) = report.errors.first() else {
             return Ok(match report.gave_up {
@@ -161,9 +186,19 @@ impl<'a> CompileCheck<'a> {
                 false => Finding::holds(Check::Compiles, "It adds no compile error"),
             });
         };
-        let mut finding = fails(&format!("It does not compile: {}", first.message.chars().take(160).collect::<String>()));
-        finding.detail = report.errors.iter().take(MESSAGES_SHOWN).map(|error| format!("{}:{}: {}", error.file, error.line, error.message)).collect();
-        Ok(if baseline.errors.is_empty() { finding } else { finding.doubtful_as("the reference has other errors here") })
+        let mut finding =
+            fails(&format!("It does not compile: {}", first.message.chars().take(160).collect::<String>()));
+        finding.detail = report
+            .errors
+            .iter()
+            .take(MESSAGES_SHOWN)
+            .map(|error| format!("{}:{}: {}", error.file, error.line, error.message))
+            .collect();
+        Ok(if baseline.errors.is_empty() {
+            finding
+        } else {
+            finding.doubtful_as("the reference has other errors here")
+        })
     }
 
     /// A prompt shows no `#include` lines, so a model cannot know that a standard one is missing.
@@ -186,7 +221,9 @@ impl<'a> CompileCheck<'a> {
         let mut allowed = baseline.errors.clone();
         // A missing type is reported at every use, but each syntax error is a fault of its own.
         report.errors.retain(|error| match allowed.get_mut(&error.message) {
-            Some(left) if error.message.starts_with("expected") => left.checked_sub(1).map(|fewer| *left = fewer).is_none(),
+            Some(left) if error.message.starts_with("expected") => {
+                left.checked_sub(1).map(|fewer| *left = fewer).is_none()
+            }
             known => known.is_none(),
         });
         Ok(report)
@@ -196,7 +233,8 @@ impl<'a> CompileCheck<'a> {
         self.in_workspace(sources, |workspace| {
             let mut all = Report::default();
             // A header is compiled by the file that includes it, as few stand alone.
-            let is_included = |path: &str| sources.values().any(|text| includes(text).any(|(name, _)| path.ends_with(name)));
+            let is_included =
+                |path: &str| sources.values().any(|text| includes(text).any(|(name, _)| path.ends_with(name)));
             let units: Vec<&String> = sources.keys().filter(|path| !is_included(path)).collect();
             for path in if units.is_empty() { sources.keys().collect() } else { units } {
                 let report = compiler.check(workspace, path, &self.subject.case.cflags)?;
@@ -225,7 +263,10 @@ impl<'a> CompileCheck<'a> {
             workspace.write(path, &guard::defuse(text, original.map_or("", String::as_str)))?;
         }
         let outcome = work(&workspace)?;
-        sources.keys().filter_map(|path| case.tree.get_key_value(path)).try_for_each(|(path, text)| workspace.write(path, text))?;
+        sources
+            .keys()
+            .filter_map(|path| case.tree.get_key_value(path))
+            .try_for_each(|(path, text)| workspace.write(path, text))?;
         if let Ok(mut idle) = self.idle_workspaces.lock() {
             idle.push(workspace);
         }

@@ -19,7 +19,11 @@ fn balance(language: Language, text: &str) -> i32 {
 
 fn syntax_error(text: &str, line: Option<&usize>) -> Finding {
     let mut finding = Finding::fails(Check::Compiles, "It has a syntax error");
-    finding.detail = line.and_then(|line| text.lines().nth(*line)).map(|line| format!("near: {}", line.trim())).into_iter().collect();
+    finding.detail = line
+        .and_then(|line| text.lines().nth(*line))
+        .map(|line| format!("near: {}", line.trim()))
+        .into_iter()
+        .collect();
     finding
 }
 
@@ -34,7 +38,11 @@ pub fn unit(comparer: &Comparer, subject: &Subject, at: usize, text: &str, answe
     let known_errors = comparer.fixed[at].syntax_errors.len().max(comparer.original[at].syntax_errors.len());
     if answer.syntax_errors.len() > known_errors {
         let finding = syntax_error(text, answer.syntax_errors.first());
-        return Some(if known_errors > 0 { finding.doubtful_as("the parser also stumbles over the real code") } else { finding });
+        return Some(if known_errors > 0 {
+            finding.doubtful_as("the parser also stumbles over the real code")
+        } else {
+            finding
+        });
     }
     let is_declared = |name: &str| {
         subject.vocabulary().contains(name)
@@ -44,7 +52,10 @@ pub fn unit(comparer: &Comparer, subject: &Subject, at: usize, text: &str, answe
             || text.contains(&format!("{name}:"))
     };
     let unknown = lexer::words(language, text).find(|name| language.is_c_family() && !is_declared(name))?;
-    Some(Finding::fails(Check::Compiles, &format!("It uses `{unknown}`, which the case's files do not declare")).doubtful())
+    Some(
+        Finding::fails(Check::Compiles, &format!("It uses `{unknown}`, which the case's files do not declare"))
+            .doubtful(),
+    )
 }
 
 pub fn snippet(case: &Case, code: &str, reference: Option<&str>) -> Finding {

@@ -39,8 +39,12 @@ impl Change {
                     change.count(&new.steps[op.new_range()], 1);
                 }
             }
-            for (own, other, sign) in [(&old.declarations, &new.declarations, -1), (&new.declarations, &old.declarations, 1)] {
-                for declaration in own.iter().filter(|declaration| !other.contains(declaration) && !declaration.contains('$')) {
+            for (own, other, sign) in
+                [(&old.declarations, &new.declarations, -1), (&new.declarations, &old.declarations, 1)]
+            {
+                for declaration in
+                    own.iter().filter(|declaration| !other.contains(declaration) && !declaration.contains('$'))
+                {
                     *change.statements.entry(declaration.clone()).or_default() += sign;
                 }
             }
@@ -60,7 +64,9 @@ impl Change {
                     Expr::Block(_) => return,
                 };
                 *self.pieces.entry(piece.clone()).or_default() += sign;
-                if !matches!(part, Expr::Op(..)) && piece.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+                if !matches!(part, Expr::Op(..))
+                    && piece.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                {
                     self.names.insert(piece.clone());
                 }
             });
@@ -80,7 +86,9 @@ impl Hunk {
 
 /// The share of the counts of `wanted` that `given` has too, in the same direction.
 pub fn coverage(wanted: &HashMap<String, i32>, given: &HashMap<String, i32>) -> f32 {
-    let shared = |(key, count): (&String, &i32)| given.get(key).filter(|own| own.signum() == count.signum()).map_or(0, |own| own.abs().min(count.abs()));
+    let shared = |(key, count): (&String, &i32)| {
+        given.get(key).filter(|own| own.signum() == count.signum()).map_or(0, |own| own.abs().min(count.abs()))
+    };
     let total: i32 = wanted.values().map(|count| count.abs()).sum();
     if total == 0 { 1.0 } else { wanted.iter().map(shared).sum::<i32>() as f32 / total as f32 }
 }

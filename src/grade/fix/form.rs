@@ -124,7 +124,9 @@ pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
                 blocks.push(inner);
                 Expr::Block(Vec::new())
             }
-            Expr::Op(name, parts) => Expr::Op(name.clone(), parts.iter().map(|part| take_blocks(part, blocks)).collect()),
+            Expr::Op(name, parts) => {
+                Expr::Op(name.clone(), parts.iter().map(|part| take_blocks(part, blocks)).collect())
+            }
             leaf => leaf.clone(),
         }
     }

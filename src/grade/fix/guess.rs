@@ -16,8 +16,15 @@ pub fn judge(real: &Change, answer: &Change, changes_other_code: bool) -> Findin
         let finding = fails("It changes a different place from the real fix");
         return if changes_other_code || !real.names.is_disjoint(&answer.names) { finding.doubtful() } else { finding };
     }
-    if !answer.hunks.is_empty() && answer.hunks.iter().all(|hunk| real.hunks.contains(hunk)) && answer.hunks.len() < real.hunks.len() {
+    if !answer.hunks.is_empty()
+        && answer.hunks.iter().all(|hunk| real.hunks.contains(hunk))
+        && answer.hunks.len() < real.hunks.len()
+    {
         return fails("It makes only a part of the real fix").doubtful();
     }
-    if pieces >= 0.5 { holds("It makes a different edit in the right place").doubtful() } else { fails("It makes a different edit in the right place").doubtful() }
+    if pieces >= 0.5 {
+        holds("It makes a different edit in the right place").doubtful()
+    } else {
+        fails("It makes a different edit in the right place").doubtful()
+    }
 }

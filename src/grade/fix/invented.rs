@@ -31,13 +31,18 @@ pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Opti
     // Anything but a call introduces the name: a definition, an import or a parameter.
     let is_introduced = |name: &str| {
         let tokens: Vec<_> = lexer::tokens(unit.language, text).map(|token| token.text).collect();
-        let is_defined = |around: &[&str]| around[1] == name && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]));
+        let is_defined = |around: &[&str]| {
+            around[1] == name
+                && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]))
+        };
         answer.locals.iter().any(|local| local == name) || tokens.windows(3).any(is_defined)
     };
-    let exists = |name: &str| NAMES.contains(&(heading, name)) || subject.vocabulary().contains(name) || is_introduced(name);
+    let exists =
+        |name: &str| NAMES.contains(&(heading, name)) || subject.vocabulary().contains(name) || is_introduced(name);
     let mut unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
         let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
-        let has_whole_scope = subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
+        let has_whole_scope =
+            subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
         let is_long = name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase);
         match owner.as_deref() {
             None if name.ends_with("Error") || name.ends_with("Exception") => None,

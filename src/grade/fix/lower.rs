@@ -6,8 +6,15 @@ use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, lexer};
 
 const BLOCKS: [&str; 9] = [
-    "compound_statement", "block", "statement_block", "constructor_body", "statement_list", "declaration_list",
-    "class_body", "field_declaration_list", "match_block",
+    "compound_statement",
+    "block",
+    "statement_block",
+    "constructor_body",
+    "statement_list",
+    "declaration_list",
+    "class_body",
+    "field_declaration_list",
+    "match_block",
 ];
 const PUNCTUATION: [&str; 9] = ["(", ")", "{", "}", "[", "]", ",", ";", ":"];
 
@@ -26,8 +33,11 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
     let (mut depth, mut previous): (i32, Option<lexer::Token>) = (0, None);
     for token in lexer::tokens(language, text) {
         let gap = previous.map_or("\n", |previous| &text[previous.offset + previous.text.len()..token.offset]);
-        let ends_lines = !language.has_parser() && language != Language::Cuda || previous.is_some_and(|previous| matches!(previous.text, ";" | "{" | "}"));
-        let breaks = ends_lines && (gap.replace("\\\n", "").contains('\n') || language.has_parser()) && !(language == Language::CMake && depth > 0);
+        let ends_lines = !language.has_parser() && language != Language::Cuda
+            || previous.is_some_and(|previous| matches!(previous.text, ";" | "{" | "}"));
+        let breaks = ends_lines
+            && (gap.replace("\\\n", "").contains('\n') || language.has_parser())
+            && !(language == Language::CMake && depth > 0);
         if breaks || statements.is_empty() {
             let is_recipe = language == Language::Make && gap.ends_with('\t');
             statements.push(Statement { expr: op(if is_recipe { "recipe" } else { "line" }, []), line: token.line });
@@ -56,7 +66,9 @@ impl Lowering<'_> {
     }
 
     fn tokens(&self, name: &str, text: &str) -> Expr {
-        let part = |token: lexer::Token| if token.kind == lexer::Kind::Word { Expr::Name(token.text.to_owned()) } else { atom(token.text) };
+        let part = |token: lexer::Token| {
+            if token.kind == lexer::Kind::Word { Expr::Name(token.text.to_owned()) } else { atom(token.text) }
+        };
         op(name, lexer::tokens(self.tree.language, text).map(part).collect::<Vec<_>>())
     }
 
@@ -83,7 +95,9 @@ impl Lowering<'_> {
             "labeled_statement" | "case_statement" => {
                 let head = node.child("label").or(node.child("value"));
                 out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]), line });
-                node.named_children().filter(|child| child.field.is_none()).for_each(|child| self.statement(child, out));
+                node.named_children()
+                    .filter(|child| child.field.is_none())
+                    .for_each(|child| self.statement(child, out));
             }
             "for_statement" if self.tree.language.is_c_family() => {
                 node.child("initializer").into_iter().for_each(|start| self.statement(start, out));
@@ -102,13 +116,23 @@ impl Lowering<'_> {
     /// `T a = x, b;` is a declaration of each name, and an assignment.
     fn declaration(&mut self, node: &Node, out: &mut Vec<Statement>) {
         let line = node.lines.start;
-        let (declarators, kind): (Vec<&Node>, Vec<&Node>) = node.named_children().partition(|child| child.field == Some("declarator"));
-        let kind: Vec<Expr> = kind.into_iter().filter(|part| self.tree.text(part) != "const").map(|part| self.expr(part)).collect();
+        let (declarators, kind): (Vec<&Node>, Vec<&Node>) =
+            node.named_children().partition(|child| child.field == Some("declarator"));
+        let kind: Vec<Expr> =
+            kind.into_iter().filter(|part| self.tree.text(part) != "const").map(|part| self.expr(part)).collect();
         let is_static = kind.iter().any(|part| part.is_atom("static"));
         for declarator in declarators {
             let value = declarator.child("value").map(|value| self.expr(value));
-            let shape = if declarator.kind == "init_declarator" { declarator.child("declarator").unwrap_or(declarator) } else { declarator };
-            let name = Expr::Name(self.tree.text(std::iter::successors(Some(shape), |shape| inner_declarator(shape)).last().unwrap_or(shape)).to_owned());
+            let shape = if declarator.kind == "init_declarator" {
+                declarator.child("declarator").unwrap_or(declarator)
+            } else {
+                declarator
+            };
+            let name = Expr::Name(
+                self.tree
+                    .text(std::iter::successors(Some(shape), |shape| inner_declarator(shape)).last().unwrap_or(shape))
+                    .to_owned(),
+            );
             let mut parts = vec![name.clone(), op("type", kind.clone()), self.expr(shape)];
             let assignment = match value {
                 Some(value) if is_static || self.tree.language == Language::Cpp => {
@@ -129,7 +153,14 @@ impl Lowering<'_> {
     fn expr(&mut self, node: &Node) -> Expr {
         let (tree, language) = (self.tree, self.tree.language);
         let text = tree.text(node);
-        let operator = || node.children.iter().filter(|child| !child.named).map(|child| tree.text(child)).collect::<Vec<_>>().join(" ");
+        let operator = || {
+            node.children
+                .iter()
+                .filter(|child| !child.named)
+                .map(|child| tree.text(child))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         let operands: Vec<&Node> = node.named_children().collect();
         match (node.kind, operands.as_slice()) {
             ("ERROR" | "preproc_arg" | "token_tree", _) => self.tokens("tokens", text),
@@ -138,15 +169,22 @@ impl Lowering<'_> {
             ("null" | "nullptr", _) if language.is_c_family() => atom("0"),
             ("identifier", _) if !matches!(node.field, Some("attribute" | "field")) => Expr::Name(text.to_owned()),
             ("number_literal" | "char_literal", _) if language.is_c_family() => atom(&c_number(text)),
-            ("string" | "string_literal" | "interpreted_string_literal" | "raw_string_literal" | "template_string", _) => {
+            (
+                "string" | "string_literal" | "interpreted_string_literal" | "raw_string_literal" | "template_string",
+                _,
+            ) => {
                 let is_python_or_script = language == Language::Python || language.is_script();
                 atom(&if is_python_or_script { text.replace('\'', "\"") } else { text.to_owned() })
             }
             ("concatenated_string", parts) if parts.iter().all(|part| tree.text(part).starts_with(['"', '\''])) => {
-                atom(&format!("\"{}\"", parts.iter().map(|part| tree.text(part).trim_matches(['"', '\''])).collect::<String>()))
+                atom(&format!(
+                    "\"{}\"",
+                    parts.iter().map(|part| tree.text(part).trim_matches(['"', '\''])).collect::<String>()
+                ))
             }
             ("if_statement" | "if_expression" | "elif_clause", _) => {
-                let alternatives: Vec<&Node> = node.children.iter().filter(|child| child.field == Some("alternative")).collect();
+                let alternatives: Vec<&Node> =
+                    node.children.iter().filter(|child| child.field == Some("alternative")).collect();
                 self.branch(node, &alternatives)
             }
             ("while_statement", _) if node.child("alternative").is_none() => {
@@ -160,12 +198,21 @@ impl Lowering<'_> {
                 };
                 op(&name, [self.expr(left), self.expr(right)])
             }
-            ("assignment_expression" | "augmented_assignment" | "augmented_assignment_expression" | "compound_assignment_expr"
-            | "assignment" | "assignment_statement", [left, right]) => {
+            (
+                "assignment_expression"
+                | "augmented_assignment"
+                | "augmented_assignment_expression"
+                | "compound_assignment_expr"
+                | "assignment"
+                | "assignment_statement",
+                [left, right],
+            ) => {
                 let (target, value) = (self.expr(left), self.expr(right));
                 match operator().strip_suffix('=').filter(|name| !name.is_empty() && *name != ":") {
                     // In Python `a += b` changes a list in place, and `a = a + b` does not.
-                    Some(name) if language == Language::Python && !matches!(right.kind, "integer" | "string") => op(&format!("{name}="), [target, value]),
+                    Some(name) if language == Language::Python && !matches!(right.kind, "integer" | "string") => {
+                        op(&format!("{name}="), [target, value])
+                    }
                     Some(name) => op("=", [target.clone(), op(name, [target, value])]),
                     None => op("=", [target, value]),
                 }
@@ -180,21 +227,40 @@ impl Lowering<'_> {
                 let is_postfix = only.bytes.start == node.bytes.start;
                 op(&format!("{}{}", if is_postfix { "post" } else { "" }, operator()), [self.expr(only)])
             }
-            ("field_expression" | "attribute" | "member_expression" | "selector_expression" | "field_access", [owner, member]) => {
+            (
+                "field_expression" | "attribute" | "member_expression" | "selector_expression" | "field_access",
+                [owner, member],
+            ) => {
                 let owner = self.expr(owner);
-                op(".", [if operator() == "->" { op("[]", [owner, atom("0")]) } else { owner }, atom(tree.text(member))])
+                op(
+                    ".",
+                    [if operator() == "->" { op("[]", [owner, atom("0")]) } else { owner }, atom(tree.text(member))],
+                )
             }
             ("subscript_expression" | "subscript" | "index_expression" | "array_access", [array, index]) => {
-                let index = if index.kind == "subscript_argument_list" { index.named_children().next().unwrap_or(index) } else { index };
+                let index = if index.kind == "subscript_argument_list" {
+                    index.named_children().next().unwrap_or(index)
+                } else {
+                    index
+                };
                 op("[]", [self.expr(array), self.expr(index)])
             }
-            ("call_expression" | "call", [callee, arguments]) if arguments.kind.starts_with("argument") => {
-                op("call", [*callee].into_iter().chain(arguments.named_children()).map(|part| self.expr(part)).collect::<Vec<_>>())
-            }
+            ("call_expression" | "call", [callee, arguments]) if arguments.kind.starts_with("argument") => op(
+                "call",
+                [*callee].into_iter().chain(arguments.named_children()).map(|part| self.expr(part)).collect::<Vec<_>>(),
+            ),
             ("method_invocation", [.., arguments]) => {
                 let name = node.child("name").map_or("", |name| tree.text(name));
-                let callee = node.child("object").map_or(Expr::Name(name.to_owned()), |owner| op(".", [self.expr(owner), atom(name)]));
-                op("call", [callee].into_iter().chain(arguments.named_children().map(|part| self.expr(part))).collect::<Vec<_>>())
+                let callee = node
+                    .child("object")
+                    .map_or(Expr::Name(name.to_owned()), |owner| op(".", [self.expr(owner), atom(name)]));
+                op(
+                    "call",
+                    [callee]
+                        .into_iter()
+                        .chain(arguments.named_children().map(|part| self.expr(part)))
+                        .collect::<Vec<_>>(),
+                )
             }
             ("keyword_argument", [name, value]) => op("keyword", [atom(tree.text(name)), self.expr(value)]),
             ("conditional_expression" | "ternary_expression", [first, second, otherwise]) => {
@@ -210,11 +276,18 @@ impl Lowering<'_> {
         let name = kind.trim_end_matches("_statement").trim_end_matches("_expression");
         let is_ignored = |child: &&Node| {
             let is_slice_colon = child.kind == ":" && kind.contains("slice");
-            !child.named && !is_slice_colon && (PUNCTUATION.contains(&child.kind) || child.kind == name) || self.tree.text(child) == "const" && self.tree.language == Language::C
+            !child.named && !is_slice_colon && (PUNCTUATION.contains(&child.kind) || child.kind == name)
+                || self.tree.text(child) == "const" && self.tree.language == Language::C
         };
         let kept: Vec<&Node> = node.children.iter().filter(|child| !is_ignored(child)).collect();
         // A loop's body is a block with braces or without.
-        let mut part = |child: &Node| if child.field == Some("body") && kind.ends_with("_statement") { self.block([child]) } else { self.expr(child) };
+        let mut part = |child: &Node| {
+            if child.field == Some("body") && kind.ends_with("_statement") {
+                self.block([child])
+            } else {
+                self.expr(child)
+            }
+        };
         let mut parts: Vec<Expr> = kept.into_iter().map(&mut part).collect();
         match name {
             "storage_class_specifier" | "type_qualifier" if parts.len() == 1 => parts.remove(0),
@@ -230,7 +303,9 @@ impl Lowering<'_> {
         }
         let then = self.block(node.child("consequence"));
         let otherwise = match alternatives.split_first() {
-            Some((first, rest)) if first.kind == "elif_clause" => Expr::Block(vec![Statement { expr: self.branch(first, rest), line: first.lines.start }]),
+            Some((first, rest)) if first.kind == "elif_clause" => {
+                Expr::Block(vec![Statement { expr: self.branch(first, rest), line: first.lines.start }])
+            }
             _ => self.block(alternatives.first().copied()),
         };
         op("if", [condition, then, otherwise])

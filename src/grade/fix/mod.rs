@@ -30,20 +30,29 @@ pub type Answered = Vec<Option<Normal>>;
 
 impl<'a> Comparer<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
-        let original: Vec<_> = subject.units.iter().map(|unit| Normal::new(unit.language, &unit.before, None)).collect();
-        let fixed: Vec<_> = subject.units.iter().zip(&original).map(|(unit, old)| Normal::new(unit.language, &unit.after, Some(old))).collect();
+        let original: Vec<_> =
+            subject.units.iter().map(|unit| Normal::new(unit.language, &unit.before, None)).collect();
+        let fixed: Vec<_> = subject
+            .units
+            .iter()
+            .zip(&original)
+            .map(|(unit, old)| Normal::new(unit.language, &unit.after, Some(old)))
+            .collect();
         let real = Change::between(&original, &fixed.iter().collect::<Vec<_>>());
         Self { subject, original, fixed, real }
     }
 
     pub fn normalise(&self, version: &Version) -> Answered {
         let units = self.subject.units.iter().zip(&version.units).zip(&self.original);
-        units.map(|((unit, text), old)| (*text != unit.before).then(|| Normal::new(unit.language, text, Some(old)))).collect()
+        units
+            .map(|((unit, text), old)| (*text != unit.before).then(|| Normal::new(unit.language, text, Some(old))))
+            .collect()
     }
 
     pub fn judge(&self, version: &Version, answered: &Answered) -> Finding {
         let units = &self.subject.units;
-        let answer: Vec<&Normal> = answered.iter().zip(&self.original).map(|(own, old)| own.as_ref().unwrap_or(old)).collect();
+        let answer: Vec<&Normal> =
+            answered.iter().zip(&self.original).map(|(own, old)| own.as_ref().unwrap_or(old)).collect();
         let (fails, holds) = (|why: &str| Finding::fails(Check::Fix, why), |why: &str| Finding::holds(Check::Fix, why));
         // Where the normal form hides the real fix, as with one that only adds an import, the tokens decide.
         let is_subtle = self.fixed.iter().zip(&self.original).all(|(new, old)| new.same_as(old));
@@ -51,7 +60,11 @@ impl<'a> Comparer<'a> {
             (0..units.len()).all(|at| {
                 let has_imports = normals[at].imports.iter().all(|import| answer[at].imports.contains(import));
                 lexer::same_code(units[at].language, &version.units[at], text_of(&units[at]))
-                    || answer[at].same_as(&normals[at]) && (!is_subtle || has_imports && answer[at].imports == normals[at].imports && self.fixed[at].imports != self.original[at].imports)
+                    || answer[at].same_as(&normals[at])
+                        && (!is_subtle
+                            || has_imports
+                                && answer[at].imports == normals[at].imports
+                                && self.fixed[at].imports != self.original[at].imports)
             })
         };
         if all_equal(&self.original, |unit| &unit.before) {
@@ -68,7 +81,11 @@ impl<'a> Comparer<'a> {
             return holds("It makes the real fix, and also changes other code").doubtful();
         }
         for (at, unit) in units.iter().enumerate().filter(|(at, _)| answered[*at].is_some()) {
-            if unit.is_function() && answer[at].substance <= 1 && self.fixed[at].substance > 3 && answer[at].calls.is_empty() {
+            if unit.is_function()
+                && answer[at].substance <= 1
+                && self.fixed[at].substance > 3
+                && answer[at].calls.is_empty()
+            {
                 return fails("It deletes the body of the function");
             }
             if let Some(invention) = invented::find(self.subject, unit, answer[at], &version.units[at]) {

@@ -25,7 +25,8 @@ pub struct Normal {
 impl Normal {
     pub fn new(language: Language, text: &str, original: Option<&Normal>) -> Self {
         let tree = Tree::of_fragment(language, text);
-        let (statements, imports) = if language.has_parser() { lower::lower(&tree) } else { (lower::by_lines(language, text), Vec::new()) };
+        let (statements, imports) =
+            if language.has_parser() { lower::lower(&tree) } else { (lower::by_lines(language, text), Vec::new()) };
         let mut whole = Expr::Block(statements);
         let (locals, calls) = (locals(&tree), calls(&whole));
         simplify::simplify(language, &mut whole);
@@ -52,13 +53,17 @@ impl Normal {
         if let Expr::Block(statements) = &whole {
             flatten(statements, &mut steps);
         }
-        let is_idle = |head: &Expr| head.jumps() && !head.any(|part| matches!(part, Expr::Op(name, _) if name == "call")) || matches!(head, Expr::Atom(_) | Expr::Name(_));
+        let is_idle = |head: &Expr| {
+            head.jumps() && !head.any(|part| matches!(part, Expr::Op(name, _) if name == "call"))
+                || matches!(head, Expr::Atom(_) | Expr::Name(_))
+        };
         let substance = steps.iter().filter_map(|step| step.head.as_ref()).filter(|head| !is_idle(head)).count();
         Self { steps, declarations, imports, locals, calls, syntax_errors: tree.errors, substance }
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
-        self.declarations == other.declarations && self.steps.iter().map(|step| &step.text).eq(other.steps.iter().map(|step| &step.text))
+        self.declarations == other.declarations
+            && self.steps.iter().map(|step| &step.text).eq(other.steps.iter().map(|step| &step.text))
     }
 }
 
@@ -70,12 +75,19 @@ fn rename(whole: &mut Expr, own: &[String], original: &[String]) {
         let came = own[op.new_range()].iter().filter(|name| !original.contains(name));
         new_names.extend(came.cloned().zip(gone.cloned()));
     }
-    let fresh: HashSet<&String> = own.iter().filter(|name| !original.contains(name) && !new_names.contains_key(*name)).collect();
+    let fresh: HashSet<&String> =
+        own.iter().filter(|name| !original.contains(name) && !new_names.contains_key(*name)).collect();
     let mut in_use = Vec::new();
     let mut declared_only = HashSet::new();
     whole.walk(&mut |part| match part {
-        Expr::Op(name, _) if name == "declare" => part.walk(&mut |inner| drop(declared_only.insert(std::ptr::from_ref(inner)))),
-        Expr::Name(name) if fresh.contains(name) && !declared_only.contains(&std::ptr::from_ref(part)) && !in_use.contains(name) => in_use.push(name.clone()),
+        Expr::Op(name, _) if name == "declare" => {
+            part.walk(&mut |inner| declared_only.extend([std::ptr::from_ref(inner)]))
+        }
+        Expr::Name(name)
+            if fresh.contains(name) && !declared_only.contains(&std::ptr::from_ref(part)) && !in_use.contains(name) =>
+        {
+            in_use.push(name.clone())
+        }
         _ => {}
     });
     new_names.extend(in_use.into_iter().enumerate().map(|(index, name)| (name, format!("${index}"))));
@@ -109,11 +121,33 @@ fn locals(tree: &Tree) -> Vec<String> {
             Some("declarator") => matches!(node.kind, "declaration" | "parameter_declaration" | "for_range_loop"),
             Some("pattern" | "alias" | "parameter") => true,
             Some("parameters") => !tree.language.is_c_family(),
-            Some("left") => matches!(node.kind, "assignment" | "for_statement" | "for_in_clause" | "for_in_statement" | "short_var_declaration" | "range_clause"),
-            Some("name") => matches!(node.kind, "variable_declarator" | "var_spec" | "const_spec" | "enhanced_for_statement" | "named_expression" | "catch_formal_parameter" | "resource" | "preproc_def" | "preproc_function_def" | "const_item"),
+            Some("left") => matches!(
+                node.kind,
+                "assignment"
+                    | "for_statement"
+                    | "for_in_clause"
+                    | "for_in_statement"
+                    | "short_var_declaration"
+                    | "range_clause"
+            ),
+            Some("name") => matches!(
+                node.kind,
+                "variable_declarator"
+                    | "var_spec"
+                    | "const_spec"
+                    | "enhanced_for_statement"
+                    | "named_expression"
+                    | "catch_formal_parameter"
+                    | "resource"
+                    | "preproc_def"
+                    | "preproc_function_def"
+                    | "const_item"
+            ),
             _ => false,
         };
-        if let Some((name, _)) = outline::as_function(tree, node).filter(|(name, _)| *name != main.name() && !names.iter().any(|known| known == name)) {
+        if let Some((name, _)) = outline::as_function(tree, node)
+            .filter(|(name, _)| *name != main.name() && !names.iter().any(|known| known == name))
+        {
             names.push(name.to_owned());
         }
         node.children.iter().filter(|child| binds(child)).for_each(|child| bind(tree, child, &mut names));
@@ -127,7 +161,9 @@ fn calls(whole: &Expr) -> Vec<(Option<String>, String)> {
     whole.walk(&mut |part| match part.parts_of("call").and_then(<[Expr]>::first) {
         Some(Expr::Name(name)) => calls.push((None, name.clone())),
         Some(Expr::Op(name, path)) if name == "." || name == "scoped_identifier" => {
-            calls.extend(path.first().zip(path.last()).map(|(owner, method)| (Some(owner.to_string()), method.to_string())));
+            calls.extend(
+                path.first().zip(path.last()).map(|(owner, method)| (Some(owner.to_string()), method.to_string())),
+            );
         }
         _ => {}
     });

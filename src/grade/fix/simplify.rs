@@ -21,7 +21,9 @@ pub fn sort_operands(language: Language, expr: &mut Expr) {
         let Expr::Op(name, parts) = expr else { return };
         let is_free = match name.as_str() {
             "==" | "!=" | "===" | "!==" | "is" | "is not" | "*" | "&" | "|" | "^" => true,
-            "+" => adds_only_numbers || parts.iter().any(is_number) && language != Language::Java && !language.is_script(),
+            "+" => {
+                adds_only_numbers || parts.iter().any(is_number) && language != Language::Java && !language.is_script()
+            }
             // As a value, `a or b` is one of the two, so only the operands of a condition are marked as free.
             "all" | "any" => !guard_each_other(parts),
             _ => false,
@@ -47,7 +49,9 @@ fn guard_each_other(operands: &[Expr]) -> bool {
     }
     let reaches_through = |operand: &Expr, value: &Expr| {
         operand.any(|part| match part {
-            Expr::Op(name, parts) if matches!(name.as_str(), "." | "[]" | "/" | "%") => parts.iter().any(|inner| inner.any(|it| it == value)),
+            Expr::Op(name, parts) if matches!(name.as_str(), "." | "[]" | "/" | "%") => {
+                parts.iter().any(|inner| inner.any(|it| it == value))
+            }
             _ => false,
         })
     };
@@ -58,7 +62,10 @@ fn guard_each_other(operands: &[Expr]) -> bool {
         || operands.iter().enumerate().any(|(index, operand)| {
             let mut values = Vec::new();
             tested(operand, &mut values);
-            operands.iter().enumerate().any(|(other, reader)| other != index && values.iter().any(|value| reaches_through(reader, value)))
+            operands
+                .iter()
+                .enumerate()
+                .any(|(other, reader)| other != index && values.iter().any(|value| reaches_through(reader, value)))
         })
 }
 
@@ -69,12 +76,20 @@ fn operation(language: Language, name: String, mut parts: Vec<Expr>) -> Expr {
             op(if name == ">" { "<" } else { "<=" }, parts)
         }
         ("!", [operand]) => not(condition(language, operand.clone())),
-        ("&&" | "||", _) if language != Language::Python && !language.is_script() => condition(language, Expr::Op(name, parts)),
-        ("[]", [Expr::Op(plus, sum), index]) if plus == "+" && sum.len() == 2 && index.is_atom("0") && language.is_c_family() => op("[]", sum.clone()),
-        ("unary&", [Expr::Op(index, element)]) if index == "[]" && language == Language::C => match element[1].is_atom("0") {
-            true => element[0].clone(),
-            false => op("+", element.clone()),
-        },
+        ("&&" | "||", _) if language != Language::Python && !language.is_script() => {
+            condition(language, Expr::Op(name, parts))
+        }
+        ("[]", [Expr::Op(plus, sum), index])
+            if plus == "+" && sum.len() == 2 && index.is_atom("0") && language.is_c_family() =>
+        {
+            op("[]", sum.clone())
+        }
+        ("unary&", [Expr::Op(index, element)]) if index == "[]" && language == Language::C => {
+            match element[1].is_atom("0") {
+                true => element[0].clone(),
+                false => op("+", element.clone()),
+            }
+        }
         ("loop", [test, Expr::Block(body), Expr::Block(step)]) => {
             if !body.iter().any(|statement| statement.expr.any(|part| part.parts_of("continue").is_some())) {
                 body.append(step);
@@ -111,24 +126,30 @@ fn is_negative(test: &Expr) -> bool {
 /// An expression of which only the truth is used.
 fn condition(language: Language, expr: Expr) -> Expr {
     let Expr::Op(name, mut parts) = expr else { return if expr.is_atom("true") { atom("1") } else { expr } };
-    let zero = parts.iter().position(|part| part.is_atom("0") || part.is_atom("false") || *part == Expr::Name("FALSE".into()));
+    let zero =
+        parts.iter().position(|part| part.is_atom("0") || part.is_atom("false") || *part == Expr::Name("FALSE".into()));
     match (name.as_str(), zero) {
         ("==" | "!=", Some(zero)) if language.is_c_family() && parts.len() == 2 => {
             let value = condition(language, parts.swap_remove(1 - zero));
             if name == "==" { not(value) } else { value }
         }
-        ("&&" | "||", _) => joined(if name == "&&" { "all" } else { "any" }, parts.into_iter().map(|part| condition(language, part))),
+        ("&&" | "||", _) => {
+            joined(if name == "&&" { "all" } else { "any" }, parts.into_iter().map(|part| condition(language, part)))
+        }
         _ => Expr::Op(name, parts),
     }
 }
 
 fn joined(name: &str, operands: impl IntoIterator<Item = Expr>) -> Expr {
-    let flat = operands.into_iter().flat_map(|operand| operand.parts_of(name).map(<[Expr]>::to_vec).unwrap_or_else(|| vec![operand]));
+    let flat = operands
+        .into_iter()
+        .flat_map(|operand| operand.parts_of(name).map(<[Expr]>::to_vec).unwrap_or_else(|| vec![operand]));
     op(name, flat.collect::<Vec<_>>())
 }
 
 fn not(expr: Expr) -> Expr {
-    const OPPOSITES: [(&str, &str); 6] = [("==", "!="), ("===", "!=="), ("is", "is not"), ("in", "not in"), ("<", "<="), ("all", "any")];
+    const OPPOSITES: [(&str, &str); 6] =
+        [("==", "!="), ("===", "!=="), ("is", "is not"), ("in", "not in"), ("<", "<="), ("all", "any")];
     let Expr::Op(name, mut parts) = expr else { return op("!", [expr]) };
     let opposite = OPPOSITES.iter().find_map(|(a, b)| (name == *a).then_some(*b).or((name == *b).then_some(*a)));
     match opposite {
@@ -145,7 +166,8 @@ fn not(expr: Expr) -> Expr {
 }
 
 fn block(language: Language, statements: Vec<Statement>) -> Vec<Statement> {
-    let ends_in_jump = |branch: &Expr| matches!(branch, Expr::Block(inner) if inner.last().is_some_and(|last| last.expr.jumps()));
+    let ends_in_jump =
+        |branch: &Expr| matches!(branch, Expr::Block(inner) if inner.last().is_some_and(|last| last.expr.jumps()));
     let mut done: Vec<Statement> = Vec::new();
     let mut waiting: Vec<Statement> = statements.into_iter().rev().collect();
     while let Some(mut statement) = waiting.pop() {
@@ -155,7 +177,9 @@ fn block(language: Language, statements: Vec<Statement>) -> Vec<Statement> {
                     let step = op(&name[name.len() - 1..], [target.clone(), atom("1")]);
                     statement.expr = op("=", [target.clone(), step]);
                 }
-                ("cast", [kind, value]) if language.is_c_family() && kind.to_string() == "(type_descriptor void)" => statement.expr = value.clone(),
+                ("cast", [kind, value]) if language.is_c_family() && kind.to_string() == "(type_descriptor void)" => {
+                    statement.expr = value.clone()
+                }
                 ("if", [test, then, otherwise]) if ends_in_jump(then) || ends_in_jump(otherwise) => {
                     // After a jump, `else` says nothing. Of two jumps, the shorter branch goes first.
                     let size = |branch: &Expr| if let Expr::Block(inner) = branch { inner.len() } else { 0 };

@@ -19,13 +19,18 @@ pub fn stray_lines(comparer: &Comparer, version: &Version, answered: &Answered) 
         let needed = changed_lines(unit.language, &unit.before, &unit.after);
         let is_needed = |old: &Range<usize>| needed.iter().any(|(own, _)| own.start <= old.end && old.start <= own.end);
         let allowed: usize = needed.iter().map(|(_, size)| size).sum();
-        let (near, far): (Vec<_>, Vec<_>) = changed_lines(unit.language, &unit.before, &version.units[at]).into_iter().partition(|(old, _)| is_needed(old));
+        let (near, far): (Vec<_>, Vec<_>) = changed_lines(unit.language, &unit.before, &version.units[at])
+            .into_iter()
+            .partition(|(old, _)| is_needed(old));
         let total = |hunks: Vec<(Range<usize>, usize)>| hunks.into_iter().map(|(_, size)| size).sum::<usize>();
         total(far) + total(near).saturating_sub(allowed)
     });
     let elsewhere = version.elsewhere.iter().map(|hunk| {
         let old = subject.case.tree.get(&hunk.path).map(|file| splice(file, hunk.lines.clone(), []));
-        changed_lines(subject.case.language_of(&hunk.path), &old.unwrap_or_default(), &hunk.text).iter().map(|(_, size)| size).sum::<usize>()
+        changed_lines(subject.case.language_of(&hunk.path), &old.unwrap_or_default(), &hunk.text)
+            .iter()
+            .map(|(_, size)| size)
+            .sum::<usize>()
     });
     in_units.chain(elsewhere).sum()
 }
@@ -37,7 +42,11 @@ fn changed_lines(language: Language, old: &str, new: &str) -> Vec<(Range<usize>,
             return lexer::code_lines(language, text).into_iter().map(|line| line.key).collect();
         }
         let tokens: Vec<&str> = lexer::tokens(language, text).map(|token| token.text).collect();
-        tokens.split(|token| matches!(*token, ";" | "{" | "}")).filter(|tokens| !tokens.is_empty()).map(|tokens| tokens.join(" ")).collect()
+        tokens
+            .split(|token| matches!(*token, ";" | "{" | "}"))
+            .filter(|tokens| !tokens.is_empty())
+            .map(|tokens| tokens.join(" "))
+            .collect()
     };
     (capture_diff_slices(Algorithm::Myers, &statements(old), &statements(new)).into_iter())
         .filter(|op| !matches!(op, DiffOp::Equal { .. }))

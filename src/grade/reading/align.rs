@@ -35,7 +35,16 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Ran
         let other = &target[column];
         let bonus = if favoured.iter().any(|range| range.contains(&column)) { 0.02 } else { 0.0 };
         if line.key == other.key {
-            return Some(bonus + if line.is_telling() { 1.0 } else if line.is_code() { 0.4 } else { 0.6 });
+            return Some(
+                bonus
+                    + if line.is_telling() {
+                        1.0
+                    } else if line.is_code() {
+                        0.4
+                    } else {
+                        0.6
+                    },
+            );
         }
         let is_comparable = rows * columns <= MOST_FUZZY_PAIRS && line.is_telling() && other.is_telling();
         let likeness = if is_comparable { likeness(line, other) } else { 0.0 };
@@ -51,14 +60,18 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Ran
         let mut next = vec![best[0] - insertion; columns + 1];
         let mut deleting = f32::MIN;
         for column in 1..=columns {
-            let (opening, extending) = if is_free || !target[column - 1].is_code() { (0.0, 0.0001) } else { (0.25, 0.04) };
+            let (opening, extending) =
+                if is_free || !target[column - 1].is_code() { (0.0, 0.0001) } else { (0.25, 0.04) };
             let continues = deleting - extending > next[column - 1] - opening - extending;
-            deleting = if continues { deleting } else { next[column - 1] - opening } - if row + 1 == rows { 0.0 } else { extending };
+            deleting = if continues { deleting } else { next[column - 1] - opening }
+                - if row + 1 == rows { 0.0 } else { extending };
             let mut choice = (best[column] - insertion, Step::Insert);
             if deleting >= choice.0 {
                 choice = (deleting, Step::Delete);
             }
-            if let Some(paired) = worth(line, column - 1).map(|worth| best[column - 1] + worth).filter(|paired| *paired > choice.0) {
+            if let Some(paired) =
+                worth(line, column - 1).map(|worth| best[column - 1] + worth).filter(|paired| *paired > choice.0)
+            {
                 choice = (paired, Step::Pair);
             }
             next[column] = choice.0;

@@ -18,9 +18,11 @@ pub struct Block {
 }
 
 static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b").expect("valid")
+    Regex::new(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b")
+        .expect("valid")
 });
-static ALTERNATIVE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
+static ALTERNATIVE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
 
 impl Block {
     pub fn illustrates(&self) -> bool {
@@ -33,13 +35,16 @@ impl Block {
 
     /// Its code; of a patch, the new side.
     pub fn new_text(&self) -> String {
-        let new_side = |hunks: Vec<patch::Hunk>| hunks.into_iter().flat_map(|hunk| hunk.new).collect::<Vec<_>>().join("\n");
+        let new_side =
+            |hunks: Vec<patch::Hunk>| hunks.into_iter().flat_map(|hunk| hunk.new).collect::<Vec<_>>().join("\n");
         patch::hunks(&self.tag, &self.text).map_or_else(|| self.text.clone(), new_side)
     }
 }
 
-static OPENING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(?<indent>[ \t>]*)(?<lead>[^`~]*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$").expect("valid"));
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?<indent>[ \t>]*)(?<lead>[^`~]*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$")
+        .expect("valid")
+});
 static BEFORE_OR_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"(?i)^\s*(?://|/\*|#)\s*-*\s*(?:(?<old>before|old|original|buggy|wrong|instead of|change(?: this)?|replace(?: this)?|from)",
@@ -58,8 +63,14 @@ pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -
             unfenced::find(answer, language, is_known)
         };
     }
-    let unwrapped = |block: Block| in_json(&block.text).filter(|_| ["", "json"].contains(&&*block.tag)).unwrap_or(vec![block]);
-    blocks.into_iter().flat_map(unwrapped).flat_map(split_before_and_after).filter(|block| !block.text.trim().is_empty()).collect()
+    let unwrapped =
+        |block: Block| in_json(&block.text).filter(|_| ["", "json"].contains(&&*block.tag)).unwrap_or(vec![block]);
+    blocks
+        .into_iter()
+        .flat_map(unwrapped)
+        .flat_map(split_before_and_after)
+        .filter(|block| !block.text.trim().is_empty())
+        .collect()
 }
 
 /// A reply in JSON as the text that it stands for, so that escapes hide no word from the rubric.
@@ -84,7 +95,11 @@ fn in_json(text: &str) -> Option<Vec<Block>> {
         return None;
     }
     let code = fields["code"].as_str()?.replace("\r\n", "\n");
-    Some(Some(fenced(&code)).filter(|blocks| !blocks.is_empty()).unwrap_or(vec![Block { text: code, ..Block::default() }]))
+    Some(
+        Some(fenced(&code))
+            .filter(|blocks| !blocks.is_empty())
+            .unwrap_or(vec![Block { text: code, ..Block::default() }]),
+    )
 }
 
 pub fn fenced(answer: &str) -> Vec<Block> {
@@ -92,7 +107,9 @@ pub fn fenced(answer: &str) -> Vec<Block> {
     let mut lead = "";
     let mut lines = answer.lines();
     while let Some(line) = lines.next() {
-        let opening = Some(line).filter(|line| line.contains("```") || line.contains("~~~")).and_then(|line| OPENING.captures(line));
+        let opening = Some(line)
+            .filter(|line| line.contains("```") || line.contains("~~~"))
+            .and_then(|line| OPENING.captures(line));
         let Some(opening) = opening else {
             lead = if line.trim().is_empty() { lead } else { line };
             continue;
@@ -128,8 +145,11 @@ pub fn fenced(answer: &str) -> Vec<Block> {
 
 /// One block that shows the old code and the new, each under a comment that says so, is two blocks.
 fn split_before_and_after(block: Block) -> Vec<Block> {
-    let is_comment = |line: &str| lexer::indent_of(line).len() < line.len() && line.trim_start().starts_with(['/', '#']);
-    let mark = |line: &str| is_comment(line).then(|| BEFORE_OR_AFTER.captures(line).map(|found| found.name("old").is_some()))?;
+    let is_comment =
+        |line: &str| lexer::indent_of(line).len() < line.len() && line.trim_start().starts_with(['/', '#']);
+    let mark = |line: &str| {
+        is_comment(line).then(|| BEFORE_OR_AFTER.captures(line).map(|found| found.name("old").is_some()))?
+    };
     let first = block.text.lines().find(|line| !line.trim().is_empty()).and_then(mark);
     if first != Some(true) || !block.text.lines().any(|line| mark(line) == Some(false)) {
         return vec![block];

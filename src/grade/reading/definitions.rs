@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::blocks::Block;
 use super::edits::Edits;
-use super::lines::{self, is_ellipsis, reindent};
+use super::lines::{self, is_ellipsis};
 use crate::grade::subject::{Replacement, Subject, overlaps};
+use crate::syntax::layout::reindent;
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::tree::Tree;
 use crate::syntax::{Language, lexer};
@@ -17,13 +18,22 @@ pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Ed
     let text_of = |range: &Range<usize>| lines[range.start.min(lines.len())..range.end.min(lines.len())].join("\n");
     let mut items = outline::items(&Tree::of_fragment(language, &block.text));
     items.retain(|item| !item.in_function && item.kind != ItemKind::Container && item.kind != ItemKind::Other);
-    let is_nested_in_unit = |item: &Item| subject.units.iter().any(|unit| unit.items.iter().any(|own| own.in_function && own.name() == item.name()));
-    let is_definition = |item: &Item| item.kind == ItemKind::Function && !is_nested_in_unit(item) && !is_statement(item) && is_closed(language, &text_of(&item.lines));
+    let is_nested_in_unit = |item: &Item| {
+        subject.units.iter().any(|unit| unit.items.iter().any(|own| own.in_function && own.name() == item.name()))
+    };
+    let is_definition = |item: &Item| {
+        item.kind == ItemKind::Function
+            && !is_nested_in_unit(item)
+            && !is_statement(item)
+            && is_closed(language, &text_of(&item.lines))
+    };
     let has_functions = items.iter().any(is_definition);
     let stands_alone = |item: &Item| {
         let text = text_of(&item.lines);
-        item.kind == ItemKind::Import || is_closed(language, &text) && ["#", "struct ", "typedef ", "enum ", "union ", "pub "].iter().any(|start| text.starts_with(start))
-            && (text.starts_with('#') || text.contains('{') && !text.contains("= {"))
+        item.kind == ItemKind::Import
+            || is_closed(language, &text)
+                && ["#", "struct ", "typedef ", "enum ", "union ", "pub "].iter().any(|start| text.starts_with(start))
+                && (text.starts_with('#') || text.contains('{') && !text.contains("= {"))
     };
     // Statements out of a function parse as declarations too.
     if !has_functions && (subject.units.iter().any(|unit| !unit.is_function()) || !items.iter().all(stands_alone)) {
@@ -44,10 +54,16 @@ pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Ed
     }
     // What stands around whole functions is their class, their attributes, or calls that show their use.
     let may_be_an_edit = |stretch: &String| {
-        let in_unit = |line: &str| subject.units.iter().any(|unit| unit.before.lines().any(|own| own.trim() == line.trim()));
-        let names_unit = subject.units.iter().flat_map(|unit| &unit.items).any(|own| own.kind == ItemKind::Function && stretch.contains(bare_name(own.name())));
+        let in_unit =
+            |line: &str| subject.units.iter().any(|unit| unit.before.lines().any(|own| own.trim() == line.trim()));
+        let names_unit = subject
+            .units
+            .iter()
+            .flat_map(|unit| &unit.items)
+            .any(|own| own.kind == ItemKind::Function && stretch.contains(bare_name(own.name())));
         let shares_a_line = lines::of(language, stretch).iter().any(|line| line.is_telling() && in_unit(line.text));
-        let is_unfinished = names_unit && (!is_closed(language, stretch) || stretch.lines().any(|line| is_ellipsis(line.trim())));
+        let is_unfinished =
+            names_unit && (!is_closed(language, stretch) || stretch.lines().any(|line| is_ellipsis(line.trim())));
         !has_functions || shares_a_line || is_unfinished || !is_taken.contains(&true)
     };
     rest.retain(may_be_an_edit);
@@ -74,7 +90,8 @@ struct Known<'a> {
 /// False if the item must be placed line by line instead.
 fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &str, edits: &mut Edits) -> bool {
     if item.kind == ItemKind::Import {
-        let mut own_files = subject.units.iter().map(|unit| &subject.case.tree[&unit.path]).chain(&subject.case.template);
+        let mut own_files =
+            subject.units.iter().map(|unit| &subject.case.tree[&unit.path]).chain(&subject.case.template);
         if !own_files.any(|file| file.contains(text.trim())) {
             edits.add_definition(language, item, text);
         }
@@ -83,9 +100,14 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
     let Some(known) = namesake(subject, language, item, text, lead) else {
         let is_example = item.name() == "main" || item.name().to_lowercase().starts_with("test");
         // A function under a new name, or a macro's loop, may still be a version of the case's lines.
-        let is_a_version = subject.units.iter().any(|unit| shared_share(language, text, &unit.before) > 0.6 && shared_share(language, &unit.before, text) > 0.6)
-            || item.kind == ItemKind::Function && subject.units.iter().any(|unit| lexer::words(language, &unit.before).any(|word| word == item.name()))
-            && subject.units.iter().any(|unit| unit.before.lines().any(|line| Some(line.trim()) == text.lines().next().map(str::trim)));
+        let is_a_version = subject.units.iter().any(|unit| {
+            shared_share(language, text, &unit.before) > 0.6 && shared_share(language, &unit.before, text) > 0.6
+        }) || item.kind == ItemKind::Function
+            && subject.units.iter().any(|unit| lexer::words(language, &unit.before).any(|word| word == item.name()))
+            && subject
+                .units
+                .iter()
+                .any(|unit| unit.before.lines().any(|line| Some(line.trim()) == text.lines().next().map(str::trim)));
         if !is_example && !is_a_version {
             edits.add_definition(language, item, text);
         }
@@ -102,9 +124,17 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
     }
     let (new, model): (Vec<&str>, _) = (text.lines().collect(), known.text.lines().next().unwrap_or_default());
     // Decorators that the answer does not repeat stay.
-    let decorators = known.text.lines().take_while(|line| line.trim_start().starts_with('@') && !text.trim_start().starts_with('@')).count();
+    let decorators = known
+        .text
+        .lines()
+        .take_while(|line| line.trim_start().starts_with('@') && !text.trim_start().starts_with('@'))
+        .count();
     let text = reindent(&new, new.first().unwrap_or(&""), model, &known.text);
-    edits.add_whole(Replacement { path: known.path.to_owned(), lines: known.lines.start + decorators..known.lines.end, text });
+    edits.add_whole(Replacement {
+        path: known.path.to_owned(),
+        lines: known.lines.start + decorators..known.lines.end,
+        text,
+    });
     true
 }
 
@@ -113,8 +143,11 @@ fn stops_early(subject: &Subject, text: &str, original: &str) -> bool {
     let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
     let left_out: Vec<_> = old.iter().rev().take_while(|line| !new.iter().any(|own| own.key == line.key)).collect();
     let is_kept_by_fix = |line: &&&lines::Line| subject.units.iter().any(|unit| unit.after.contains(line.text));
-    let ends_on_an_old_line = new.last().is_some_and(|last| old.iter().any(|line| lines::likeness(line, last) > 0.6 || line.key == last.key));
-    ends_on_an_old_line && left_out.iter().filter(is_kept_by_fix).count() >= 3 && left_out.len() + new.len() >= old.len()
+    let ends_on_an_old_line =
+        new.last().is_some_and(|last| old.iter().any(|line| lines::likeness(line, last) > 0.6 || line.key == last.key));
+    ends_on_an_old_line
+        && left_out.iter().filter(is_kept_by_fix).count() >= 3
+        && left_out.len() + new.len() >= old.len()
 }
 
 /// The share of the lines of `text` that `other` has too.
@@ -126,8 +159,12 @@ fn shared_share(language: Language, text: &str, other: &str) -> f32 {
 
 /// The definition of the same name; of several, the most alike.
 fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &str, lead: &str) -> Option<Known<'a>> {
-    let is_namesake = |other: &&Item| other.kind == item.kind && !other.in_function && bare_name(other.name()) == bare_name(item.name());
-    let cut = |source: &str, lines: &Range<usize>| source.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n");
+    let is_namesake = |other: &&Item| {
+        other.kind == item.kind && !other.in_function && bare_name(other.name()) == bare_name(item.name())
+    };
+    let cut = |source: &str, lines: &Range<usize>| {
+        source.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n")
+    };
     let merit = |known: &Known| {
         let likeness = shared_share(language, text, &known.text) + shared_share(language, &known.text, text);
         likeness + if lead.contains(known.path) { 0.05 } else { 0.0 } + if known.is_in_unit { 0.2 } else { 0.0 }
@@ -153,9 +190,22 @@ fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &st
         }
     }
     // What only the context or the snippet shows has no file to be changed in.
-    for shown in subject.case.context.iter().map(|context| &context.text).chain(&subject.case.template).filter(|shown| found.is_empty() && shown.contains(name)).collect::<Vec<_>>() {
+    for shown in subject
+        .case
+        .context
+        .iter()
+        .map(|context| &context.text)
+        .chain(&subject.case.template)
+        .filter(|shown| found.is_empty() && shown.contains(name))
+        .collect::<Vec<_>>()
+    {
         let others = outline::of_file(language, shown);
-        found.extend(others.iter().filter(is_namesake).map(|other| Known { path: "", lines: other.lines.clone(), text: cut(shown, &other.lines), is_in_unit: false }));
+        found.extend(others.iter().filter(is_namesake).map(|other| Known {
+            path: "",
+            lines: other.lines.clone(),
+            text: cut(shown, &other.lines),
+            is_in_unit: false,
+        }));
     }
     found.into_iter().rev().max_by(|a, b| merit(a).total_cmp(&merit(b)))
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::lines::reindent;
 use super::place::Placement;
 use crate::grade::subject::{Replacement, Subject, Unit, Version, contains, overlaps, splice};
+use crate::syntax::layout::{as_neighbour, reindent};
 use crate::syntax::outline::{Item, ItemKind, bare_name};
 use crate::syntax::{Language, lexer};
 
@@ -37,7 +37,15 @@ pub struct Edits<'a> {
 
 impl<'a> Edits<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
-        Self { subject, changes: Vec::new(), definitions: Vec::new(), quote: None, previous_quote: None, doubt: None, has_unplaced: false }
+        Self {
+            subject,
+            changes: Vec::new(),
+            definitions: Vec::new(),
+            quote: None,
+            previous_quote: None,
+            doubt: None,
+            has_unplaced: false,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -49,7 +57,10 @@ impl<'a> Edits<'a> {
     }
 
     pub fn add_definition(&mut self, language: Language, item: &Item, text: &str) {
-        self.definitions.retain(|earlier| earlier.text != text && (item.names.is_empty() || earlier.item.names != item.names || earlier.item.kind != item.kind));
+        self.definitions.retain(|earlier| {
+            earlier.text != text
+                && (item.names.is_empty() || earlier.item.names != item.names || earlier.item.kind != item.kind)
+        });
         self.definitions.push(Definition { language, item: item.clone(), text: text.to_owned() });
     }
 
@@ -68,7 +79,9 @@ impl<'a> Edits<'a> {
         for replacement in placement.replacements {
             if self.changes_nothing(&replacement) {
                 self.quote = Some(replacement);
-            } else if let Some(whole) = self.changes.iter().find(|earlier| earlier.is_whole && collide(&earlier.replacement, &replacement)) {
+            } else if let Some(whole) =
+                self.changes.iter().find(|earlier| earlier.is_whole && collide(&earlier.replacement, &replacement))
+            {
                 // Usually it points at the changed lines of the function above it.
                 let language = self.subject.case.language_of(&replacement.path);
                 let joined = |text: &str| lexer::tokens(language, text).map(|token| token.text).collect::<String>();
@@ -91,24 +104,40 @@ impl<'a> Edits<'a> {
         let language = self.subject.case.language_of(&quote.path);
         let new: Vec<&str> = text.lines().collect();
         let first = |text: &'_ str| text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().to_owned();
-        let replacement = Replacement { text: reindent(&new, &first(text), &first(&quote.text), &quote.text), ..quote.clone() };
-        let balance = |text: &str| lexer::tokens(language, text).map(|token| lexer::bracket_step(token.text)).sum::<i32>();
-        let is_real_fix = self.unit_of(&replacement).is_some_and(|unit| lexer::same_code(language, &self.applied(unit, &replacement), &unit.after));
-        let is_within = placement.replacements.iter().all(|own| own.path == quote.path && overlaps(&own.lines, &quote.lines));
-        let is_about_as_long = new.len() + 1 >= quote.lines.len() && !placement.replacements.iter().all(|own| self.changes_nothing(own));
-        let is_whole_unit = self.subject.units.iter().any(|unit| unit.path == quote.path && quote.lines.len() + 1 >= unit.lines.len());
+        let replacement =
+            Replacement { text: reindent(&new, &first(text), &first(&quote.text), &quote.text), ..quote.clone() };
+        let balance =
+            |text: &str| lexer::tokens(language, text).map(|token| lexer::bracket_step(token.text)).sum::<i32>();
+        let is_real_fix = self
+            .unit_of(&replacement)
+            .is_some_and(|unit| lexer::same_code(language, &self.applied(unit, &replacement), &unit.after));
+        let is_within =
+            placement.replacements.iter().all(|own| own.path == quote.path && overlaps(&own.lines, &quote.lines));
+        let is_about_as_long =
+            new.len() + 1 >= quote.lines.len() && !placement.replacements.iter().all(|own| self.changes_nothing(own));
+        let is_whole_unit =
+            self.subject.units.iter().any(|unit| unit.path == quote.path && quote.lines.len() + 1 >= unit.lines.len());
         let takes_its_place = is_real_fix
-            || balance(text) == balance(&quote.text) && !is_whole_unit && !text.lines().any(|line| super::lines::is_ellipsis(line.trim()))
-                && (fits_badly && self.is_empty() || is_within && is_about_as_long && placement.replacements.iter().all(|own| contains(&quote.lines, &own.lines)));
+            || balance(text) == balance(&quote.text)
+                && !is_whole_unit
+                && !text.lines().any(|line| super::lines::is_ellipsis(line.trim()))
+                && (fits_badly && self.is_empty()
+                    || is_within
+                        && is_about_as_long
+                        && placement.replacements.iter().all(|own| contains(&quote.lines, &own.lines)));
         if takes_its_place {
-            let is_guess = !is_real_fix && (fits_badly || placement.replacements.iter().any(|own| own.lines != quote.lines));
+            let is_guess =
+                !is_real_fix && (fits_badly || placement.replacements.iter().any(|own| own.lines != quote.lines));
             self.add_placement(Placement { replacements: vec![replacement], is_guess, ..Placement::default() });
         }
         takes_its_place
     }
 
     fn unit_of(&self, replacement: &Replacement) -> Option<&'a Unit> {
-        self.subject.units.iter().find(|unit| unit.path == replacement.path && contains(&unit.lines, &replacement.lines))
+        self.subject
+            .units
+            .iter()
+            .find(|unit| unit.path == replacement.path && contains(&unit.lines, &replacement.lines))
     }
 
     fn applied(&self, unit: &Unit, replacement: &Replacement) -> String {
@@ -140,7 +169,11 @@ impl<'a> Edits<'a> {
 
     /// A replacement that reaches past a unit, as one for each stretch of lines that it changes.
     fn in_hunks(&self, replacement: Replacement) -> Vec<Replacement> {
-        let touches_unit = self.subject.units.iter().any(|unit| unit.path == replacement.path && overlaps(&unit.lines, &replacement.lines));
+        let touches_unit = self
+            .subject
+            .units
+            .iter()
+            .any(|unit| unit.path == replacement.path && overlaps(&unit.lines, &replacement.lines));
         if self.unit_of(&replacement).is_some() || !touches_unit {
             return vec![replacement];
         }
@@ -160,8 +193,10 @@ impl<'a> Edits<'a> {
 
     pub fn into_version(mut self) -> Version {
         let changes = std::mem::take(&mut self.changes);
-        let (inside, mut elsewhere): (Vec<_>, Vec<_>) =
-            changes.into_iter().flat_map(|change| self.in_hunks(change.replacement)).partition(|hunk| self.unit_of(hunk).is_some());
+        let (inside, mut elsewhere): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .flat_map(|change| self.in_hunks(change.replacement))
+            .partition(|hunk| self.unit_of(hunk).is_some());
         elsewhere.retain(|hunk| !self.changes_nothing(hunk));
         let text_of = |unit: &Unit| {
             let own = inside.iter().filter(|hunk| self.unit_of(hunk).is_some_and(|owner| std::ptr::eq(owner, unit)));
@@ -184,18 +219,21 @@ impl<'a> Edits<'a> {
             let mut wanted = vec![false; self.definitions.len()];
             let is_used = |definition: &Definition, used: &HashSet<&str>| {
                 let is_import = definition.item.kind == ItemKind::Import;
-                definition.language == unit.language && (is_import || definition.item.names.iter().any(|name| used.contains(bare_name(name))))
+                definition.language == unit.language
+                    && (is_import || definition.item.names.iter().any(|name| used.contains(bare_name(name))))
             };
-            while let Some(next) = (0..wanted.len()).find(|next| !wanted[*next] && is_used(&self.definitions[*next], &used)) {
+            while let Some(next) =
+                (0..wanted.len()).find(|next| !wanted[*next] && is_used(&self.definitions[*next], &used))
+            {
                 wanted[next] = true;
                 used.extend(lexer::words(unit.language, &self.definitions[next].text));
             }
-            let model = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
             let mut joined = String::new();
             for (index, definition) in self.definitions.iter().enumerate().filter(|(index, _)| wanted[*index]) {
                 if served.insert((&unit.path, index)) {
-                    let lines: Vec<&str> = definition.text.lines().collect();
-                    joined.extend([&reindent(&lines, lines.first().unwrap_or(&""), model, text), "\n\n"]);
+                    let placed =
+                        as_neighbour(unit.language, &definition.text, definition.item.kind == ItemKind::Import, text);
+                    joined.extend(placed.map(|placed| placed + "\n\n"));
                 }
             }
             version.units[at] = joined + text;
@@ -204,6 +242,9 @@ impl<'a> Edits<'a> {
 }
 
 fn collide(a: &Replacement, b: &Replacement) -> bool {
-    let holds_insertion = |a: &Replacement, b: &Replacement| b.lines.is_empty() && a.lines.start < b.lines.start && b.lines.start < a.lines.end;
-    a.path == b.path && (overlaps(&a.lines, &b.lines) || a.lines == b.lines || holds_insertion(a, b) || holds_insertion(b, a))
+    let holds_insertion = |a: &Replacement, b: &Replacement| {
+        b.lines.is_empty() && a.lines.start < b.lines.start && b.lines.start < a.lines.end
+    };
+    a.path == b.path
+        && (overlaps(&a.lines, &b.lines) || a.lines == b.lines || holds_insertion(a, b) || holds_insertion(b, a))
 }

@@ -40,7 +40,10 @@ pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
         .map(|(number, text)| Line { number, text, key: String::new(), tokens: Vec::new(), balance: 0 })
         .collect();
     // A fragment may begin in the middle of a comment.
-    let skipped = text.find("*/").filter(|end| language != Language::Python && !text[..*end].contains("/*") && !text[..*end].contains('"')).map_or(0, |end| end + 2);
+    let skipped = text
+        .find("*/")
+        .filter(|end| language != Language::Python && !text[..*end].contains("/*") && !text[..*end].contains('"'))
+        .map_or(0, |end| end + 2);
     let first_line = text[..skipped].matches('\n').count();
     for token in lexer::tokens(language, &text[skipped..]) {
         let is_long_string = token.kind == Kind::Quoted && token.text.contains('\n');
@@ -89,28 +92,4 @@ pub fn likeness(a: &Line, b: &Line) -> f32 {
     // A line that only gained or lost a clause is still that line.
     let (both, smaller) = (2.0 * shared / (left + right), shared / left.min(right));
     if a.tokens.first() == b.tokens.first() { (2.0 * both + smaller) / 3.0 } else { both * 0.9 }
-}
-
-/// The lines of `new`, indented so that `anchor`, one of them, stands as `model` does in `file`.
-pub fn reindent(new: &[&str], anchor: &str, model: &str, file: &str) -> String {
-    let (own, wanted) = (lexer::indent_of(anchor), lexer::indent_of(model));
-    let steps = indent_step(new.iter().copied()).zip(indent_step(file.lines()));
-    let (own_step, file_step) = steps.unwrap_or((1, 1));
-    if own == wanted && own_step == file_step {
-        return new.join("\n");
-    }
-    let blank = if file.contains("\n\t") && !wanted.contains(' ') { "\t" } else { " " };
-    let moved = |line: &&str| {
-        let depth = (lexer::indent_of(line).len() as isize - own.len() as isize) * file_step as isize / own_step as isize;
-        blank.repeat(wanted.len().saturating_add_signed(depth).min(400)) + line.trim_start_matches([' ', '\t'])
-    };
-    new.iter().map(moved).collect::<Vec<_>>().join("\n")
-}
-
-/// How far the first block of a text is indented past the line that opens it.
-fn indent_step<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
-    let lines = lines.filter(|line| !line.trim().is_empty());
-    let opens = |line: &str| line.trim_end().ends_with([':', '{']) && line.matches('(').count() == line.matches(')').count();
-    let steps = lines.clone().zip(lines.skip(1)).filter(|(line, _)| opens(line) && !line.trim_start().starts_with(['#', '*', '/']));
-    steps.filter_map(|(line, next)| lexer::indent_of(next).len().checked_sub(lexer::indent_of(line).len())).find(|step| *step > 0)
 }

@@ -43,8 +43,12 @@ fn squeeze(line: &str) -> String {
 impl<'a> Reader<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
         let case = subject.case;
-        let units = subject.units.iter().map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before, &unit.after));
-        let shown = (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
+        let units = subject
+            .units
+            .iter()
+            .map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before, &unit.after));
+        let shown =
+            (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
         Self {
             subject,
             units: units.collect(),
@@ -54,7 +58,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&self, answer: &str) -> Reading {
-        let mut blocks = blocks::find(answer, self.subject.case.language(), &|line| self.shown.contains(&squeeze(line)));
+        let mut blocks =
+            blocks::find(answer, self.subject.case.language(), &|line| self.shown.contains(&squeeze(line)));
         if blocks.iter().any(|block| self.language_of(block).is_some()) {
             blocks.retain(|block| self.language_of(block).is_some());
         }
@@ -122,7 +127,9 @@ impl<'a> Reader<'a> {
             return;
         }
         let placement = self.best(&block.lead, code.len() as f32 * 0.5, |target| target.place(text));
-        let is_only_shown_code = text.lines().all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
+        let is_only_shown_code = text
+            .lines()
+            .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
         let fits_badly = placement.replacements.is_empty() || placement.is_guess && placement.score < 1.0;
         if edits.replaces_quote(text, &placement, fits_badly) {
             return;
@@ -141,11 +148,18 @@ impl<'a> Reader<'a> {
             let placement = place(target);
             (placement.score + if hint.contains(target.path) { 0.3 } else { 0.0 }, placement)
         };
-        let top = |ranked: Vec<(f32, Placement)>| ranked.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
+        let top = |ranked: Vec<(f32, Placement)>| {
+            ranked.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+        };
         let mut placed: Vec<_> = self.units.iter().map(rank).collect();
         // One block may hold parts of several units, between ellipses.
-        let spread: Vec<_> = placed.iter().filter(|(_, it)| it.is_partial && !it.is_guess).flat_map(|(_, it)| it.replacements.clone()).collect();
-        let covered = placed.iter().filter(|(_, it)| it.is_partial && !it.is_guess && !it.replacements.is_empty()).count();
+        let spread: Vec<_> = placed
+            .iter()
+            .filter(|(_, it)| it.is_partial && !it.is_guess)
+            .flat_map(|(_, it)| it.replacements.clone())
+            .collect();
+        let covered =
+            placed.iter().filter(|(_, it)| it.is_partial && !it.is_guess && !it.replacements.is_empty()).count();
         if covered > 1 {
             let score = placed.iter().map(|(_, it)| it.score).sum();
             placed.push((score, Placement { replacements: spread, score, is_guess: true, is_partial: false }));

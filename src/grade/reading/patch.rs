@@ -19,7 +19,10 @@ static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 static IN_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:change|changing|replace|replacing)\b[^`.\n]{0,40}`([^`\n]+)` +(?:to|with|by|into) +`([^`\n]+)`").expect("valid")
+    Regex::new(
+        r"(?i)\b(?:change|changing|replace|replacing)\b[^`.\n]{0,40}`([^`\n]+)` +(?:to|with|by|into) +`([^`\n]+)`",
+    )
+    .expect("valid")
 });
 
 pub fn is_patch(text: &str) -> bool {
@@ -30,7 +33,12 @@ pub fn is_patch(text: &str) -> bool {
 pub fn hunks(tag: &str, text: &str) -> Option<Vec<Hunk>> {
     if text.contains("====") && SEARCH.is_match(text) {
         let lines = |text: &str| text.lines().map(str::to_owned).collect();
-        return Some(SEARCH.captures_iter(text).map(|found| Hunk { old: lines(&found[1]), new: lines(&found[2]), ..Hunk::default() }).collect());
+        return Some(
+            SEARCH
+                .captures_iter(text)
+                .map(|found| Hunk { old: lines(&found[1]), new: lines(&found[2]), ..Hunk::default() })
+                .collect(),
+        );
     }
     let is_marked = |line: &str| line.starts_with(['+', '-']) && !line.starts_with("++") && !line.starts_with("--");
     let only_diff_lines = text.lines().all(|line| line.is_empty() || line.starts_with([' ', '\t', '+', '-']));
@@ -45,12 +53,19 @@ fn unified(text: &str) -> Vec<Hunk> {
     let mut is_inside = !has_headers;
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        if line.starts_with("--- ") && let Some(new_name) = lines.next_if(|next| next.starts_with("+++ ")) {
-            path = new_name[4..].split_whitespace().next().map(|name| name.strip_prefix("b/").unwrap_or(name).to_owned());
+        if line.starts_with("--- ")
+            && let Some(new_name) = lines.next_if(|next| next.starts_with("+++ "))
+        {
+            path =
+                new_name[4..].split_whitespace().next().map(|name| name.strip_prefix("b/").unwrap_or(name).to_owned());
             hunks.push(Hunk { path: path.clone(), ..Hunk::default() });
         } else if line.starts_with("@@") || super::lines::is_ellipsis(line.trim()) {
             let number = HEADER.captures(line).and_then(|found| found.get(1)?.as_str().parse::<usize>().ok());
-            hunks.push(Hunk { line: number.map(|number| number.saturating_sub(1)), path: path.clone(), ..Hunk::default() });
+            hunks.push(Hunk {
+                line: number.map(|number| number.saturating_sub(1)),
+                path: path.clone(),
+                ..Hunk::default()
+            });
             is_inside |= line.starts_with("@@");
         } else if let Some(hunk) = hunks.last_mut().filter(|_| is_inside) {
             match line.split_at_checked(1) {
@@ -59,7 +74,9 @@ fn unified(text: &str) -> Vec<Hunk> {
                 Some(("\\", _)) => {}
                 _ if ["diff ", "index ", "*** "].iter().any(|header| line.starts_with(header)) => {}
                 // Prose after a diff that has no fence.
-                _ if has_headers && line.starts_with(char::is_uppercase) && line.ends_with(['.', ':']) => is_inside = false,
+                _ if has_headers && line.starts_with(char::is_uppercase) && line.ends_with(['.', ':']) => {
+                    is_inside = false
+                }
                 _ => {
                     let kept = line.strip_prefix(' ').unwrap_or(line);
                     hunk.old.push(kept.to_owned());

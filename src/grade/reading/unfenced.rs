@@ -25,7 +25,8 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .expect("valid")
 });
-static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:[-*+]|\d+[.)]) +(?:[`*]|\w+ \w+ )").expect("valid"));
+static LIST_ITEM: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?:[-*+]|\d+[.)]) +(?:[`*]|\w+ \w+ )").expect("valid"));
 
 pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> Vec<Block> {
     let mut blocks = Vec::new();
@@ -51,7 +52,12 @@ fn still_open<'a>(line: &str, open: Option<&'a str>, look: Look) -> Option<&'a s
     match open {
         Some(closer) => (!line.contains(closer)).then_some(closer),
         None if look == Look::Prose => None,
-        None if line.rsplit_once("/*").is_some_and(|(code, rest)| !rest.contains("*/") && code.matches('"').count() % 2 == 0) => Some("*/"),
+        None if line
+            .rsplit_once("/*")
+            .is_some_and(|(code, rest)| !rest.contains("*/") && code.matches('"').count() % 2 == 0) =>
+        {
+            Some("*/")
+        }
         None => ["\"\"\"", "'''"].into_iter().find(|quotes| line.matches(quotes).count() % 2 == 1),
     }
 }
@@ -82,11 +88,21 @@ fn look_of(line: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> L
     } else if matches!(last.text, ";" | "{" | "}") || STATEMENT.is_match(text) {
         Look::Code
     } else if is_indented {
-        if longest_phrase < 5 && code.iter().any(|token| "(=[".contains(token.text)) { Look::Code } else { Look::Either }
-    } else if matches!(last.text, "." | "!" | "?") || last.text == ":" && (code.len() > 2 || text.starts_with(char::is_uppercase)) {
-        let opens_block = language == Language::Python && ["if ", "elif ", "for ", "while ", "with ", "except"].iter().any(|word| text.starts_with(word));
+        if longest_phrase < 5 && code.iter().any(|token| "(=[".contains(token.text)) {
+            Look::Code
+        } else {
+            Look::Either
+        }
+    } else if matches!(last.text, "." | "!" | "?")
+        || last.text == ":" && (code.len() > 2 || text.starts_with(char::is_uppercase))
+    {
+        let opens_block = language == Language::Python
+            && ["if ", "elif ", "for ", "while ", "with ", "except"].iter().any(|word| text.starts_with(word));
         if opens_block && last.text == ":" { Look::Code } else { Look::Prose }
-    } else if longest_phrase > 4 || text.starts_with('#') || Language::from_path(text) != Language::Text && !text.contains(' ') {
+    } else if longest_phrase > 4
+        || text.starts_with('#')
+        || Language::from_path(text) != Language::Text && !text.contains(' ')
+    {
         Look::Prose
     } else {
         Look::Either

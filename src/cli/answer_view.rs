@@ -1,0 +1,171 @@
+//! One answer beside the real fix, with each check's reason.
+
+use console::{Alignment, Style};
+use similar::{ChangeTag, TextDiff};
+
+use super::Context;
+use super::terminal::{self, harmless, heading, say, say_styled};
+use crate::grade::rubric::highlights;
+use crate::grade::{Judge, Verdict, with_judge};
+use crate::suite::answers::Entry;
+use crate::suite::case::Case;
+use crate::suite::label::RunName;
+use crate::suite::results::{Outcome, Row};
+
+/// Below this, the two edits stand one under the other.
+const WIDTH_FOR_COLUMNS: usize = 110;
+
+/// Pieces of text, each with its look.
+pub type Line = Vec<(Tone, String)>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Plain,
+    Title,
+    Good,
+    Bad,
+    Unsure,
+    Faint,
+    Found,
+}
+
+impl Tone {
+    fn style(self) -> Style {
+        match self {
+            Self::Plain => Style::new(),
+            Self::Title => Style::new().bold(),
+            Self::Good => Style::new().green(),
+            Self::Bad => Style::new().red(),
+            Self::Unsure => Style::new().yellow(),
+            Self::Faint => Style::new().dim(),
+            Self::Found => Style::new().cyan().underlined(),
+        }
+    }
+}
+
+pub fn lines(tone: Tone, text: &str) -> Vec<Line> {
+    harmless(text).replace('\t', "    ").split('\n').map(|line| vec![(tone, line.to_owned())]).collect()
+}
+
+pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Option<&Case>, entry: Option<&Entry>) {
+    let doubt = if row.doubtful { ", doubtful" } else { "" };
+    heading(format!("{} #{} in {name}: {} ({}{doubt})", row.case, row.attempt, row.outcome, row.evidence));
+    if !why.is_empty()
+        && (row.outcome != Outcome::Fail
+            || case.is_none()
+            || row.evidence == crate::suite::results::Evidence::Overruled)
+    {
+        say(why);
+    }
+    let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else { return };
+    let Some(case) = case else { return say(format!("\n{answer}\n")) };
+    for line in with_judge(case, &context.toolchain, |judge| explanation(judge, answer, terminal::width())) {
+        say_styled(line.into_iter().map(|(tone, text)| (tone.style(), text)));
+    }
+}
+
+pub fn explanation(judge: &Judge, answer: &str, width: usize) -> Vec<Line> {
+    let case = judge.subject.case;
+    let verdict = judge.grade(answer);
+    let mut all = vec![Line::new()];
+    all.extend(checks(case, &verdict));
+    all.extend([lines(Tone::Title, "\nQuestion"), lines(Tone::Plain, case.question.trim())].concat());
+    if case.code.is_empty() {
+        all.extend(
+            case.reference.iter().flat_map(|reference| {
+                [lines(Tone::Title, "\nReference"), lines(Tone::Plain, reference.trim())].concat()
+            }),
+        );
+    }
+    for (unit, answered) in judge.subject.units.iter().zip(&verdict.version.units) {
+        all.extend(lines(Tone::Title, &format!("\n{}:{}", unit.path, unit.lines.start + 1)));
+        let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after, 3)].concat();
+        all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
+    }
+    all.extend(lines(Tone::Title, "\nAnswer"));
+    all.extend(highlighted(case, answer.trim_end()));
+    all.push(Line::new());
+    all
+}
+
+fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
+    let mut all = Vec::new();
+    for finding in verdict.findings.iter().rev() {
+        let (tone, word) = match finding.holds {
+            Some(true) => (Tone::Good, "holds"),
+            Some(false) => (Tone::Bad, "fails"),
+            None => (Tone::Unsure, "cannot"),
+        };
+        let word = format!("{word}{}", if finding.is_doubtful { "?" } else { "" });
+        let weight = if case.needs(finding.check) { "" } else { " (advisory)" };
+        let reason = harmless(&format!("{}.{weight}", finding.reason)).into_owned();
+        all.push(vec![
+            (Tone::Plain, format!("  {:<9}", finding.check)),
+            (tone, format!("{word:<7}")),
+            (Tone::Plain, reason),
+        ]);
+        all.extend(finding.detail.iter().flat_map(|line| lines(Tone::Faint, &format!("{:18}{line}", ""))));
+    }
+    all
+}
+
+/// A unified diff without its headers.
+pub fn edit(before: &str, after: &str, context: usize) -> Vec<Line> {
+    let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+    // Indentation alone is no edit.
+    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+    let diff = TextDiff::from_slices(&old_keys, &new_keys);
+    let mut all = Vec::new();
+    for group in diff.grouped_ops(context) {
+        if !all.is_empty() {
+            all.extend(lines(Tone::Faint, "  ⋮"));
+        }
+        for change in group.iter().flat_map(|op| op.iter_changes(&old, &new)) {
+            let (tone, mark) = match change.tag() {
+                ChangeTag::Equal => (Tone::Plain, ' '),
+                ChangeTag::Delete => (Tone::Bad, '-'),
+                ChangeTag::Insert => (Tone::Good, '+'),
+            };
+            all.extend(lines(tone, &format!("{mark} {}", change.value())));
+        }
+    }
+    if all.is_empty() { lines(Tone::Faint, "  (no change)") } else { all }
+}
+
+fn side_by_side(left: Vec<Line>, right: Vec<Line>, width: usize) -> Vec<Line> {
+    let column = width.saturating_sub(3) / 2;
+    let fits = |line: &Line| line.iter().map(|(_, text)| console::measure_text_width(text)).sum::<usize>() <= column;
+    if width < WIDTH_FOR_COLUMNS || !left.iter().chain(&right).all(fits) {
+        return [left, right].concat();
+    }
+    let part = |lines: &[Line], at: usize| {
+        lines.get(at).and_then(|line| line.first().cloned()).unwrap_or((Tone::Plain, String::new()))
+    };
+    let joined = |at| {
+        let (tone, text) = part(&left, at);
+        vec![
+            (tone, console::pad_str(&text, column, Alignment::Left, None).into_owned()),
+            (Tone::Faint, " │ ".into()),
+            part(&right, at),
+        ]
+    };
+    (0..left.len().max(right.len())).map(joined).collect()
+}
+
+fn highlighted(case: &Case, answer: &str) -> Vec<Line> {
+    let split = |line: &str| {
+        let (mut parts, mut done) = (Line::new(), 0);
+        for place in highlights(&case.must_mention, line) {
+            if place.start >= done {
+                parts.extend([
+                    (Tone::Plain, line[done..place.start].to_owned()),
+                    (Tone::Found, line[place.clone()].to_owned()),
+                ]);
+                done = place.end;
+            }
+        }
+        parts.push((Tone::Plain, line[done..].to_owned()));
+        parts
+    };
+    harmless(answer).replace('\t', "    ").lines().map(split).collect()
+}

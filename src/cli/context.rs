@@ -1,0 +1,126 @@
+//! What every command starts from.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+use super::terminal::{counted, quoted, warn};
+use crate::compiler::Toolchain;
+use crate::grade::compiler_language;
+use crate::run::Ledger;
+use crate::suite::Suite;
+use crate::suite::case::Case;
+use crate::suite::catalog::{Catalog, Selection, State};
+use crate::suite::overrules::Overrules;
+use crate::suite::settings::Settings;
+
+pub struct Context {
+    pub suite: Suite,
+    pub json: bool,
+    pub toolchain: Toolchain,
+    /// How to start a command on this suite.
+    pub program: String,
+}
+
+impl Context {
+    pub fn new(folder: Option<PathBuf>, json: bool) -> Result<Self> {
+        let named = folder.as_ref().filter(|folder| !folder.as_os_str().is_empty());
+        let program =
+            named.map_or(invoked_as(), |folder| format!("{} -C {}", invoked_as(), quoted(&folder.to_string_lossy())));
+        Ok(Self { suite: Suite::locate(folder.as_deref())?, json, toolchain: Toolchain::default(), program })
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        settings_of(&self.suite)
+    }
+
+    pub fn catalog(&self) -> Result<Catalog> {
+        if !self.suite.root().is_dir() {
+            bail!(
+                "-C {}: there is no such folder. Check the path, or make a suite there with `mine` or `init`.",
+                self.suite.root().display()
+            );
+        }
+        Ok(Catalog::read(&self.suite))
+    }
+
+    /// The chosen cases, which may be none.
+    pub fn select(&self, selection: &Selection) -> Result<(Catalog, Vec<Case>)> {
+        let mut catalog = self.catalog()?;
+        let cases = catalog.select(selection);
+        catalog.warnings.iter().for_each(warn);
+        Ok((catalog, cases?))
+    }
+
+    /// The chosen cases, for a command that has no use without some.
+    pub fn require_cases(&self, selection: &Selection) -> Result<(Catalog, Vec<Case>)> {
+        let (catalog, cases) = self.select(selection)?;
+        if cases.is_empty() {
+            bail!("{}", self.why_no_cases(&catalog, selection));
+        }
+        self.warn_of_missing_compilers(&cases);
+        Ok((catalog, cases))
+    }
+
+    pub fn why_no_cases(&self, catalog: &Catalog, selection: &Selection) -> String {
+        let (program, folder) = (&self.program, State::Accepted.folder(&self.suite));
+        match catalog.in_state(State::Draft).count() {
+            _ if selection.narrows() => {
+                format!("no case is left by --cases, --only and --tag. `{program} list` shows what there is.")
+            }
+            0 => format!(
+                "there are no cases in {}/ or my_cases.json. `{program} mine REPO` drafts some, and -C names another suite.",
+                folder.display()
+            ),
+            drafts => format!(
+                "there are no accepted cases, only {}. Run `{program} accept --all`, or add --drafts.",
+                counted(drafts, "draft")
+            ),
+        }
+    }
+
+    pub fn warn_of_missing_compilers(&self, cases: &[Case]) {
+        let causes: BTreeSet<&str> = cases
+            .iter()
+            .filter_map(compiler_language)
+            .filter_map(|language| self.toolchain.compiler(language).err())
+            .collect();
+        for cause in causes {
+            warn(format!(
+                "{cause}. Until then its cases are `skipped`; their answers are kept for `{} grade`.",
+                self.program
+            ));
+        }
+    }
+
+    pub fn ledger<'a>(&'a self, catalog: &'a Catalog, bar: &ProgressBar) -> Result<Ledger<'a>> {
+        let bar = bar.clone();
+        let overrules = Overrules::read(&self.suite)?;
+        Ok(Ledger {
+            suite: &self.suite,
+            catalog,
+            toolchain: &self.toolchain,
+            overrules,
+            on_graded: Box::new(move || bar.inc(1)),
+        })
+    }
+}
+
+pub fn settings_of(suite: &Suite) -> Result<Settings> {
+    let mut warnings = Vec::new();
+    let settings = Settings::read(suite, &mut warnings);
+    warnings.iter().for_each(warn);
+    settings
+}
+
+/// So that a suggested command can be pasted, whether or not the program is installed.
+pub fn invoked_as() -> String {
+    let typed = PathBuf::from(std::env::args_os().next().unwrap_or("bugreplay".into()));
+    let here = std::env::current_dir().unwrap_or_default();
+    match typed.strip_prefix(&here).ok().filter(|inside| inside.components().count() > 1) {
+        Some(inside) => quoted(&inside.to_string_lossy()),
+        None => quoted(&typed.to_string_lossy()),
+    }
+}

@@ -1,0 +1,67 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::run::contestant::Choice;
+use crate::suite::catalog::Selection;
+use crate::suite::label::Label;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Which cases")]
+pub struct Cases {
+    /// Drafts too
+    #[arg(long)]
+    drafts: bool,
+    /// Only the cases in this TOML or JSON file (repeatable)
+    #[arg(long = "cases", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Only this case (repeatable)
+    #[arg(long, value_name = "ID")]
+    only: Vec<String>,
+    /// Only cases with this tag (repeatable)
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+}
+
+impl From<Cases> for Selection {
+    fn from(Cases { drafts, files, only, tags }: Cases) -> Self {
+        Self { drafts, files, only, tags }
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Which models")]
+pub struct Models {
+    /// A [models.NAME] entry, a model id, control:fix or control:unchanged (repeatable) [default: EVAL_MODEL]
+    #[arg(short = 'm', long = "model", value_name = "NAME")]
+    names: Vec<String>,
+    /// A base URL, or a preset such as ollama, llamacpp, lmstudio, openrouter or groq [default: EVAL_ENDPOINT]
+    #[arg(long, value_name = "URL|PRESET")]
+    endpoint: Option<String>,
+    /// The name of the files in results/ [default: the name given to -m]
+    #[arg(long)]
+    label: Option<Label>,
+    /// The output limit [default: the server's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_tokens: Option<u32>,
+    /// The sampling temperature [default: 0]
+    #[arg(long, value_name = "T")]
+    temperature: Option<f64>,
+    /// The sampling seed, for servers that take one
+    #[arg(long, value_name = "N")]
+    seed: Option<i64>,
+    /// Give a try up when none of the reply arrives for this long [default: 180]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// Further tries after a passing fault
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    retries: u32,
+}
+
+impl From<Models> for Choice {
+    fn from(Models { names, endpoint, label, max_tokens, temperature, seed, timeout, retries }: Models) -> Self {
+        Self { names, endpoint, label, max_tokens, temperature, seed, timeout, retries }
+    }
+}

@@ -1,0 +1,83 @@
+//! `bugreplay grade`.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::terminal::{counted, note, progress_bar, say};
+use super::{Context, Exit, flags, tables};
+use crate::run::{self, Scope};
+use crate::suite::catalog::Selection;
+use crate::suite::label::Label;
+use crate::suite::results::{Outcome, Row};
+
+#[derive(Args)]
+pub struct Flags {
+    /// The labels to grade [default: all]
+    #[arg(value_name = "LABEL", conflicts_with = "answers")]
+    labels: Vec<String>,
+    /// Take answers from this file of {"case", "answer"} lines, as a new run
+    #[arg(long, value_name = "FILE", requires = "label")]
+    answers: Option<PathBuf>,
+    /// The label for --answers
+    #[arg(long)]
+    label: Option<Label>,
+    #[command(flatten)]
+    cases: flags::Cases,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let selection = Selection::from(flags.cases);
+    let (catalog, cases) = context.require_cases(&selection)?;
+    let scope = Scope { cases: &cases, is_narrowed: selection.narrows() };
+    let mut labels: Vec<Label> = flags.labels.iter().map(|name| Label::of_model(name)).chain(flags.label).collect();
+    if labels.is_empty() {
+        labels =
+            context.suite.labels().into_iter().filter(|label| context.suite.answers_path(label).exists()).collect();
+    }
+    if labels.is_empty() {
+        bail!(
+            "there are no stored answers to grade. `{} run` gets some, and --answers takes them from a file.",
+            context.program
+        );
+    }
+    let bar = progress_bar("grading", labels.len() * cases.len());
+    let ledger = context.ledger(&catalog, &bar)?;
+    let views = match &flags.answers {
+        Some(file) => vec![run::import(&ledger, file, &labels[0], scope)?],
+        None => {
+            labels.iter().try_for_each(|label| ledger.require(label))?;
+            labels.iter().map(|label| ledger.regrade(label, scope)).collect::<Result<_>>()?
+        }
+    };
+    bar.finish_and_clear();
+
+    let chosen: HashSet<&str> = cases.iter().map(|case| case.id.as_str()).collect();
+    let mut unanswered = 0;
+    for (label, view) in labels.iter().zip(&views) {
+        let rows: Vec<&Row> = view.results.rows.iter().filter(|row| chosen.contains(row.case.as_str())).collect();
+        unanswered += rows.iter().filter(|row| row.outcome == Outcome::Error).count();
+        if context.json {
+            tables::print_json_rows(label.as_str(), rows, false);
+        } else if labels.len() == 1 && !rows.is_empty() {
+            tables::print_rows(&rows, &view.run);
+            say("");
+        }
+    }
+    if !context.json {
+        tables::print_scores(
+            &labels.iter().zip(&views).map(|(label, view)| (label.to_string(), &view.results)).collect::<Vec<_>>(),
+        );
+    }
+    if unanswered == 0 {
+        return Ok(Exit::Done);
+    }
+    note(format!(
+        "No answer to the present prompt for {}. `{} run`, with the same model, asks for them.",
+        counted(unanswered, "row"),
+        context.program
+    ));
+    Ok(Exit::Unanswered)
+}

@@ -1,0 +1,38 @@
+//! `bugreplay list`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::terminal::{cell, counted, note, say_json, shortened, table};
+use super::{Context, Exit, flags};
+use crate::suite::case::Case;
+use crate::suite::catalog::{Selection, State};
+use crate::suite::prompt;
+
+pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
+    let selection = Selection::from(cases);
+    let (catalog, cases) = context.select(&selection)?;
+    let is_draft = |case: &Case| catalog.get(&case.id).is_some_and(|listed| listed.state == State::Draft);
+    if cases.is_empty() {
+        note(format!("Nothing to list: {}", context.why_no_cases(&catalog, &selection)));
+    } else if context.json {
+        for case in &cases {
+            say_json(&json!({
+                "id": case.id, "question": case.question, "prompt": case.prompt, "reference": prompt::reference(case),
+                "commit": case.commit(), "tags": case.tags, "draft": is_draft(case),
+            }));
+        }
+    } else {
+        let row = |case: &Case| {
+            let tags: Vec<&str> =
+                is_draft(case).then_some("(draft)").into_iter().chain(case.tags.iter().map(String::as_str)).collect();
+            vec![cell(&case.id), cell(tags.join(" ")), cell(shortened(&case.question, 100))]
+        };
+        table(["case", "tags", "question"], cases.iter().map(row));
+        let hidden = if selection.drafts { 0 } else { catalog.in_state(State::Draft).count() };
+        let more =
+            if hidden > 0 { format!("; --drafts shows {} too", counted(hidden, "draft")) } else { String::new() };
+        note(format!("{}{more}.", counted(cases.len(), "case")));
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,112 @@
+//! The command line: a file per command. Nothing else prints.
+
+mod answer_view;
+mod check;
+mod context;
+mod curate;
+mod diff;
+mod flags;
+mod grade;
+mod init;
+mod interrupt;
+mod list;
+mod mine;
+mod overrule;
+mod run;
+mod show;
+mod tables;
+mod terminal;
+mod try_out;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use self::context::Context;
+
+/// Find out which model can fix your bugs, by replaying the fixes in your git history.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = "Start with `bugreplay try`, or `bugreplay try PATH/TO/REPO`.")]
+struct Arguments {
+    /// The suite folder [default: the nearest one upward with a bugreplay.toml, else this one]
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 900)]
+    folder: Option<PathBuf>,
+    /// Print one JSON object a line
+    #[arg(long, global = true, display_order = 901)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Mine, accept and run in one go, in bugreplay-try/
+    Try(try_out::Flags),
+    /// Write a commented bugreplay.toml
+    Init,
+    /// Draft cases from the fixes in a git history
+    Mine(mine::Flags),
+    /// Make drafts into cases
+    Accept(curate::AcceptFlags),
+    /// Put drafts or cases aside; their commits are not proposed again
+    Reject(curate::Which),
+    /// List the cases
+    List(flags::Cases),
+    /// Prove that the real fix passes each case, and that cheap answers fail it
+    Check(flags::Cases),
+    /// Ask models for what their runs lack, and grade the answers
+    Run(run::Flags),
+    /// Grade stored answers again, or answers from a file
+    Grade(grade::Flags),
+    /// Show the labels, one label's verdicts, or one answer beside the real fix
+    Show(show::Flags),
+    /// Record your own verdict on an answer
+    Overrule(overrule::Flags),
+    /// Say what changed from one run to another, and whether to believe it
+    Diff(diff::Flags),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Done = 0,
+    GateFailed = 1,
+    BadInput = 2,
+    Unanswered = 3,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    interrupt::install();
+    let exit = dispatch(Arguments::parse()).unwrap_or_else(|fault| {
+        terminal::error(format!("{fault:#}"));
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(arguments: Arguments) -> Result<Exit> {
+    let Arguments { folder, json, command } = arguments;
+    let usual_folder = match command {
+        Command::Try(_) => Some(try_out::FOLDER.into()),
+        // Here, even inside another suite.
+        Command::Init => Some(PathBuf::new()),
+        _ => None,
+    };
+    let context = Context::new(folder.or(usual_folder), json)?;
+    match command {
+        Command::Try(flags) => try_out::run(&context, flags),
+        Command::Init => init::run(&context),
+        Command::Mine(flags) => mine::run(&context, flags),
+        Command::Accept(flags) => curate::accept(&context, flags),
+        Command::Reject(which) => curate::reject(&context, which),
+        Command::List(cases) => list::run(&context, cases),
+        Command::Check(cases) => check::run(&context, cases),
+        Command::Run(flags) => run::run(&context, flags),
+        Command::Grade(flags) => grade::run(&context, flags),
+        Command::Show(flags) => show::run(&context, flags),
+        Command::Overrule(flags) => overrule::run(&context, flags),
+        Command::Diff(flags) => diff::run(&context, flags),
+    }
+}

@@ -1,0 +1,96 @@
+//! `bugreplay overrule`.
+
+use anyhow::{Context as _, Result, bail};
+use clap::{Args, ValueEnum};
+use indicatif::ProgressBar;
+
+use super::show::{entry_of, rows_of};
+use super::terminal::{say, warn};
+use super::{Context, Exit, tables};
+use crate::run::Scope;
+use crate::suite::answers::Runs;
+use crate::suite::case::Case;
+use crate::suite::catalog::Catalog;
+use crate::suite::label::RunName;
+use crate::suite::overrules::{self, Decision};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Word {
+    Pass,
+    Fail,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// A label, or LABEL~N
+    label: String,
+    /// The case
+    id: String,
+    /// Your verdict
+    #[arg(required_unless_present = "clear")]
+    verdict: Option<Word>,
+    /// Which attempt, if there are several
+    #[arg(long, value_name = "N")]
+    attempt: Option<u32>,
+    /// Your reason, kept with the verdict
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Give the last word back to the grader
+    #[arg(long)]
+    clear: bool,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let (name, id) = (RunName::parse(&flags.label), &flags.id);
+    let catalog = context.catalog()?;
+    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
+    let view = ledger.view(&name)?;
+    let rows = rows_of(&view, &name, id, flags.attempt)?;
+    let [row] = rows[..] else { bail!("`{id}` has {} attempts in `{name}`. Choose one with --attempt.", rows.len()) };
+    let answer = entry_of(&ledger, &view, row).and_then(|entry| entry.reply.answer.as_deref());
+    let answer = answer
+        .with_context(|| format!("`{name}` has no answer to `{id}`, so there is nothing to overrule. Run it first."))?;
+    let case = catalog.load(catalog.find(id)?)?;
+    let decision = flags.verdict.filter(|_| !flags.clear).map(|word| match word {
+        Word::Pass => Decision::Pass,
+        Word::Fail => Decision::Fail,
+    });
+    decide(context, &catalog, &case, answer, decision, flags.note)?;
+
+    let view = context.ledger(&catalog, &ProgressBar::hidden())?.view(&name)?;
+    let rows = rows_of(&view, &name, id, Some(row.attempt))?;
+    if context.json {
+        tables::print_json_rows(&name.to_string(), rows, false);
+    } else {
+        rows.iter().for_each(|row| {
+            say(format!("{id} is now `{}` ({}) wherever it has this answer.", row.outcome, row.evidence))
+        });
+    }
+    Ok(Exit::Done)
+}
+
+/// Records the decision, and brings up to date the results of every label that has this answer.
+pub fn decide(
+    context: &Context,
+    catalog: &Catalog,
+    case: &Case,
+    answer: &str,
+    decision: Option<Decision>,
+    note: Option<String>,
+) -> Result<()> {
+    overrules::record(&context.suite, &case.id, answer, decision, note)?;
+    let ledger = context.ledger(catalog, &ProgressBar::hidden())?;
+    for label in context.suite.labels() {
+        let update = || {
+            let Some(run) = Runs::read(&context.suite, &label)?.list.into_iter().next() else { return Ok(()) };
+            let mut entries = (1..=run.attempts(&case.id))
+                .filter_map(|attempt| run.entry(&case.id, attempt, Some(&case.prompt_hash)));
+            if entries.any(|entry| entry.reply.answer.as_deref() == Some(answer)) {
+                ledger.regrade(&label, Scope { cases: std::slice::from_ref(case), is_narrowed: true })?;
+            }
+            anyhow::Ok(())
+        };
+        update().unwrap_or_else(|fault| warn(format!("the results of `{label}` were not updated: {fault:#}")));
+    }
+    Ok(())
+}

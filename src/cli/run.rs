@@ -1,0 +1,227 @@
+//! `bugreplay run`.
+
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use indicatif::{MultiProgress, ProgressBar};
+use serde_json::json;
+
+use super::context::invoked_as;
+use super::terminal::{counted, error, harmless, heading, note, progress_bar, quoted, say, say_json};
+use super::{Context, Exit, flags, interrupt, tables};
+use crate::endpoint::Address;
+use crate::run::contestant::{Choice, Contestant};
+use crate::run::{self, Event, Job, Scope, View, Wishes};
+use crate::suite::catalog::{Catalog, Selection};
+use crate::suite::results::{Outcome, Row};
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    pub pace: Pace,
+    #[command(flatten)]
+    pub models: flags::Models,
+    #[command(flatten)]
+    pub cases: flags::Cases,
+}
+
+#[derive(Args)]
+pub struct Pace {
+    /// Requests at a time [default: 1 on a local server, else 4]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Attempts at each case
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    repeat: u32,
+    /// Start a new run; the last one becomes LABEL~1
+    #[arg(long)]
+    fresh: bool,
+    /// Say what would be sent where, and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let selection = Selection::from(flags.cases);
+    let settings = context.settings()?;
+    let (catalog, cases) = context.require_cases(&selection)?;
+    let contestants = Choice::from(flags.models).contestants(&settings)?;
+    execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)
+}
+
+pub fn execute(
+    context: &Context,
+    catalog: &Catalog,
+    scope: Scope,
+    contestants: &[Contestant],
+    pace: &Pace,
+) -> Result<Exit> {
+    let grading = progress_bar("grading", 0);
+    let ledger = context.ledger(catalog, &grading)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let wishes = Wishes { repeat: pace.repeat, fresh: pace.fresh };
+    let prepare = |who| runtime.block_on(Job::new(&ledger, who, scope, wishes, !pace.dry_run));
+    let mut jobs = contestants.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+    if pace.dry_run {
+        jobs.iter().for_each(|job| describe(context, job));
+        return Ok(Exit::Done);
+    }
+    jobs.iter().for_each(announce);
+    let display = Display::new(&jobs);
+    let on_event = |index, event: Event| display.show(index, event);
+    let asking = run::ask_all(&mut jobs, pace.jobs.map(NonZeroUsize::get), &on_event, interrupt::has_arrived);
+    interrupt::deferred(|| runtime.block_on(asking))?;
+    drop(display);
+    // A name lookup that hangs must not hold the program.
+    runtime.shutdown_background();
+
+    let stops: Vec<_> = jobs.iter().filter_map(|job| Some((&job.who.label, job.stop.clone()?))).collect();
+    grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
+    let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
+    grading.finish_and_clear();
+    let unanswered = print(context, scope, contestants, &views);
+    stops.iter().for_each(|(label, stop)| error(format!("{label}: {}", stop.cause)));
+    if stops.iter().any(|(_, stop)| stop.is_bad_setting) {
+        return Ok(Exit::BadInput);
+    }
+    if unanswered > 0 {
+        let has_begun = views.iter().zip(contestants).any(|(view, who)| view.run.has_answers && who.model().is_some());
+        note(format!("No answer yet for {}. To go on:\n  {}", counted(unanswered, "row"), same_command(has_begun)));
+    }
+    Ok(match unanswered {
+        _ if interrupt::has_arrived() => Exit::Interrupted,
+        0 => Exit::Done,
+        _ => Exit::Unanswered,
+    })
+}
+
+fn describe(context: &Context, job: &Job) {
+    let (label, questions) = (job.who.label.as_str(), &job.plan.questions);
+    let tokens = questions.iter().map(|question| question.case.prompt.len()).sum::<usize>().div_ceil(3);
+    let origin = job.who.origin();
+    if context.json {
+        let cases: Vec<&str> = questions.iter().map(|question| question.case.id.as_str()).collect();
+        let requests = origin.endpoint.as_ref().map_or(0, |_| questions.len());
+        return say_json(&json!({
+            "label": label, "model": origin.model, "endpoint": origin.endpoint, "new_run": job.plan.is_new_run,
+            "requests": requests, "prompt_tokens": tokens, "cases": cases,
+        }));
+    }
+    let Some(endpoint) = origin.endpoint else { return say(format!("{label}: a control, so nothing would be sent.")) };
+    let start = if job.plan.follows_answers { ", as a new run" } else { "" };
+    say(format!(
+        "{label}: would send {} (about {tokens} tokens) for `{}` to {endpoint}{start}.",
+        counted(questions.len(), "request"),
+        origin.model
+    ));
+    questions
+        .iter()
+        .filter(|question| question.attempt == 1)
+        .for_each(|question| say(format!("  {}", question.case.id)));
+}
+
+fn announce(job: &Job) {
+    let (label, plan) = (&job.who.label, &job.plan);
+    if let Some(change) = &plan.change {
+        note(format!("{label}: starting a new run, since {change}. The last one will be {label}~1."));
+    }
+    match job.who.model() {
+        _ if plan.questions.is_empty() => note(format!(
+            "{label}: nothing to ask; its answers are from {}. --fresh starts a new run.",
+            plan.run.date()
+        )),
+        Some(model) => {
+            note(format!("{label}: sending {} to {}", counted(plan.questions.len(), "request"), model.address.shown()))
+        }
+        None => {}
+    }
+}
+
+/// A bar for each model; without a terminal, a line for each event that is worth one.
+struct Display {
+    all: MultiProgress,
+    bars: Vec<Option<ProgressBar>>,
+}
+
+impl Display {
+    fn new(jobs: &[Job]) -> Self {
+        let all = MultiProgress::new();
+        let bar = |job: &Job| {
+            let count = job.who.model().map(|_| job.plan.questions.len()).filter(|count| *count > 0)?;
+            let bar = all.add(progress_bar(job.who.label.as_str(), count));
+            if !all.is_hidden() {
+                bar.enable_steady_tick(Duration::from_millis(250));
+            }
+            Some(bar)
+        };
+        Self { bars: jobs.iter().map(bar).collect(), all }
+    }
+
+    fn show(&self, index: usize, event: Event) {
+        let Some(bar) = &self.bars[index] else { return };
+        match event {
+            Event::Asking(case) => bar.set_message(harmless(case).into_owned()),
+            Event::Waiting(wait, cause) => {
+                let text = format!("waiting {:.0} s after {cause}", wait.as_secs_f64().ceil());
+                if self.all.is_hidden() {
+                    note(format!("{}: {text}", bar.prefix()));
+                }
+                bar.set_message(harmless(&text).into_owned());
+            }
+            Event::Received(entry) => {
+                bar.inc(1);
+                if self.all.is_hidden() && entry.reply.latency_s.is_some_and(|seconds| seconds >= 1.0) {
+                    note(format!("{}: {}/{} {}", bar.prefix(), bar.position(), bar.length().unwrap_or(0), entry.case));
+                }
+            }
+        }
+    }
+}
+
+/// Returns how many of the scope's rows lack an answer.
+fn print(context: &Context, scope: Scope, contestants: &[Contestant], views: &[View]) -> usize {
+    let chosen: HashSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
+    let mut unanswered = 0;
+    for (who, view) in contestants.iter().zip(views) {
+        let mut rows: Vec<&Row> = view.results.rows.iter().filter(|row| chosen.contains(row.case.as_str())).collect();
+        unanswered += rows.iter().filter(|row| row.outcome == Outcome::Error).count();
+        if context.json {
+            tables::print_json_rows(who.label.as_str(), rows, true);
+            continue;
+        }
+        // Of a control only a surprise is news, and of a request never sent there is nothing to say.
+        rows.retain(|row| match who.expected_outcome() {
+            Some(expected) => row.outcome != expected,
+            None => view.run.entry(&row.case, row.attempt, None).is_some(),
+        });
+        if !rows.is_empty() {
+            heading(format!("\n{}", who.label));
+            tables::print_rows(&rows, &view.run);
+        }
+    }
+    if !context.json {
+        say("");
+        tables::print_scores(
+            &contestants
+                .iter()
+                .zip(views)
+                .map(|(who, view)| (who.label.to_string(), &view.results))
+                .collect::<Vec<_>>(),
+        );
+    }
+    unanswered
+}
+
+/// The command line as typed, without credentials; and without `--fresh` once the new run has begun.
+fn same_command(has_begun: bool) -> String {
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let shown = words.filter(|word| !(has_begun && word == "--fresh")).map(|word| {
+        let (flag, value) = word.split_at(if word.starts_with("--endpoint=") { "--endpoint=".len() } else { 0 });
+        let address = Address::parse(value).ok().filter(|_| value.contains(['@', '?']));
+        quoted(&address.map_or(word.clone(), |address| format!("{flag}{}", address.shown())))
+    });
+    [invoked_as()].into_iter().chain(shown).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,148 @@
+//! All printing. Whatever comes from a user, a commit or a model stays text.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write as _};
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use comfy_table::{Cell, Color, ContentArrangement, Table};
+use console::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::suite::results::Outcome;
+
+fn is_unsafe(letter: char) -> bool {
+    // The second kind reorders the text around it.
+    letter.is_control() && letter != '\n' && letter != '\t'
+        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// With its control codes spelled out.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let spelled =
+        |letter: char| if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.to_string() };
+    text.replace("\r\n", "\n").chars().map(spelled).collect::<String>().into()
+}
+
+fn write_out(line: &str) {
+    // A reader that has left, such as `head`, must not cut the work short.
+    if let Err(error) = writeln!(std::io::stdout(), "{line}")
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        note(format!("error: cannot write the output: {error}"));
+        std::process::exit(super::Exit::BadInput as i32);
+    }
+}
+
+/// A result, on standard output.
+pub fn say(text: impl Display) {
+    write_out(&harmless(&text.to_string()));
+}
+
+pub fn say_styled<T: AsRef<str>>(parts: impl IntoIterator<Item = (Style, T)>) {
+    write_out(
+        &parts.into_iter().map(|(style, text)| style.apply_to(harmless(text.as_ref())).to_string()).collect::<String>(),
+    );
+}
+
+pub fn heading(text: impl AsRef<str>) {
+    say_styled([(Style::new().bold(), text)]);
+}
+
+pub fn say_json(value: &impl Serialize) {
+    let mut line = String::new();
+    for letter in serde_json::to_string(value).unwrap_or_default().chars() {
+        // Some readers end a line at the two separators.
+        let is_escaped = is_unsafe(letter) || matches!(letter, '\u{2028}' | '\u{2029}');
+        let _ = if is_escaped { write!(line, "\\u{:04x}", u32::from(letter)) } else { line.write_char(letter) };
+    }
+    write_out(&line);
+}
+
+/// Progress or advice, on standard error.
+pub fn note(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{}", harmless(&text.to_string()));
+}
+
+fn tagged(tag: &str, style: Style, text: &str) {
+    let _ = writeln!(std::io::stderr(), "{} {}", style.bold().for_stderr().apply_to(tag), harmless(text));
+}
+
+pub fn warn(text: impl Display) {
+    tagged("warning:", Style::new().yellow(), &text.to_string());
+}
+
+pub fn error(text: impl Display) {
+    tagged("error:", Style::new().red(), &text.to_string());
+}
+
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+pub fn width() -> usize {
+    console::Term::stdout().size_checked().map_or(120, |(_, columns)| columns.into())
+}
+
+pub fn table<'a>(header: impl IntoIterator<Item = &'a str>, rows: impl IntoIterator<Item = Vec<Cell>>) {
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    if !console::colors_enabled() {
+        table.force_no_tty().set_content_arrangement(ContentArrangement::Disabled);
+    }
+    table.set_header(header.into_iter().map(|title| Cell::new(title).add_attribute(comfy_table::Attribute::Bold)));
+    table.add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        // An id is there to be copied.
+        if index == 0 {
+            column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);
+        }
+    }
+    write_out(&table.trim_fmt());
+}
+
+pub fn cell(text: impl Display) -> Cell {
+    Cell::new(harmless(&text.to_string().replace(['\n', '\t'], " ")))
+}
+
+pub fn outcome_cell(outcome: Outcome, is_doubtful: bool) -> Cell {
+    let colour = match outcome {
+        Outcome::Pass => Color::Green,
+        Outcome::Fail => Color::Red,
+        _ => Color::Yellow,
+    };
+    Cell::new(format!("{outcome}{}", if is_doubtful { "?" } else { "" })).fg(colour)
+}
+
+/// Drawn on standard error, and only on a terminal.
+pub fn progress_bar(title: &str, length: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{prefix:.bold} [{bar:24}] {pos}/{len} {elapsed} {wide_msg}").expect("valid");
+    let bar = ProgressBar::new(length as u64).with_style(style.progress_chars("=> ")).with_prefix(title.to_owned());
+    bar.with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// "1 case", "2 cases".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The start of a text, on one line.
+pub fn shortened(text: &str, width: usize) -> String {
+    console::truncate_str(&harmless(&text.split_whitespace().collect::<Vec<_>>().join(" ")), width, "…").into_owned()
+}
+
+/// As it must be typed into a shell.
+pub fn quoted(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-./:=@,+".contains(letter));
+    if is_plain {
+        word.to_owned()
+    } else {
+        shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Cow::into_owned)
+    }
+}

@@ -1,0 +1,110 @@
+//! What changed between two runs, and whether to believe it.
+
+mod score;
+mod statistics;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+pub use self::score::Score;
+use self::score::pass_rate;
+use crate::suite::results::{Outcome, Results, Row};
+
+pub const SIGNIFICANCE: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Better,
+    Worse,
+    Unclear,
+}
+
+/// One case's rows on both sides.
+pub struct Pair<'a> {
+    pub case: &'a str,
+    pub old: &'a [Row],
+    pub new: &'a [Row],
+    /// In its pass rate.
+    pub change: f64,
+}
+
+pub struct Comparison<'a> {
+    pub pairs: Vec<Pair<'a>>,
+    /// Each with the reason.
+    pub not_compared: Vec<(&'a str, String)>,
+    pub p_value: f64,
+    pub verdict: Verdict,
+}
+
+impl<'a> Comparison<'a> {
+    /// `names` are those of the two sides.
+    pub fn new(old: &'a Results, new: &'a Results, names: [&str; 2]) -> Self {
+        let cases: BTreeSet<&str> = old.rows.iter().chain(&new.rows).map(|row| row.case.as_str()).collect();
+        let (mut pairs, mut not_compared) = (Vec::new(), Vec::new());
+        for case in cases {
+            match Pair::new(case, old.rows_of(case), new.rows_of(case), names) {
+                Ok(pair) => pairs.push(pair),
+                Err(reason) => not_compared.push((case, reason)),
+            }
+        }
+        let changes: Vec<f64> = pairs.iter().map(|pair| pair.change).collect();
+        let p_value = statistics::sign_flip_p(&changes);
+        let verdict = match changes.iter().sum::<f64>() {
+            _ if p_value >= SIGNIFICANCE => Verdict::Unclear,
+            sum if sum > 0.0 => Verdict::Better,
+            _ => Verdict::Worse,
+        };
+        Self { pairs, not_compared, p_value, verdict }
+    }
+
+    pub fn fixed(&self) -> Vec<&Pair<'a>> {
+        self.pairs.iter().filter(|pair| pair.change > 0.0).collect()
+    }
+
+    pub fn regressed(&self) -> Vec<&Pair<'a>> {
+        self.pairs.iter().filter(|pair| pair.change < 0.0).collect()
+    }
+}
+
+impl<'a> Pair<'a> {
+    fn new(case: &'a str, old: &'a [Row], new: &'a [Row], names: [&str; 2]) -> Result<Self, String> {
+        let rate = |rows: &[Row], name: &str| {
+            pass_rate(rows).ok_or_else(|| match rows.first().map(|row| row.outcome) {
+                None => format!("not in {name}"),
+                Some(Outcome::Skipped) => format!("skipped in {name}"),
+                Some(_) => format!("no answer in {name}"),
+            })
+        };
+        let (old_rate, new_rate) = (rate(old, names[0])?, rate(new, names[1])?);
+        let fingerprints: BTreeSet<_> = old.iter().chain(new).filter_map(|row| row.fingerprint.as_ref()).collect();
+        if fingerprints.len() > 1 {
+            return Err("the case changed between the two".into());
+        }
+        Ok(Self { case, old, new, change: new_rate - old_rate })
+    }
+
+    pub fn is_doubtful(&self) -> bool {
+        self.old.iter().chain(self.new).any(|row| row.doubtful)
+    }
+
+    /// Why the worse side fails.
+    pub fn reason(&self) -> &str {
+        let worse = if self.change < 0.0 { self.new } else { self.old };
+        let failure = worse.iter().find(|row| row.outcome.counts() && row.outcome != Outcome::Pass);
+        failure.and_then(|row| row.why.as_deref()).unwrap_or_default()
+    }
+}
+
+/// The settings in which two runs differ, as "name: old → new".
+pub fn differing_settings(old: &Results, new: &Results) -> Vec<String> {
+    // A home-made script records none.
+    let are_recorded = old.grader.is_some() && new.grader.is_some();
+    let shown =
+        |results: &Results, name: &str| results.settings.get(name).map_or("not set".into(), ToString::to_string);
+    let names: BTreeSet<&String> = old.settings.keys().chain(new.settings.keys()).filter(|_| are_recorded).collect();
+    (names.into_iter().filter(|name| old.settings.get(*name) != new.settings.get(*name)))
+        .map(|name| format!("{name}: {} → {}", shown(old, name), shown(new, name)))
+        .collect()
+}

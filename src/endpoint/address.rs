@@ -1,0 +1,134 @@
+//! Where requests go.
+
+use std::net::IpAddr;
+
+use anyhow::{Result, anyhow, bail};
+use url::{Host, Url};
+
+use super::presets::{self, OLLAMA, PRESETS, Preset};
+use crate::suite::did_you_mean;
+
+const OLLAMA_PORT: u16 = 11434;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Loopback,
+    Private,
+    Public,
+}
+
+#[derive(Clone, Debug)]
+pub struct Address {
+    /// Without a slash at its end. It may hold credentials.
+    base: Url,
+    pub preset: Option<&'static Preset>,
+}
+
+impl Address {
+    /// A preset's name, a base URL, or the whole URL of `/chat/completions`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if let Some(preset) = presets::named(text) {
+            let host =
+                std::env::var("OLLAMA_HOST").ok().filter(|host| preset.name == OLLAMA && !host.trim().is_empty());
+            let base = host.map_or_else(|| Ok(Url::parse(preset.base)?), |host| ollama_base(&host))?;
+            return Ok(Self { base, preset: Some(preset) });
+        }
+        if !text.contains([':', '/', '.']) {
+            let names = PRESETS.iter().map(|preset| preset.name);
+            let all = names.clone().collect::<Vec<_>>().join(", ");
+            bail!("`{text}` is no URL and no preset.{} The presets are {all}.", did_you_mean(text, names));
+        }
+        // The text is not repeated, since it may hold a password.
+        let mut base =
+            Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+                anyhow!(
+                    "this is not a URL that starts with http:// or https://. Write it like http://localhost:8080/v1."
+                )
+            })?;
+        let path = base.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+        base.set_path(&path);
+        base.set_fragment(None);
+        Ok(Self { base, preset: None })
+    }
+
+    pub fn is_ollama(&self) -> bool {
+        self.preset.is_some_and(|preset| preset.name == OLLAMA)
+    }
+
+    pub fn host(&self) -> &str {
+        self.base.host_str().unwrap_or_default()
+    }
+
+    /// The scheme, host and port.
+    pub fn server(&self) -> String {
+        self.base.origin().ascii_serialization()
+    }
+
+    /// The base URL without credentials or query.
+    pub fn shown(&self) -> String {
+        format!("{}{}", self.server(), self.base.path().trim_end_matches('/'))
+    }
+
+    pub fn reach(&self) -> Reach {
+        match self.base.host() {
+            Some(Host::Ipv4(address)) => reach_of(address.into()),
+            Some(Host::Ipv6(address)) => reach_of(address.to_canonical()),
+            Some(Host::Domain(name)) => reach_of_name(name.trim_end_matches('.')),
+            None => Reach::Public,
+        }
+    }
+
+    pub(super) fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}/{path}", self.base.path().trim_end_matches('/')));
+        url
+    }
+
+    /// The parts of the URL that could be a key.
+    pub(super) fn secrets(&self) -> Vec<String> {
+        let user = self.base.password().unwrap_or(self.base.username()).to_owned();
+        self.base.query_pairs().map(|(_, value)| value.into_owned()).chain([user]).collect()
+    }
+}
+
+/// As Ollama reads it: the scheme, the host and the port are each optional.
+fn ollama_base(host: &str) -> Result<Url> {
+    let host = host.trim();
+    let has_scheme = host.contains("://");
+    let text = match host {
+        _ if has_scheme => host.to_owned(),
+        _ if host.starts_with(':') => format!("http://127.0.0.1{host}"),
+        _ => format!("http://{host}"),
+    };
+    let mut url = Url::parse(&text).map_err(|fault| anyhow!("OLLAMA_HOST: {fault}. Write it like 127.0.0.1:11434."))?;
+    if !has_scheme && url.port().is_none() && !host.ends_with(":80") {
+        let _ = url.set_port(Some(OLLAMA_PORT));
+    }
+    Ok(url)
+}
+
+fn reach_of(address: IpAddr) -> Reach {
+    let is_private = match address {
+        // 100.64.0.0/10 is what mesh VPNs hand out.
+        IpAddr::V4(v4) => v4.is_private() || v4.is_link_local() || v4.octets()[0] == 100 && v4.octets()[1] & 0xc0 == 64,
+        IpAddr::V6(v6) => v6.is_unique_local() || v6.is_unicast_link_local(),
+    };
+    match address {
+        _ if address.is_loopback() || address.is_unspecified() => Reach::Loopback,
+        _ if is_private => Reach::Private,
+        _ => Reach::Public,
+    }
+}
+
+/// By its spelling, since looking a name up would already tell someone of it.
+fn reach_of_name(name: &str) -> Reach {
+    if name == "localhost" || name.ends_with(".localhost") {
+        Reach::Loopback
+    } else if !name.contains('.') || [".local", ".internal", ".lan", ".home.arpa"].iter().any(|end| name.ends_with(end))
+    {
+        Reach::Private
+    } else {
+        Reach::Public
+    }
+}

@@ -1,0 +1,139 @@
+//! Puts a reply together from the values of a body, in OpenAI's shape or Ollama's.
+
+use serde_json::Value;
+
+use super::fault::{self, Fault};
+use super::framing::Frame;
+use crate::suite::answers::{Reply, SIZE_LIMIT};
+use crate::suite::reasoning;
+
+/// A reply is cut here, far beyond any model's output limit.
+const LONGEST_REPLY: usize = 2 << 20;
+/// Ollama stops a model after about 30 equal tokens.
+const LOOP_LENGTH: usize = 25;
+
+#[derive(Default)]
+pub struct Assembly {
+    text: String,
+    reasoning: String,
+    facts: Reply,
+    has_choice: bool,
+    is_whole: bool,
+    /// Nothing more will come.
+    pub is_over: bool,
+}
+
+impl Assembly {
+    /// Grows whenever some of the reply arrives.
+    pub fn size(&self) -> usize {
+        self.text.len() + self.reasoning.len()
+    }
+
+    pub fn has_finished(&self) -> bool {
+        self.facts.finish_reason.is_some()
+    }
+
+    pub fn take(&mut self, frame: Frame) -> Result<(), Fault> {
+        match frame {
+            _ if self.is_over => {}
+            Frame::Done => (self.is_whole, self.is_over) = (true, true),
+            Frame::Garbled(_) if self.has_finished() => {}
+            Frame::Garbled(text) => return Err(fault::of_garbled(&text)),
+            Frame::Value(value) => self.take_value(&value)?,
+        }
+        if self.size() > LONGEST_REPLY {
+            self.text.truncate(self.text.floor_char_boundary(LONGEST_REPLY));
+            self.reasoning.truncate(self.reasoning.floor_char_boundary(LONGEST_REPLY));
+            (self.facts.finish_reason, self.is_over) = (Some(SIZE_LIMIT.into()), true);
+        }
+        Ok(())
+    }
+
+    fn take_value(&mut self, value: &Value) -> Result<(), Fault> {
+        let choice = &value["choices"][0];
+        let errors = [&value["error"], &value[0]["error"], &choice["error"], &value["x_groq"]["error"]];
+        if let Some(error) = errors.into_iter().find(|error| !error.is_null()) {
+            return Err(fault::of_late_error(error));
+        }
+        self.take_facts(value);
+        let Some(message) =
+            [&choice["delta"], &choice["message"], &value["message"]].into_iter().find(|part| part.is_object())
+        else {
+            return self.take_finish_reason(&choice["finish_reason"]);
+        };
+        self.has_choice = true;
+        self.take_content(&message["content"]);
+        self.take_content(&message["refusal"]);
+        // Some servers send the same reasoning under two names.
+        self.reasoning.extend(
+            ["reasoning_content", "reasoning", "thinking"]
+                .iter()
+                .find_map(|name| message[name].as_str().filter(|text| !text.is_empty())),
+        );
+        self.is_whole |= choice["delta"].is_null() && !choice["message"]["content"].is_null();
+        if value["done"] == true {
+            self.is_over = true;
+            self.facts.finish_reason = Some(value["done_reason"].as_str().unwrap_or("stop").to_owned());
+        }
+        self.take_finish_reason(&choice["finish_reason"])
+    }
+
+    fn take_content(&mut self, content: &Value) {
+        self.text.extend(content.as_str());
+        for part in content.as_array().into_iter().flatten() {
+            if matches!(part["type"].as_str(), Some("thinking" | "reasoning")) {
+                let inner = part["thinking"].as_array().into_iter().flatten().map(|inner| &inner["text"]);
+                self.reasoning.extend(inner.chain([&part["thinking"], &part["text"]]).filter_map(Value::as_str));
+            } else {
+                self.text.extend(part["text"].as_str().or(part.as_str()));
+            }
+        }
+    }
+
+    fn take_finish_reason(&mut self, reason: &Value) -> Result<(), Fault> {
+        match reason.as_str().map(str::to_lowercase).as_deref() {
+            None | Some("") => {}
+            Some(reason @ ("error" | "aborted" | "abort" | "insufficient_system_resource")) => {
+                return Err(Fault::passing(format!("the server broke off the reply ({reason})")));
+            }
+            Some(reason) => self.facts.finish_reason = Some(reason.to_owned()),
+        }
+        Ok(())
+    }
+
+    fn take_facts(&mut self, value: &Value) {
+        let usage = if value["usage"].is_object() { &value["usage"] } else { &value["x_groq"]["usage"] };
+        let count = |name: &str, ollama_name: &str| usage[name].as_u64().or(value[ollama_name].as_u64());
+        let facts = &mut self.facts;
+        facts.prompt_tokens = count("prompt_tokens", "prompt_eval_count").or(facts.prompt_tokens);
+        facts.completion_tokens = count("completion_tokens", "eval_count").or(facts.completion_tokens);
+        facts.cost = usage["cost"].as_f64().or(facts.cost);
+        if facts.served_model.is_none() {
+            facts.served_model = value["model"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        }
+    }
+
+    pub fn into_reply(mut self) -> Result<Reply, Fault> {
+        if !self.has_finished() {
+            if !self.has_choice {
+                return Err(Fault::passing("the reply holds no choices".into()));
+            } else if ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text }) {
+                self.facts.finish_reason = Some("repetition".into());
+            } else if !self.is_whole || self.size() == 0 {
+                return Err(Fault::passing("the reply ended before it was finished".into()));
+            }
+        }
+        let (answer, tagged) = reasoning::split(&self.text);
+        let reasoning = Some(self.reasoning).filter(|text| !text.is_empty()).or(tagged);
+        Ok(Reply { answer: Some(answer), reasoning, ..self.facts })
+    }
+}
+
+fn ends_in_a_loop(text: &str) -> bool {
+    let repeats = |text: &[u8], period: usize| {
+        let tail = text.len().checked_sub(period * LOOP_LENGTH).map(|start| &text[start..]);
+        tail.is_some_and(|tail| tail[period..] == tail[..tail.len() - period])
+    };
+    let squeezed: String = text.split_whitespace().collect();
+    (1..=32).any(|period| repeats(text.as_bytes(), period) || repeats(squeezed.as_bytes(), period))
+}

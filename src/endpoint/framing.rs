@@ -1,0 +1,86 @@
+//! Cuts a body into JSON values, whether it is an event stream, JSON lines or one document.
+
+use serde_json::Value;
+
+#[derive(Debug)]
+pub enum Frame {
+    Value(Value),
+    /// The `[DONE]` that ends an event stream.
+    Done,
+    Garbled(String),
+}
+
+#[derive(Default)]
+pub struct Framer {
+    pending: Vec<u8>,
+    /// Told by the first byte, since servers mislabel their bodies.
+    is_events: Option<bool>,
+    /// The data lines of an event that does not parse yet.
+    event: String,
+}
+
+impl Framer {
+    pub fn is_events(&self) -> bool {
+        self.is_events == Some(true)
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        self.pending.len() + self.event.len()
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
+        self.pending.extend_from_slice(bytes);
+        if self.is_events.is_none() {
+            let start = self.pending.trim_ascii_start();
+            self.pending = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).to_vec();
+            self.is_events = self.pending.first().map(|first| b":deir".contains(first));
+        }
+        match bytes.iter().rposition(|byte| *byte == b'\n') {
+            Some(at) if self.is_events() => self.events(self.pending.len().saturating_sub(bytes.len() - at - 1)),
+            Some(_) => self.documents(),
+            None => Vec::new(),
+        }
+    }
+
+    /// What is left when the body has ended.
+    pub fn finish(&mut self) -> Vec<Frame> {
+        let mut frames = if self.is_events() { self.events(self.pending.len()) } else { self.documents() };
+        let rest = format!("{}{}", self.event, String::from_utf8_lossy(&self.pending));
+        frames.extend((!rest.trim().is_empty()).then_some(Frame::Garbled(rest)));
+        frames
+    }
+
+    fn events(&mut self, end: usize) -> Vec<Frame> {
+        let lines: Vec<u8> = self.pending.drain(..end).collect();
+        let mut frames = Vec::new();
+        for line in String::from_utf8_lossy(&lines).lines() {
+            if let Some(data) = line.strip_prefix("data:") {
+                self.event.push_str(data.trim());
+                let frame = if self.event == "[DONE]" {
+                    Some(Frame::Done)
+                } else {
+                    serde_json::from_str(&self.event).ok().map(Frame::Value)
+                };
+                if let Some(frame) = frame {
+                    self.event.clear();
+                    frames.push(frame);
+                }
+            } else if let Some(cause) = line.strip_prefix("error:") {
+                frames.push(Frame::Garbled(cause.to_owned()));
+            } else if line.is_empty() && !self.event.is_empty() {
+                frames.push(Frame::Garbled(std::mem::take(&mut self.event)));
+            }
+        }
+        frames
+    }
+
+    fn documents(&mut self) -> Vec<Frame> {
+        let end = self.pending.iter().rposition(|byte| b"}]".contains(byte)).map_or(0, |at| at + 1);
+        let rest = self.pending.split_off(end);
+        let text = String::from_utf8_lossy(&self.pending).into_owned();
+        let mut values = serde_json::Deserializer::from_str(&text).into_iter();
+        let frames = values.by_ref().map_while(Result::ok).map(Frame::Value).collect();
+        self.pending = [&text.as_bytes()[values.byte_offset()..], &rest].concat();
+        frames
+    }
+}

@@ -1,0 +1,29 @@
+//! Keeps keys out of everything that is printed or stored, even when a server echoes them.
+
+const HIDDEN: &str = "[key]";
+const LONGEST_MESSAGE: usize = 400;
+
+pub struct Secrets(pub Vec<String>);
+
+impl Secrets {
+    /// A server's complaint, short enough to print.
+    pub fn in_message(&self, text: &str) -> String {
+        let mut text = self.hide(text, |secret| secret.len() >= 4);
+        if text.len() > LONGEST_MESSAGE {
+            text.replace_range(text.floor_char_boundary(LONGEST_MESSAGE).., "…");
+        }
+        text.trim_end_matches('.').to_owned()
+    }
+
+    /// Local servers are given keys such as "none", and an answer may well use that word.
+    pub fn in_answer(&self, text: &str) -> String {
+        self.hide(text, |secret| secret.len() >= 16 || secret.len() >= 8 && !secret.chars().all(char::is_alphabetic))
+    }
+
+    fn hide(&self, text: &str, is_telling: impl Fn(&str) -> bool) -> String {
+        self.0
+            .iter()
+            .filter(|secret| is_telling(secret))
+            .fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN))
+    }
+}

@@ -1,0 +1,170 @@
+//! Makes a case of one commit, and proves it.
+
+mod build_flags;
+mod concepts;
+mod context;
+mod entries;
+mod headers;
+mod secrets;
+
+use super::judge::shapes;
+use super::kind::Kind;
+use super::message::Message;
+use super::patch::Patch;
+use super::paths::Role;
+use super::{Miner, Reason, symptom};
+use crate::grade::proof::{self, Proof};
+use crate::history::Commit;
+use crate::suite::case::{Case, Files};
+use crate::suite::spec::{Check, Code, Source, Spec};
+use crate::suite::term::Term;
+use crate::syntax::outline::bare_name;
+use crate::syntax::{Language, lexer};
+
+const MOST_ENTRIES: usize = 3;
+const MOST_PROMPT_LINES: usize = 260;
+/// Only denials that there is a bug: a guess at a wrong cause turns up in right answers too.
+const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes are needed", "the code is correct as"];
+
+pub struct Draft {
+    pub case: Case,
+    pub proof: Proof,
+}
+
+/// `is_chosen` is for a commit that the user named: it is drafted whatever its size, and even if unsound.
+pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, Reason> {
+    let parent = commit.parent.ok_or(Reason::NoParent)?;
+    let patch = read_patch(miner, commit, is_chosen).map_err(|_| Reason::Unreadable)?;
+    let commit_id = commit.id.to_string();
+    let code = entries::of(&patch, &commit_id);
+    let first = code.first().ok_or(Reason::NoCode)?;
+    if !is_chosen
+        && (code.len() > MOST_ENTRIES
+            || code.iter().map(|code| code.before.lines().count()).sum::<usize>() > MOST_PROMPT_LINES)
+    {
+        return Err(Reason::TooLong);
+    }
+    let touched = patch.files.iter().filter(|file| code.iter().any(|code| code.path == file.path));
+    let mut tree: Files = touched.map(|file| (file.path.clone(), file.old.clone())).collect();
+    let build = headers::gather(miner.history, parent, &patch, &tree).map_err(|_| Reason::Unreadable)?;
+    let context = context::gather(&patch, &code, &build.headers);
+    let is_cpp = tree.iter().any(|(path, text)| {
+        Language::from_path(path) == Language::Cpp || path.ends_with(".h") && headers::looks_like_cpp(text)
+    });
+    let language = if is_cpp && Language::from_path(&first.path).is_c_family() {
+        Language::Cpp
+    } else {
+        Language::from_path(&first.path)
+    };
+    for (path, text) in &build.headers {
+        tree.entry(path.clone()).or_insert_with(|| headers::without_comments(text));
+    }
+    let shown = code.iter().map(|code| &code.after).chain(context.iter().map(|context| &context.text));
+    if tree.values().chain(shown).chain(&build.flags).any(|text| secrets::holds_secret(text)) {
+        return Err(Reason::Secret);
+    }
+    let message = Message::new(&commit.message);
+    let kind = Kind::of(&message, &shapes(&patch), &patch);
+    let id = free_id(miner, first, &commit_id);
+    let spec = Spec {
+        files: Some(format!("snippets/{id}")),
+        id,
+        instructions: Some(instructions(&code).to_owned()),
+        must_not_say: DENIALS.map(|denial| Term::Substring(denial.to_owned())).into(),
+        tags: vec![language.name().to_owned(), kind.tag().to_owned()],
+        language: (language != Language::from_path(&first.path)).then(|| language.name().to_owned()),
+        cflags: build.flags,
+        source: Some(Source {
+            commit: Some(commit_id),
+            date: date(commit.time),
+            message: Some(message.text()).filter(|text| !secrets::holds_secret(text)),
+        }),
+        code,
+        context,
+        ..Spec::default()
+    };
+    let case = with_words(spec, tree, &message, kind, &patch, commit).map_err(|_| Reason::Unsound)?;
+    let proof = proof::prove(&case, miner.toolchain);
+    if proof.is_sound() || is_chosen { Ok(Draft { case, proof }) } else { Err(Reason::Unsound) }
+}
+
+fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result<Patch> {
+    let changes = miner.history.changes(commit)?;
+    let mut patch = Patch::read(miner.history, commit, &changes, is_chosen)?;
+    if is_chosen {
+        patch.add_any_text(miner.history, &changes)?;
+    }
+    if patch.files.iter().any(|file| file.role == Role::Source) {
+        patch.files.retain(|file| file.role == Role::Source);
+    }
+    Ok(patch)
+}
+
+/// Adds the question and the concepts, which are tried against the rest of the case.
+fn with_words(
+    spec: Spec,
+    tree: Files,
+    message: &Message,
+    kind: Kind,
+    patch: &Patch,
+    commit: &Commit,
+) -> anyhow::Result<Case> {
+    let bare = Case::new(spec, None, tree)?;
+    let names_author =
+        |text: &str| {
+            commit.author.split(" <").next().unwrap_or_default().split(' ').any(|name| {
+                name.len() > 2 && text.split(|letter| !lexer::is_word_letter(letter)).any(|word| word == name)
+            })
+        };
+    let is_fair = |text: &String| {
+        proof::leak(&bare, text).is_none()
+            && !names_the_remedy(&bare, text)
+            && !names_author(text)
+            && !secrets::holds_secret(text)
+    };
+    let symptom =
+        symptom::candidates(message).into_iter().find(is_fair).unwrap_or_else(|| format!("{}.", kind.symptom()));
+    let (mut spec, tree) = bare.into_parts();
+    spec.question = format!("This code has a bug. {symptom} Find the cause and fix it.");
+    spec.must_mention = concepts::propose(&spec, kind, patch);
+    spec.advisory.extend((!spec.must_mention.is_empty()).then_some(Check::Concepts));
+    Case::new(spec, None, tree)
+}
+
+/// Whether the text names, as code, something that the fix brings into the function.
+fn names_the_remedy(case: &Case, text: &str) -> bool {
+    let is_named = |name: &str| {
+        let is_code = name.contains('_')
+            || name.chars().skip(1).any(char::is_uppercase)
+            || text.contains(&format!("{name}("))
+            || text.contains(&format!("`{name}`"));
+        is_code && name != "NULL" && text.split(|letter| !lexer::is_word_letter(letter)).any(|word| word == name)
+    };
+    let is_shown = |name: &str| case.code.iter().any(|code| code.before.contains(name));
+    case.code.iter().any(|code| {
+        lexer::words(case.language_of(&code.path), &code.after).any(|name| is_named(name) && !is_shown(name))
+    })
+}
+
+fn instructions(code: &[Code]) -> &'static str {
+    if code.iter().all(|code| code.symbol.is_some()) {
+        "Explain the cause briefly, then give each changed function whole, in a code block."
+    } else {
+        "Explain the cause briefly, then give each excerpt that you change, whole, in a code block."
+    }
+}
+
+fn free_id(miner: &Miner, code: &Code, commit: &str) -> String {
+    let file = code.path.rsplit('/').next().unwrap_or_default();
+    let name = code.symbol.as_deref().map_or(file.split('.').next().unwrap_or(file), bare_name).to_lowercase();
+    let words: Vec<&str> =
+        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem: String = if words.is_empty() { "fix".into() } else { words.join("-").chars().take(36).collect() };
+    let id = |digits: usize| format!("{}-{}", stem.trim_end_matches('-'), &commit[..digits]);
+    (7..commit.len()).map(id).find(|id| !miner.catalog.is_taken(id)).unwrap_or_else(|| id(commit.len()))
+}
+
+fn date(seconds: i64) -> Option<String> {
+    let date = jiff::Timestamp::from_second(seconds).ok()?.to_zoned_datetime(jiff::tz::TimeZone::UTC).date();
+    (date.year() > 0).then(|| date.to_string())
+}

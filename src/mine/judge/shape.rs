@@ -1,0 +1,236 @@
+//! The signs in a commit's diff.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::mine::patch::Patch;
+use crate::syntax::lexer::is_word_letter;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Tiny,
+    Large,
+    Spread,
+    WithTest,
+    WithDocuments,
+    WholeFiles,
+    MostlyDeletes,
+    OnlyInserts,
+    AddsCondition,
+    ChangesCondition,
+    ChangesOperator,
+    ChangesNumber,
+    AddsExit,
+    AddsNullCheck,
+    AddsRelease,
+    AddsAssignment,
+    AddsLock,
+    Reorders,
+    AddsDefinition,
+    ChangesSignature,
+    AddsNewNames,
+    OnlyStrings,
+    OnlyRenames,
+    OnlyTypes,
+    OnlyTopLevel,
+    OnlyDirectives,
+    OnlyLogging,
+    Repetitive,
+}
+
+impl Shape {
+    pub fn sign(self) -> (&'static str, f32) {
+        match self {
+            Self::Tiny => ("changes a few lines", 1.0),
+            Self::Large => ("changes many lines", -1.0),
+            Self::Spread => ("changes many places", -1.0),
+            Self::WithTest => ("comes with a test", 1.0),
+            Self::WithDocuments => ("also changes documents", -1.0),
+            Self::WholeFiles => ("also changes the set of files or the build", -1.0),
+            Self::MostlyDeletes => ("mostly deletes", -1.0),
+            Self::OnlyInserts => ("only inserts statements", 1.0),
+            Self::AddsCondition => ("adds a condition", 1.0),
+            Self::ChangesCondition => ("changes a condition", 1.0),
+            Self::ChangesOperator => ("changes an operator", 1.0),
+            Self::ChangesNumber => ("changes a number in a statement", 1.0),
+            Self::AddsExit => ("adds an early exit", 1.0),
+            Self::AddsNullCheck => ("adds a null check", 1.0),
+            Self::AddsRelease => ("releases a resource", 1.0),
+            Self::AddsAssignment => ("sets or resets a value", 1.0),
+            Self::AddsLock => ("changes locking", 1.0),
+            Self::Reorders => ("moves statements", 1.0),
+            Self::AddsDefinition => ("adds a definition", -1.0),
+            Self::ChangesSignature => ("changes a signature", -1.0),
+            Self::AddsNewNames => ("brings in several new names", -1.0),
+            Self::OnlyStrings => ("changes only text in strings", -1.0),
+            Self::OnlyRenames => ("only replaces one name by another", -1.0),
+            Self::OnlyTypes => ("changes only types, casts or qualifiers", -1.0),
+            Self::OnlyTopLevel => ("changes nothing inside a function", -1.0),
+            Self::OnlyDirectives => ("changes only imports or directives", -1.0),
+            Self::OnlyLogging => ("changes only logging or assertions", -1.0),
+            Self::Repetitive => ("repeats one change", -1.0),
+        }
+    }
+}
+
+const CONDITIONS: [&str; 6] = ["if", "elif", "while", "unless", "?", "except"];
+const EXITS: [&str; 7] = ["return", "break", "continue", "goto", "raise", "throw", "Err"];
+const NULLS: [&str; 7] = ["NULL", "nullptr", "null", "nil", "None", "undefined", "is_none"];
+const OPERATORS: [&str; 17] =
+    ["<", "<=", ">", ">=", "==", "!=", "===", "!==", "&&", "||", "!", "+", "-", "not", "and", "or", "|"];
+const QUALIFIERS: &str = "( ) * & const static inline unsigned signed int long short char void size_t bool final pub mut extern register \
+    volatile struct static_cast < > as : -> let var private public protected override noexcept constexpr { } ; ,";
+
+type Line = Vec<String>;
+
+fn has(line: &Line, words: &[&str]) -> bool {
+    line.iter().any(|token| words.contains(&token.as_str()))
+}
+
+fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| is_word_letter(first) && !first.is_ascii_digit())
+}
+
+fn calls(line: &Line, stems: &[&str]) -> bool {
+    line.windows(2).any(|pair| {
+        matches!(pair[1].as_str(), "(" | "!" | ".") && stems.iter().any(|stem| pair[0].to_lowercase().contains(stem))
+    })
+}
+
+fn is_directive(line: &Line) -> bool {
+    matches!(line[0].as_str(), "#" | "import" | "from" | "use" | "using" | "@" | "package") || has(line, &["require"])
+}
+
+fn is_definition(line: &Line) -> bool {
+    let is_c_signature = line.len() > 3
+        && is_name(&line[0])
+        && (is_name(&line[1]) || line[1] == "*")
+        && has(line, &["("])
+        && !has(
+            line,
+            &[
+                "=", ";", "return", "else", "new", "if", "case", "assert", "raise", "await", "for", "while", "defer",
+                "go", "with", "not", "elif", "match",
+            ],
+        );
+    is_c_signature
+        || line.windows(2).any(|pair| {
+            ["def", "fn", "func", "function", "class", "interface", "impl", "trait"].contains(&pair[0].as_str())
+                && (is_name(&pair[1]) || pair[0] == "func" && line[0] == "func")
+        })
+}
+
+/// Each token by how many more times the added lines have it than the removed.
+pub fn token_balance<'a>(
+    removed: impl Iterator<Item = &'a Line>,
+    added: impl Iterator<Item = &'a Line>,
+) -> BTreeMap<&'a str, i32> {
+    let mut balance = BTreeMap::new();
+    removed.flatten().for_each(|token| *balance.entry(token.as_str()).or_insert(0) -= 1);
+    added.flatten().for_each(|token| *balance.entry(token.as_str()).or_insert(0) += 1);
+    balance.retain(|_, count| *count != 0);
+    balance
+}
+
+pub fn shapes(patch: &Patch) -> Vec<Shape> {
+    let (added, removed): (Vec<&Line>, Vec<&Line>) = (patch.added().collect(), patch.removed().collect());
+    let (size, places) = (added.len() + removed.len(), patch.edits().count());
+    let balance = token_balance(patch.removed(), patch.added());
+    let gains = |test: &dyn Fn(&Line) -> bool| {
+        added.iter().filter(|line| test(line)).count() > removed.iter().filter(|line| test(line)).count()
+    };
+    let all_lines = |test: &dyn Fn(&Line) -> bool| added.iter().chain(&removed).all(|line| test(line));
+    let all_tokens = |test: &dyn Fn(&str) -> bool| !balance.is_empty() && balance.keys().all(|token| test(token));
+    let is_condition = |line: &Line| line[0] != "#" && has(line, &CONDITIONS);
+    let is_slight = balance.values().map(|count| count.abs()).sum::<i32>() <= 8;
+    let is_top_level = patch.files.iter().all(|file| {
+        let (old, new): (Vec<&str>, Vec<&str>) = (file.old.lines().collect(), file.new.lines().collect());
+        let mut lines =
+            file.edits.iter().flat_map(|edit| old[edit.hunk.old.clone()].iter().chain(&new[edit.hunk.new.clone()]));
+        lines.all(|line| !line.starts_with([' ', '\t']) || line.trim_start().starts_with(['*', '/', '#']))
+    });
+    let new_names = || {
+        let unknown = |file: &'_ crate::mine::patch::FilePatch| {
+            let names: HashSet<&String> =
+                file.edits.iter().flat_map(|edit| edit.added.iter().flatten()).filter(|token| is_name(token)).collect();
+            names.into_iter().take(200).filter(|name| !file.old.contains(name.as_str())).count()
+        };
+        patch.files.iter().map(unknown).sum::<usize>()
+    };
+    let distinct: HashSet<_> = patch
+        .edits()
+        .map(|edit| token_balance(edit.removed.iter(), edit.added.iter()).into_keys().collect::<Vec<_>>())
+        .collect();
+    let is_logging = |line: &Line| {
+        calls(line, &["log", "debug", "trace", "print", "warn", "assert", "info"]) || line[0].starts_with('"')
+    };
+    let tests = [
+        (Shape::Tiny, size <= 6),
+        (Shape::Large, size > 30),
+        (Shape::Spread, places > 4),
+        (Shape::WithTest, patch.touches_tests),
+        (Shape::WithDocuments, patch.touches_documents),
+        (Shape::WholeFiles, patch.whole_files > 0),
+        (Shape::MostlyDeletes, removed.len() > added.len() + added.len() / 2),
+        (Shape::OnlyInserts, removed.is_empty() && !is_top_level && size <= 12),
+        (Shape::AddsCondition, gains(&is_condition)),
+        (
+            Shape::ChangesCondition,
+            patch.edits().any(|edit| {
+                edit.removed.iter().any(is_condition)
+                    && edit.added.iter().any(|line| is_condition(line) && !edit.removed.contains(line))
+            }),
+        ),
+        (
+            Shape::ChangesOperator,
+            !removed.is_empty()
+                && size <= 12
+                && balance.iter().any(|(token, count)| *count > 0 && OPERATORS.contains(token)),
+        ),
+        (
+            Shape::ChangesNumber,
+            is_slight
+                && !is_top_level
+                && !removed.is_empty()
+                && balance.keys().any(|token| token.starts_with(|first: char| first.is_ascii_digit())),
+        ),
+        (Shape::AddsExit, gains(&is_condition) && gains(&|line| has(line, &EXITS))),
+        (
+            Shape::AddsNullCheck,
+            gains(&|line| {
+                is_condition(line)
+                    && (has(line, &NULLS) || line.windows(3).any(|it| it[0] == "!" && is_name(&it[1]) && it[2] != "("))
+            }),
+        ),
+        (
+            Shape::AddsRelease,
+            gains(&|line| {
+                calls(line, &["free", "close", "release", "destroy", "delete", "unref", "decref", "dispose", "cleanup"])
+            }),
+        ),
+        (
+            Shape::AddsAssignment,
+            size <= 12 && gains(&|line| has(line, &["="]) && line.len() <= 9 && !is_definition(line)),
+        ),
+        (
+            Shape::AddsLock,
+            added.iter().any(|line| {
+                calls(line, &["_lock", "unlock", "mutex", "atomic"]) || has(line, &["lock", "Lock", "synchronized"])
+            }),
+        ),
+        (Shape::Reorders, balance.is_empty() && size <= 16),
+        (Shape::AddsDefinition, gains(&is_definition)),
+        (Shape::ChangesSignature, removed.iter().any(|line| is_definition(line) && !added.contains(line))),
+        (Shape::AddsNewNames, new_names() >= 3),
+        (Shape::OnlyStrings, all_tokens(&|token| token.starts_with(['"', '\'', '`']) || matches!(token, "," | "+"))),
+        (Shape::OnlyRenames, all_tokens(&is_name) && balance.values().sum::<i32>() == 0 && places > 1),
+        (
+            Shape::OnlyTypes,
+            all_tokens(&|token| token.ends_with("_t") || QUALIFIERS.split_whitespace().any(|word| word == token)),
+        ),
+        (Shape::OnlyTopLevel, is_top_level),
+        (Shape::OnlyDirectives, all_lines(&is_directive)),
+        (Shape::OnlyLogging, all_lines(&is_logging)),
+        (Shape::Repetitive, places >= 3 && distinct.len() * 2 <= places),
+    ];
+    tests.into_iter().filter(|(_, holds)| *holds).map(|(shape, _)| shape).collect()
+}

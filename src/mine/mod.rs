@@ -1,0 +1,251 @@
+//! Finds the fixes in a history and drafts cases from them.
+
+mod choice;
+mod draft;
+mod judge;
+mod kind;
+mod message;
+mod patch;
+mod paths;
+mod scan;
+mod symptom;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::choice::Choice;
+pub use self::draft::Draft;
+use self::scan::{Candidate, Scanner, assess};
+use crate::compiler::Toolchain;
+use crate::history::History;
+use crate::suite::catalog::Catalog;
+
+/// Commits are read in windows of one size, so that the drafts do not depend on the number of threads.
+const WINDOW: usize = 512;
+/// How many candidates there should be for each draft, so that there is something to choose.
+const CHOICE: usize = 6;
+
+#[derive(Debug, Default)]
+pub struct Filters {
+    /// Seconds since 1970.
+    pub since: Option<i64>,
+    pub author: Option<String>,
+    /// Files and folders, from the top of the repository.
+    pub paths: Vec<String>,
+}
+
+impl Filters {
+    fn takes_path(&self, path: &str) -> bool {
+        self.paths.iter().any(|wanted| std::path::Path::new(path).starts_with(wanted))
+    }
+}
+
+/// Why a commit gave no draft.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    NotChosen,
+    Merge,
+    NoParent,
+    Unreadable,
+    NoCode,
+    NoFix,
+    Tangled,
+    Corrected,
+    Known,
+    Repeated,
+    TooLong,
+    Secret,
+    Unsound,
+}
+
+impl Reason {
+    /// Whether the user should hear of it even when there are drafts enough.
+    pub fn is_always_told(self) -> bool {
+        matches!(self, Self::Secret | Self::Unreadable)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::NotChosen => "outside --since, --author, --path or the folder given",
+            Self::Merge => "a merge",
+            Self::NoParent => "no parent commit here (`git fetch --unshallow` deepens a shallow clone)",
+            Self::Unreadable => "files not in this clone (`git fetch --refetch --no-filter` fills a partial one)",
+            Self::NoCode => "changes only tests, documents, comments, or vendored or generated files",
+            Self::NoFix => "not a bug fix",
+            Self::Tangled => "too large, or tangled with other changes",
+            Self::Corrected => "reverted or corrected later",
+            Self::Known => "already a case, a draft or rejected",
+            Self::Repeated => "the same edit as another case",
+            Self::TooLong => "too much code for a prompt",
+            Self::Secret => "held back: the code holds something like a key or password",
+            Self::Unsound => "the draft did not pass its proofs",
+        })
+    }
+}
+
+/// What `mine` says of one commit.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub commit: String,
+    pub subject: String,
+    pub score: f64,
+    pub is_fix: bool,
+    pub reasons: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+}
+
+impl Finding {
+    fn of(candidate: &Candidate) -> Self {
+        let mut reasons = candidate.judgement.reasons();
+        let obstacle = candidate.obstacle.filter(|reason| *reason > Reason::NoFix);
+        reasons.extend(obstacle.map(|reason| format!("left out: {reason}")));
+        Self {
+            commit: candidate.commit.id.to_string(),
+            subject: candidate.commit.subject().to_owned(),
+            score: (f64::from(candidate.judgement.score) * 1000.0).round() / 1000.0,
+            is_fix: candidate.judgement.is_fix(),
+            reasons,
+            id: None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Harvest {
+    pub found: Vec<Finding>,
+    pub commits_read: usize,
+    pub left_out: BTreeMap<Reason, usize>,
+    pub warnings: Vec<String>,
+}
+
+pub enum Progress {
+    Read { commits: usize, of: usize },
+    Drafted { count: usize },
+}
+
+pub struct Miner<'a> {
+    pub history: &'a History,
+    pub catalog: &'a Catalog,
+    pub toolchain: &'a Toolchain,
+    pub filters: Filters,
+    pub on_progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl Miner<'_> {
+    fn known_commits(&self) -> HashSet<&str> {
+        self.catalog.all().filter_map(|listed| listed.spec.commit()).collect()
+    }
+
+    /// Reads one more window, and returns its fixes.
+    fn read_on(&self, scanner: &mut Scanner, harvest: &mut Harvest) -> Vec<Candidate> {
+        let known = self.known_commits();
+        let mut fixes = Vec::new();
+        for assessed in scanner.next_window(WINDOW) {
+            let obstacle = match assessed {
+                Ok(mut candidate) => {
+                    let obstacle = known
+                        .contains(candidate.commit.id.to_string().as_str())
+                        .then_some(Reason::Known)
+                        .or(candidate.obstacle);
+                    candidate.obstacle = obstacle;
+                    fixes.extend(Some(candidate).filter(|candidate| candidate.judgement.is_fix()));
+                    obstacle
+                }
+                Err(reason) => Some(reason),
+            };
+            obstacle.into_iter().for_each(|reason| *harvest.left_out.entry(reason).or_default() += 1);
+        }
+        harvest.commits_read = scanner.seen;
+        (self.on_progress)(Progress::Read { commits: scanner.seen, of: scanner.total() });
+        fixes
+    }
+
+    /// The fixes of the whole history that could be drafted, the likeliest first.
+    pub fn rank(&self, limit: usize) -> Result<Harvest> {
+        let mut scanner = Scanner::new(self.history, &self.filters)?;
+        let mut harvest = Harvest::default();
+        while scanner.seen < scanner.total() {
+            let fixes = self.read_on(&mut scanner, &mut harvest);
+            harvest.found.extend(fixes.iter().filter(|fix| fix.obstacle.is_none()).map(Finding::of));
+        }
+        harvest.found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        harvest.found.truncate(limit);
+        Ok(harvest)
+    }
+
+    /// Up to `limit` sound drafts. `keep` stores each as it comes.
+    pub fn mine(&self, limit: usize, mut keep: impl FnMut(&Draft) -> Result<()>) -> Result<Harvest> {
+        let mut scanner = Scanner::new(self.history, &self.filters)?;
+        let mut harvest = Harvest::default();
+        let mut choice = Choice::new(self.catalog);
+        while harvest.found.len() < limit {
+            let lacking = limit - harvest.found.len();
+            while scanner.seen < scanner.total() && choice.promising() < lacking.saturating_mul(CHOICE) {
+                choice.offer(self.read_on(&mut scanner, &mut harvest).into_iter().filter(|fix| fix.obstacle.is_none()));
+            }
+            let batch = choice.take(lacking.min(32));
+            if batch.is_empty() {
+                break;
+            }
+            let drafted: Vec<_> =
+                batch.par_iter().with_max_len(1).map(|fix| draft::draft(self, &fix.commit, false)).collect();
+            for (fix, drafted) in batch.iter().zip(drafted) {
+                match drafted.and_then(|draft| choice.admit(draft)) {
+                    Ok(draft) => {
+                        keep(&draft)?;
+                        harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(fix) });
+                    }
+                    Err(reason) => *harvest.left_out.entry(reason).or_default() += 1,
+                }
+            }
+            (self.on_progress)(Progress::Drafted { count: harvest.found.len() });
+        }
+        Ok(harvest)
+    }
+
+    /// The commits that the user named, whatever their score. Without `keep` they are only judged.
+    pub fn take_named(
+        &self,
+        revisions: &[String],
+        mut keep: Option<impl FnMut(&Draft) -> Result<()>>,
+    ) -> Result<Harvest> {
+        let mut commits = revisions
+            .iter()
+            .map(|revision| self.history.commit(self.history.resolve(revision)?))
+            .collect::<Result<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        commits.retain(|commit| seen.insert(commit.id));
+        let (known, is_drafting) = (self.known_commits(), keep.is_some());
+        let work = |commit| {
+            let candidate = assess(self.history, commit, &self.filters);
+            let is_known = known.contains(candidate.commit.id.to_string().as_str());
+            let drafted = is_drafting
+                .then(|| if is_known { Err(Reason::Known) } else { draft::draft(self, &candidate.commit, true) });
+            (Finding::of(&candidate), drafted)
+        };
+        let mut harvest = Harvest { commits_read: commits.len(), ..Harvest::default() };
+        for (mut finding, drafted) in commits.into_par_iter().map(work).collect::<Vec<_>>() {
+            let short = finding.commit[..7].to_owned();
+            if let Some(Err(reason)) = drafted {
+                harvest.warnings.push(format!("{short} was not drafted: {reason}"));
+            }
+            let draft = drafted.and_then(Result::ok);
+            if let Some((draft, keep)) = draft.as_ref().zip(keep.as_mut()) {
+                keep(draft)?;
+                finding.id = Some(draft.case.id.clone());
+                harvest.warnings.extend(
+                    draft.proof.problems.iter().map(|problem| format!("{} is unsound: {problem}", draft.case.id)),
+                );
+            }
+            harvest.found.push(finding);
+        }
+        Ok(harvest)
+    }
+}

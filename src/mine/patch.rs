@@ -1,0 +1,224 @@
+//! A commit's changes to code, without those to tests, documents, comments and layout.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::paths::{Role, is_generated, role_of};
+use crate::history::{self, Commit, FileChange, History, Hunk};
+use crate::suite::decode;
+use crate::suite::spec::stays_inside;
+use crate::syntax::Language;
+use crate::syntax::lexer::{self, Kind};
+
+/// A commit that changes more files of code is no single fix, so its files are not read.
+const MOST_FILES: usize = 12;
+const LARGEST_FILE: usize = 4 << 20;
+
+pub struct Edit {
+    pub hunk: Hunk,
+    /// The hunk's lines of code, each as its tokens.
+    pub removed: Vec<Vec<String>>,
+    pub added: Vec<Vec<String>>,
+}
+
+pub struct FilePatch {
+    pub path: String,
+    pub language: Language,
+    pub role: Role,
+    pub old: String,
+    pub new: String,
+    /// Every hunk, which maps old lines to new.
+    pub hunks: Vec<Hunk>,
+    /// The hunks that change code.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Default)]
+pub struct Patch {
+    pub files: Vec<FilePatch>,
+    pub touches_tests: bool,
+    pub touches_documents: bool,
+    pub touches_foreign: bool,
+    pub touches_comments: bool,
+    /// Files of code that came or went.
+    pub whole_files: usize,
+    pub is_sweeping: bool,
+}
+
+impl Patch {
+    /// `is_chosen` reads the files however many they are, and falls back on any text if no code changed.
+    pub fn read(history: &History, commit: &Commit, changes: &[FileChange], is_chosen: bool) -> Result<Self> {
+        let mut patch = Self::default();
+        let mut code = Vec::new();
+        for change in with_renames(changes) {
+            match role_of(&change.path) {
+                Role::Test => patch.touches_tests = true,
+                Role::Aside => patch.touches_documents = true,
+                Role::Foreign => patch.touches_foreign = true,
+                role => code.push((change, role)),
+            }
+        }
+        patch.is_sweeping = code.len() > MOST_FILES || commit.parent.is_none();
+        if !patch.is_sweeping || is_chosen {
+            code.into_iter().try_for_each(|(change, role)| patch.add(history, &change, role))?;
+        }
+        if patch.files.iter().any(|file| file.role == Role::Source) && !is_chosen {
+            patch.whole_files += patch.files.extract_if(.., |file| file.role == Role::Build).count();
+        }
+        Ok(patch)
+    }
+
+    /// For a commit that the user chose although it changes no code that is shipped.
+    pub fn add_any_text(&mut self, history: &History, changes: &[FileChange]) -> Result<()> {
+        for is_code in [true, false] {
+            let mut others =
+                changes.iter().filter(|change| (Language::from_path(&change.path) != Language::Text) == is_code);
+            if self.files.is_empty() {
+                others.try_for_each(|change| self.add(history, change, Role::Aside))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, history: &History, change: &FileChange, role: Role) -> Result<()> {
+        let Some((old, new)) = change.old.zip(change.new) else {
+            self.whole_files += 1;
+            return Ok(());
+        };
+        let (old, new) = (history.contents(old)?, history.contents(new)?);
+        if old.len().max(new.len()) > LARGEST_FILE || !stays_inside(&change.path) {
+            self.touches_foreign = true;
+            return Ok(());
+        }
+        let (old, new) = (decode(&old), decode(&new));
+        if old.contains('\0') || role != Role::Aside && is_generated(&new) {
+            self.touches_foreign = true;
+            return Ok(());
+        }
+        let language = Language::from_path(&change.path);
+        let hunks = history::hunks(&old, &new)?;
+        let (old_side, new_side) = (Side::new(language, &old), Side::new(language, &new));
+        let mut edits = Vec::new();
+        for hunk in &hunks {
+            if old_side.is_test(hunk.old.start) || new_side.is_test(hunk.new.end.saturating_sub(1)) {
+                self.touches_tests = true;
+                continue;
+            }
+            let (removed, added) = (old_side.code(&hunk.old), new_side.code(&hunk.new));
+            let is_reindented = language == Language::Python
+                && !added.is_empty()
+                && old_side.indents(&hunk.old) != new_side.indents(&hunk.new)
+                && added.len() == removed.len();
+            if removed.concat() != added.concat() || is_reindented {
+                edits.push(Edit { hunk: hunk.clone(), removed, added });
+            } else {
+                self.touches_comments = true;
+            }
+        }
+        if !edits.is_empty() {
+            self.files.push(FilePatch { path: change.path.clone(), language, role, old, new, hunks, edits });
+        }
+        Ok(())
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.files.iter().flat_map(|file| &file.edits)
+    }
+
+    pub fn added(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.edits().flat_map(|edit| &edit.added)
+    }
+
+    pub fn removed(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.edits().flat_map(|edit| &edit.removed)
+    }
+
+    pub fn changed_lines(&self) -> usize {
+        self.added().count() + self.removed().count()
+    }
+}
+
+/// A file that went and one of the same name that came are one file, under its old path. One that only moved is left out.
+fn with_renames(changes: &[FileChange]) -> Vec<FileChange> {
+    let name = |change: &FileChange| change.path.rsplit('/').next().unwrap_or_default().to_owned();
+    let (mut came, mut others): (Vec<FileChange>, Vec<FileChange>) =
+        changes.iter().cloned().partition(|change| change.old.is_none());
+    if came.len() <= MOST_FILES {
+        for gone in others.iter_mut().filter(|change| change.new.is_none()) {
+            if let Some(at) = came.iter().position(|new| new.new == gone.old || name(new) == name(gone)) {
+                gone.new = came.remove(at).new;
+            }
+        }
+    }
+    others.into_iter().chain(came).filter(|change| change.old != change.new).collect()
+}
+
+/// One version of a file, from which hunks are cut without reading all of it.
+struct Side<'a> {
+    language: Language,
+    text: &'a str,
+    starts: Vec<usize>,
+    /// Rust keeps tests at the end of the file that they test.
+    tests_from: usize,
+}
+
+impl<'a> Side<'a> {
+    fn new(language: Language, text: &'a str) -> Self {
+        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let tests = || {
+            text.match_indices("\n#[cfg(test)]\nmod ")
+                .map(|(at, _)| at)
+                .find(|at| text[at + 14..].lines().next().is_some_and(|line| line.ends_with('{')))
+        };
+        Self {
+            language,
+            text,
+            starts,
+            tests_from: (language == Language::Rust).then(tests).flatten().unwrap_or(usize::MAX),
+        }
+    }
+
+    fn offset(&self, line: usize) -> usize {
+        self.starts.get(line).copied().unwrap_or(self.text.len())
+    }
+
+    fn is_test(&self, line: usize) -> bool {
+        self.offset(line) > self.tests_from
+    }
+
+    fn indents(&self, lines: &Range<usize>) -> Vec<usize> {
+        let text = &self.text[self.offset(lines.start)..self.offset(lines.end)];
+        lexer::code_lines(self.language, text).iter().map(|line| line.indent).collect()
+    }
+
+    fn code(&self, lines: &Range<usize>) -> Vec<Vec<String>> {
+        let (start, end) = (self.offset(lines.start), self.offset(lines.end));
+        let before = &self.text[..start];
+        // A hunk may begin inside a comment or a docstring.
+        let opening = match self.language {
+            _ if start == end => return Vec::new(),
+            Language::Python => before.rfind("\"\"\"").filter(|_| before.matches("\"\"\"").count() % 2 == 1),
+            Language::CMake | Language::Make | Language::Shell => None,
+            _ => before.rfind("/*").filter(|at| {
+                !before[*at..].contains("*/") && before[..*at].ends_with([' ', '\t', '\n', ';'])
+                    || *at == 0 && !before.contains("*/")
+            }),
+        };
+        let from = opening.unwrap_or(start);
+        let mut code: Vec<Vec<String>> = Vec::new();
+        let mut last_line = None;
+        for token in lexer::tokens(self.language, &self.text[from..]).take_while(|token| from + token.offset < end) {
+            let is_docstring =
+                token.kind == Kind::Quoted && token.text.starts_with("\"\"\"") && last_line != Some(token.line);
+            if from + token.offset < start || is_docstring {
+                continue;
+            }
+            if last_line.replace(token.line) != Some(token.line) {
+                code.push(Vec::new());
+            }
+            code.last_mut().into_iter().for_each(|line| line.push(token.text.to_owned()));
+        }
+        code
+    }
+}

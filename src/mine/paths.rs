@@ -1,0 +1,76 @@
+//! What a file is for, judged by its path and its first lines.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::syntax::Language;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Source,
+    Build,
+    Test,
+    /// Documents, examples, data, and the settings of tools.
+    Aside,
+    Foreign,
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
+
+static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)(?:^|/)(?:vendor|vendored|third[_-]?party|3rd[_-]?party|extern|externals?|deps|node_modules|dist|_vendor|generated|gen)/",
+        r"|[._-](?:min|bundle|pb|pb2|generated|gen|tab|yy)\.\w+$|(?:^|/)(?:configure|ltmain\.sh|config\.(?:guess|sub)|Makefile\.in|aclocal\.m4)$",
+    ))
+});
+static TEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)(?:^|/)(?i:_*(?:unit_?)?test(?:s|ing|es|data|suite)?_*|specs?|e2e|regress(?:ion)?|fixtures?|fuzz\w*|oss-?fuzz|bench\w*|t|mocks?|[\w-]+[_-]tests?)/",
+        r"|(?:^|/)(?:(?i:tests?)(?:[_.-]\w[\w.-]*)?|conftest\.py|testapp\.c)$|[._-](?:tests?|spec|unittest|bench|fuzzer)\.\w+$|Tests?\.java$",
+    ))
+});
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)(?:^|/)(?:\.[\w-]+|docs?|documentation|man|examples?|samples?|demos?|tutorials?|website|playground|ci|debian|packag(?:es|ing)/(?:os400|vms)|changelog\w*)/",
+        r"|(?:^|/)(?:\.[^/]*|(?:setup|conf|noxfile|example|demo)\.\w+|[\w.-]+\.config\.\w+)$|\.d\.ts$",
+    ))
+});
+static BUILD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)(?:^|/)(?:configure\.ac|meson\.build|build\.rs|BUILD(?:\.bazel)?)$|\.(?:m4|gradle|gyp|bzl)$")
+});
+/// Programs in languages that have no parser here.
+static OTHER_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\.(?:rb|pl|pm|php|lua|cs|fs|kt|scala|swift|m|mm|zig|nim|d|dart|ex|exs|erl|hs|ml|clj|el|lisp|scm|r|jl|tcl|awk|sql|s|asm|y|l",
+        r"|f|f90|v|sv|vhd|cl|glsl|hlsl|metal|vue|svelte|ps1|bat|fish|vim|jq|pyx|inc|def|ino|groovy|pas|adb)$",
+    ))
+});
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)@generated|do not (?:edit|modify)|(?:auto-?|automatically |code |file (?:is|was) )generated|generated (?:automatically|by [\w ]{0,8}(?:bison|flex|cython|swig|protoc))|made by gnu bison",
+    )
+});
+
+pub fn role_of(path: &str) -> Role {
+    let language = Language::from_path(path);
+    if TEST.is_match(path) {
+        Role::Test
+    } else if FOREIGN.is_match(path) {
+        Role::Foreign
+    } else if ASIDE.is_match(path) {
+        Role::Aside
+    } else if matches!(language, Language::CMake | Language::Make) || BUILD.is_match(path) {
+        Role::Build
+    } else if language != Language::Text || OTHER_SOURCE.is_match(path) {
+        Role::Source
+    } else {
+        Role::Aside
+    }
+}
+
+pub fn is_generated(text: &str) -> bool {
+    GENERATED.is_match(&text[..text.floor_char_boundary(600)])
+}

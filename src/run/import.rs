@@ -1,0 +1,53 @@
+//! Answers that were obtained elsewhere, stored as a new run.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::ledger::{Ledger, Scope, View};
+use crate::suite::answers::{Entry, Journal, Origin, Reply, Run, Runs, read_imported};
+use crate::suite::catalog::State;
+use crate::suite::label::Label;
+use crate::suite::{did_you_mean, reasoning};
+
+pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope) -> Result<View> {
+    let cases: HashMap<&str, _> = scope.cases.iter().map(|case| (case.id.as_str(), case)).collect();
+    let mut replies = Vec::new();
+    for (place, line) in read_imported(file)? {
+        let id = &line.case;
+        match (cases.get(id.as_str()), ledger.catalog.get(id).map(|listed| listed.state)) {
+            (Some(case), _) => replies.push((*case, line)),
+            (None, Some(_)) if scope.is_narrowed => {}
+            (None, Some(State::Draft)) => bail!("{place}: `{id}` is a draft. Add --drafts, or accept it first."),
+            (None, Some(_)) => bail!("{place}: `{id}` is rejected. Remove the line, or accept the case again."),
+            (None, None) => bail!(
+                "{place}: no case has the id `{id}`.{} Correct or remove the line.",
+                did_you_mean(id, cases.keys().copied())
+            ),
+        }
+    }
+    if replies.iter().all(|(_, line)| line.answer.is_none()) {
+        bail!("{} has no answer to any of the chosen cases. Each line needs `case` and `answer`.", file.display());
+    }
+    let mut journal = Journal::open(ledger.suite, label)?;
+    let mut run = Run::numbered(Runs::read(ledger.suite, label)?.next_number);
+    for (case, line) in replies {
+        let (answer, reasoning) = line.answer.as_deref().map(reasoning::split).unzip();
+        let reply = Reply {
+            answer,
+            reasoning: reasoning.flatten(),
+            finish_reason: line.finish_reason,
+            latency_s: line.latency_s,
+            ..Reply::default()
+        };
+        let origin = Origin { model: label.to_string(), ..Origin::default() };
+        let entry = Entry::new(run.number, case, run.attempts(&case.id) + 1, origin, reply);
+        journal.append(&entry)?;
+        run.push(entry);
+    }
+    let results = ledger.grade(&run, None, scope, 0);
+    results.write(ledger.suite, label)?;
+    journal.settle()?;
+    Ok(View { results, run })
+}

@@ -1,0 +1,148 @@
+//! A label's results: grading its answers, and keeping the rows that a command does not touch.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+
+use super::grading::Grading;
+use crate::compiler::Toolchain;
+use crate::grade::GRADER;
+use crate::suite::answers::{Journal, Run, Runs, results_are_behind};
+use crate::suite::case::Case;
+use crate::suite::catalog::{Catalog, State};
+use crate::suite::label::{Label, RunName};
+use crate::suite::overrules::Overrules;
+use crate::suite::results::Results;
+use crate::suite::{FORMAT, Suite, did_you_mean};
+
+pub struct Ledger<'a> {
+    pub suite: &'a Suite,
+    pub catalog: &'a Catalog,
+    pub toolchain: &'a Toolchain,
+    pub overrules: Overrules,
+    pub on_graded: Box<dyn Fn() + Sync + 'a>,
+}
+
+/// The cases that a command works on.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub cases: &'a [Case],
+    /// If not, rows of cases that are gone or rejected are dropped.
+    pub is_narrowed: bool,
+}
+
+/// A run with its verdicts as of today's cases and grader.
+pub struct View {
+    pub results: Results,
+    /// Empty for a label that has only its results file.
+    pub run: Run,
+}
+
+impl Ledger<'_> {
+    /// The results file, if it is known to be of the latest run.
+    pub(super) fn stored(&self, label: &Label) -> Result<Option<Results>> {
+        Ok(Results::of_label(self.suite, label)?.filter(|_| !results_are_behind(self.suite, label)))
+    }
+
+    /// Grades the cases of the scope, giving each `repeat` rows at least.
+    pub(super) fn grade(&self, run: &Run, stored: Option<&Results>, scope: Scope, repeat: u32) -> Results {
+        let chosen: BTreeSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
+        let (mut kept, mut loaded) = (Vec::new(), Vec::new());
+        for id in ids(run, stored).difference(&chosen) {
+            let live = self.catalog.get(id).filter(|listed| listed.state != State::Rejected);
+            let is_current = stored.is_some_and(|stored| stored.grader == Some(GRADER));
+            match live.filter(|_| !is_current).and_then(|listed| self.catalog.load(listed).ok()) {
+                Some(case) => loaded.push(case),
+                None if live.is_some() || scope.is_narrowed => {
+                    kept.extend_from_slice(stored.map_or(&[], |stored| stored.rows_of(id)))
+                }
+                None => {}
+            }
+        }
+        let work: Vec<(&Case, u32)> = (scope.cases.iter().map(|case| (case, attempts(run, stored, case).max(repeat))))
+            .chain(loaded.iter().map(|case| (case, attempts(run, stored, case))))
+            .collect();
+        kept.extend(self.grading(run, None).rows(&work));
+        results(run, kept)
+    }
+
+    fn grading<'a>(&'a self, run: &'a Run, stored: Option<&'a Results>) -> Grading<'a> {
+        Grading { toolchain: self.toolchain, overrules: &self.overrules, run, stored, on_graded: &*self.on_graded }
+    }
+
+    /// Grades a label's latest run again, and replaces its results.
+    pub fn regrade(&self, label: &Label, scope: Scope) -> Result<View> {
+        self.require(label)?;
+        let mut journal = Journal::open(self.suite, label)?;
+        let Some(run) = Runs::read(self.suite, label)?.list.into_iter().next() else {
+            bail!(
+                "{} is missing or empty, so there is nothing to grade. Restore it, or run again.",
+                self.suite.answers_path(label).display()
+            );
+        };
+        // A damaged results file is what this command repairs.
+        let results = self.grade(&run, self.stored(label).ok().flatten().as_ref(), scope, 0);
+        results.write(self.suite, label)?;
+        journal.settle()?;
+        Ok(View { results, run })
+    }
+
+    /// Writes nothing, and grades only what has changed.
+    pub fn view(&self, name: &RunName) -> Result<View> {
+        let label = &name.label;
+        self.require(label)?;
+        let runs = Runs::read(self.suite, label)?.list;
+        let count = runs.len();
+        let stored = if name.back == 0 { self.stored(label)? } else { None };
+        let run = match (runs.into_iter().nth(name.back), stored.as_ref()) {
+            (Some(run), stored) if run.has_answers || stored.is_none() => run,
+            (run, Some(stored)) => return Ok(View { results: stored.clone(), run: run.unwrap_or_default() }),
+            _ => bail!(
+                "there is no `{name}`: `{label}` has {count} stored run{}. `bugreplay run --fresh` starts another.",
+                if count == 1 { "" } else { "s" }
+            ),
+        };
+        self.catalog.require(&[State::Accepted])?;
+        let (mut rows, mut live) = (Vec::new(), Vec::new());
+        for id in ids(&run, stored.as_ref()) {
+            match self.catalog.get(id) {
+                Some(listed) if listed.state == State::Rejected => {}
+                Some(listed) => live.push(listed),
+                None => rows.extend_from_slice(stored.as_ref().map_or(&[], |stored| stored.rows_of(id))),
+            }
+        }
+        let cases = self.catalog.load_all(&live)?;
+        let work: Vec<(&Case, u32)> = cases.iter().map(|case| (case, attempts(&run, stored.as_ref(), case))).collect();
+        rows.extend(self.grading(&run, stored.as_ref()).rows(&work));
+        Ok(View { results: results(&run, rows), run })
+    }
+
+    pub fn require(&self, label: &Label) -> Result<()> {
+        let labels = self.suite.labels();
+        if !labels.contains(label) {
+            let hint = did_you_mean(label.as_str(), labels.iter().map(Label::as_str));
+            bail!(
+                "{} has no label `{label}`.{hint} `bugreplay show` lists the labels.",
+                self.suite.path("results").display()
+            );
+        }
+        Ok(())
+    }
+}
+
+fn ids<'a>(run: &'a Run, stored: Option<&'a Results>) -> BTreeSet<&'a str> {
+    run.cases().chain(stored.iter().flat_map(|stored| &stored.rows).map(|row| row.case.as_str())).collect()
+}
+
+/// Attempts that were never reached have a row but no entry.
+fn attempts(run: &Run, stored: Option<&Results>, case: &Case) -> u32 {
+    let in_rows = stored.map_or(0, |stored| stored.rows_of(&case.id).len() as u32);
+    run.attempts(&case.id).max(in_rows)
+}
+
+fn results(run: &Run, rows: Vec<crate::suite::results::Row>) -> Results {
+    let (model, settings) = (run.origin.model.clone(), run.origin.settings.clone());
+    let mut results = Results { format: FORMAT, grader: Some(GRADER), model, settings, rows };
+    results.sort();
+    results
+}

@@ -1,0 +1,94 @@
+//! Which run a label is in, and what that run still lacks.
+
+use super::contestant::{Contestant, Source};
+use crate::suite::answers::{Entry, Origin, Run, Runs};
+use crate::suite::case::Case;
+use crate::suite::results::{Outcome, Results};
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub case: &'a Case,
+    pub attempt: u32,
+}
+
+pub struct Plan<'a> {
+    pub run: Run,
+    pub is_new_run: bool,
+    /// Whether an earlier run has answers, and so is the label's latest until this one has some.
+    pub follows_answers: bool,
+    /// What differs from the earlier run, if that is why this one is new.
+    pub change: Option<String>,
+    pub questions: Vec<Question<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Wishes {
+    pub repeat: u32,
+    pub fresh: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        who: &Contestant,
+        origin: &Origin,
+        runs: Runs,
+        stored: Option<&Results>,
+        cases: &'a [Case],
+        wishes: Wishes,
+    ) -> Self {
+        let latest = runs.list.into_iter().next();
+        let has_answers = latest.as_ref().is_some_and(|run| run.has_answers);
+        let change = latest.as_ref().and_then(|run| change(&run.origin, origin));
+        let continued = latest.filter(|_| !wishes.fresh && change.is_none());
+        let is_new_run = continued.is_none();
+        let run = continued.unwrap_or_else(|| Run::numbered(runs.next_number));
+        let is_settled = |question: &Question, entry: &Entry| match &who.source {
+            Source::Control(control) => control.reply(question.case).answer == entry.reply.answer,
+            Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => stored
+                .and_then(|stored| stored.row(&entry.case, entry.attempt))
+                .is_some_and(|row| row.outcome == Outcome::Pass),
+            Source::Model(_) => entry.reply.answer.is_some(),
+        };
+        let mut questions: Vec<Question> = (cases.iter())
+            .flat_map(|case| {
+                (1..=wishes.repeat.max(run.attempts(&case.id))).map(move |attempt| Question { case, attempt })
+            })
+            .filter(|question| {
+                let Question { case, attempt } = *question;
+                !run.entry(&case.id, attempt, Some(&case.prompt_hash)).is_some_and(|entry| is_settled(question, entry))
+            })
+            .collect();
+        // A quota that runs out should leave every case answered once.
+        questions.sort_by_key(|question| question.attempt);
+        Self {
+            run,
+            is_new_run,
+            follows_answers: is_new_run && has_answers,
+            change: change.filter(|_| has_answers),
+            questions,
+        }
+    }
+}
+
+fn is_limit_higher(now: &Origin, then: &Origin) -> bool {
+    match (now.max_tokens(), then.max_tokens()) {
+        (Some(now), Some(then)) => now > then,
+        // The server's own limit is unknown, so any change from or to it may be a rise.
+        (now, then) => now != then,
+    }
+}
+
+fn change(old: &Origin, new: &Origin) -> Option<String> {
+    if old.model != new.model {
+        return Some(format!("the model was `{}`", old.model));
+    }
+    if old.endpoint != new.endpoint {
+        return Some(format!("the endpoint was {}", old.endpoint.as_deref().unwrap_or("none")));
+    }
+    let mut names = old.wanted().keys().chain(new.wanted().keys()).filter(|name| *name != "max_tokens");
+    if let Some(name) = names.find(|name| old.wanted().get(*name) != new.wanted().get(*name)) {
+        return Some(format!("`{name}` was {}", old.wanted().get(name).map_or("not set".into(), ToString::to_string)));
+    }
+    let has_new_digest = old.digest.as_ref().zip(new.digest.as_ref()).is_some_and(|(old, new)| old != new);
+    has_new_digest.then(|| "the model had another digest".to_owned())
+}

@@ -1,0 +1,52 @@
+//! Moves code from one indentation to another.
+
+use super::{Language, lexer};
+
+/// The lines of `new`, indented so that `anchor`, one of them, stands as `model` does in `file`.
+pub fn reindent(new: &[&str], anchor: &str, model: &str, file: &str) -> String {
+    let (own, wanted) = (lexer::indent_of(anchor), lexer::indent_of(model));
+    let steps = indent_step(new.iter().copied()).zip(indent_step(file.lines()));
+    let (own_step, file_step) = steps.unwrap_or((1, 1));
+    if own == wanted && own_step == file_step {
+        return new.join("\n");
+    }
+    let blank = if file.contains("\n\t") && !wanted.contains(' ') { "\t" } else { " " };
+    let moved = |line: &&str| {
+        let depth =
+            (lexer::indent_of(line).len() as isize - own.len() as isize) * file_step as isize / own_step as isize;
+        blank.repeat(wanted.len().saturating_add_signed(depth).min(400)) + line.trim_start_matches([' ', '\t'])
+    };
+    new.iter().map(moved).collect::<Vec<_>>().join("\n")
+}
+
+/// How far the first block of a text is indented past the line that opens it.
+fn indent_step<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    let lines = lines.filter(|line| !line.trim().is_empty());
+    let opens =
+        |line: &str| line.trim_end().ends_with([':', '{']) && line.matches('(').count() == line.matches(')').count();
+    let steps = lines
+        .clone()
+        .zip(lines.skip(1))
+        .filter(|(line, _)| opens(line) && !line.trim_start().starts_with(['#', '*', '/']));
+    steps
+        .filter_map(|(line, next)| lexer::indent_of(next).len().checked_sub(lexer::indent_of(line).len()))
+        .find(|step| *step > 0)
+}
+
+/// A definition as it can stand just before `neighbour`, or None for an import that cannot stand there.
+pub fn as_neighbour(language: Language, definition: &str, is_import: bool, neighbour: &str) -> Option<String> {
+    let model = neighbour.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let first_word = lexer::words(language, neighbour)
+        .find(|word| !matches!(*word, "async" | "export" | "default"))
+        .unwrap_or_default();
+    let is_method = language.is_script()
+        && !lexer::indent_of(model).is_empty()
+        && !matches!(first_word, "function" | "const" | "let" | "var");
+    if is_import && (is_method || matches!(language, Language::Java | Language::Go)) {
+        return None;
+    }
+    let keywords: &[&str] = if is_method { &["export ", "function ", "const ", "let ", "var "] } else { &[] };
+    let definition = keywords.iter().fold(definition, |text, keyword| text.strip_prefix(keyword).unwrap_or(text));
+    let lines: Vec<&str> = definition.lines().collect();
+    Some(reindent(&lines, lines.first()?, model, neighbour))
+}
