@@ -19,6 +19,7 @@ use crate::suite::catalog::{Catalog, Selection};
 use crate::suite::results::{Outcome, Row};
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Flags {
     #[command(flatten)]
     pub pace: Pace,

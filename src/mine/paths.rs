@@ -35,7 +35,7 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)(?:^|/)(?:\.[\w-]+|docs?|documentation|man|examples?|samples?|demos?|tutorials?|website|playground|ci|debian|packag(?:es|ing)/(?:os400|vms)|changelog\w*)/",
-        r"|(?:^|/)(?:\.[^/]*|(?:setup|conf|noxfile|example|demo)\.\w+|[\w.-]+\.config\.\w+)$|\.d\.ts$",
+        r"|(?:^|/)(?:\.[\w.-]*|(?:setup|conf|noxfile|example|demo)\.\w+|[\w.-]+\.config\.\w+)$|\.d\.ts$",
     ))
 });
 static BUILD: LazyLock<Regex> = LazyLock::new(|| {

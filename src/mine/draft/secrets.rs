@@ -14,8 +14,8 @@ static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(?i-u)(?:passw(?:or)?d|passphrase|secret|api_?key|(?:access|private|secret|auth|signing)_?key|(?:auth|access|api|bearer|\b)_?token)["']?(?:\[\d*\])?(?: *: *&?\w+)? *(?:=|:|:=|=>| ) *["']([[:graph:]&&[^"']]{6,})["']"#,
-        r"|://[\w.-]+:([[:graph:]&&[^@/]]{6,})@[\w-]+\.",
+        r#"(?i-u)(?:passw(?:or)?d|passphrase|secret|api_?key|(?:access|private|secret|auth|signing)_?key|(?:auth|access|api|bearer|\b)_?token)["']?(?:\[\d*\])?(?: *: *&?\w+)? *(?:=|:|:=|=>| ) *["']([!#-&(-~]{6,})["']"#,
+        r"|://[\w.-]+:([!-.0-?A-~]{6,})@[\w-]+\.",
     ))
 });
 
