@@ -24,6 +24,8 @@ pub struct Change {
     pub pieces: HashMap<String, i32>,
     /// The variables, fields and functions of the changed steps.
     pub names: BTreeSet<String>,
+    /// For each hunk, a line of the original unit that is in it or follows it.
+    pub lines: Vec<usize>,
 }
 
 impl Change {
@@ -35,6 +37,7 @@ impl Change {
             for op in capture_diff_slices(Algorithm::Myers, &texts(old), &new_texts) {
                 if !matches!(op, DiffOp::Equal { .. }) {
                     change.hunks.push(Hunk { unit, old: op.old_range(), new: new_texts[op.new_range()].to_vec() });
+                    change.lines.push(old.steps.get(op.old_range().start).map_or(0, |step| step.line));
                     change.count(&old.steps[op.old_range()], -1);
                     change.count(&new.steps[op.new_range()], 1);
                 }

@@ -115,6 +115,7 @@ pub struct Step {
     pub text: String,
     /// The statement without its blocks. None for the end of a block.
     pub head: Option<Expr>,
+    pub line: usize,
 }
 
 pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
@@ -133,10 +134,10 @@ pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
     for statement in statements {
         let mut blocks = Vec::new();
         let head = take_blocks(&statement.expr, &mut blocks);
-        steps.push(Step { text: head.to_string(), head: Some(head) });
+        steps.push(Step { text: head.to_string(), head: Some(head), line: statement.line });
         for block in blocks {
             flatten(block, steps);
-            steps.push(Step { text: "end".to_owned(), head: None });
+            steps.push(Step { text: "end".to_owned(), head: None, line: statement.line });
         }
     }
 }

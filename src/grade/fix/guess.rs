@@ -13,7 +13,8 @@ pub fn judge(real: &Change, answer: &Change, changes_other_code: bool) -> Findin
     let reached = real.hunks.iter().filter(|hunk| is_near(hunk, answer)).count();
     let pieces = coverage(&real.pieces, &answer.pieces);
     if !real.hunks.is_empty() && reached == 0 && pieces < 0.5 {
-        let finding = fails("It changes a different place from the real fix");
+        let finding =
+            fails(&format!("It changes nothing near line {} of the code, where the real fix is", real.lines[0] + 1));
         return if changes_other_code || !real.names.is_disjoint(&answer.names) { finding.doubtful() } else { finding };
     }
     if !answer.hunks.is_empty()

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then runs the format check, the linters and the tests.
+set -euo pipefail
+cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+if ! have cargo; then
+    echo "test.sh: cargo is not on PATH; install Rust from https://rustup.rs" >&2
+    exit 2
+fi
+if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
+    rustup component add rustfmt clippy
+fi
+
+# Each program, and its Debian package.
+missing=()
+for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck; do
+    have "${need%%:*}" || missing+=("${need#*:}")
+done
+if ((${#missing[@]} > 0)); then
+    if have apt-get; then
+        as_root=(env DEBIAN_FRONTEND=noninteractive)
+        ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+        "${as_root[@]}" apt-get update -qq
+        "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    elif have brew; then
+        brew install "${missing[@]}"
+    else
+        echo "test.sh: install these and run it again: ${missing[*]}" >&2
+        exit 2
+    fi
+fi
+
+cargo fmt --check
+shellcheck scripts/*.sh .ci/run
+cargo clippy --locked --all-targets -- -D warnings
+cargo test --locked

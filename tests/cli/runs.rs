@@ -1,0 +1,107 @@
+//! What a run asks, and what it leaves on disk.
+
+use serde_json::{Value, json};
+
+use crate::support::column;
+use crate::support::samples::{keyword_case, keyword_suite};
+use crate::support::server::{Response, Server};
+
+#[test]
+fn the_same_answers_give_the_same_bytes() {
+    let results = |jobs: usize| {
+        let (folder, server) = (keyword_suite(&["b", "a", "c"]), Server::saying("because"));
+        folder.ok(&format!("run -m org/m:free -j {jobs} --repeat 2 --endpoint {}", server.url));
+        folder.read("results/org_m_free.json")
+    };
+    let text = results(1);
+    assert_eq!(text, results(4));
+    let mut head: Value = serde_json::from_str(&text).unwrap();
+    let rows = head.as_object_mut().unwrap().remove("rows").unwrap();
+    assert_eq!(head, json!({ "format": 1, "grader": 1, "model": "org/m:free", "settings": { "temperature": 0 } }));
+    assert_eq!(column(rows.as_array().unwrap(), "case"), ["a", "a", "b", "b", "c", "c"]);
+}
+
+#[test]
+fn only_what_is_lacking_is_asked() {
+    let (folder, server) = (keyword_suite(&["a", "b"]), Server::saying("because"));
+    let run = format!("run -m m --endpoint {}", server.url);
+    folder.ok(&run);
+    folder.ok(&run).tells("nothing to ask");
+    folder.write("cases/a.toml", keyword_case("a", "Reworded?"));
+    folder.write("cases/b.toml", keyword_case("b", "Why b?").replace("because", "since"));
+    folder.write("cases/c.toml", keyword_case("c", "Why c?"));
+    assert_eq!(column(&folder.json(&run), "outcome"), ["pass", "fail", "pass"]);
+    let chats = server.chats();
+    assert_eq!(chats.iter().map(|chat| chat.prompt()).collect::<Vec<_>>(), ["Why a?", "Why b?", "Reworded?", "Why c?"]);
+}
+
+#[test]
+fn an_outage_is_no_wrong_answer_and_the_next_run_fills_it() {
+    let folder = keyword_suite(&["a", "b"]);
+    let server = Server::new(|request| match request.number {
+        1 | 2 => Response::error(500, "overloaded"),
+        _ => Response::answer("because"),
+    });
+    let run = format!("run -m m --retries 1 --endpoint {}", server.url);
+    folder.run(&run).exits(3).prints("1/1").tells(&run);
+    assert_eq!(folder.lines("results/m.answers.jsonl")[1]["answer"], Value::Null);
+    assert_eq!(column(&folder.json(&run), "outcome"), ["pass", "pass"]);
+}
+
+#[test]
+fn a_truncated_answer_is_asked_again_once_the_limit_is_higher() {
+    let folder = keyword_suite(&["a"]);
+    let server = Server::new(|request| match request.body["max_tokens"].as_u64() {
+        Some(10) => Response::ending("beca", "length"),
+        _ => Response::answer("because"),
+    });
+    let run = |limit| folder.json(&format!("run -m m --max-tokens {limit} --endpoint {}", server.url));
+    assert_eq!(column(&[run(10), run(10), run(99)].concat(), "outcome"), ["truncated", "truncated", "pass"]);
+    assert_eq!(server.chats().len(), 2);
+}
+
+#[test]
+fn a_fresh_run_keeps_the_last_one_to_compare_with() {
+    let folder = keyword_suite(&["a"]);
+    let server = Server::new(|request| Response::answer(["because", "no"][request.number]));
+    folder.ok(&format!("run -m m --endpoint {}", server.url));
+    folder.ok(&format!("run -m m --fresh --endpoint {}", server.url));
+    assert_eq!(folder.json("diff m")[0]["regressed"], json!(["a"]));
+    assert_eq!(folder.json("show m~1")[0]["answer"], "because");
+}
+
+#[test]
+fn a_mistyped_endpoint_displaces_nothing() {
+    let (folder, server) = (keyword_suite(&["a"]), Server::saying("because"));
+    folder.ok(&format!("run -m m --endpoint {}", server.url));
+    let before = folder.read("results/m.json");
+    let wrong = Server::new(|_| Response::error(404, "not here"));
+    folder.run(&format!("run -m m --endpoint {}", wrong.url)).exits(2).tells("path");
+    assert_eq!(folder.read("results/m.json"), before);
+    folder.ok(&format!("run -m m --endpoint {}", server.url)).tells("nothing to ask");
+}
+
+#[test]
+fn narrowing_removes_no_other_row() {
+    let (folder, server) = (keyword_suite(&["a", "b"]), Server::saying("because"));
+    folder.ok(&format!("run -m m --endpoint {}", server.url));
+    let before = folder.read("results/m.json");
+    folder.ok("grade m --only a");
+    assert_eq!(folder.read("results/m.json"), before);
+}
+
+#[test]
+fn a_dry_run_sends_and_writes_nothing() {
+    let (folder, server) = (keyword_suite(&["a"]), Server::saying("because"));
+    let before = folder.snapshot("");
+    folder.ok(&format!("run -m m --dry-run --endpoint {}", server.url)).prints("1 request");
+    assert!(server.chats().is_empty());
+    assert_eq!(folder.snapshot(""), before);
+}
+
+#[test]
+fn a_models_control_codes_do_not_reach_the_terminal() {
+    let (folder, server) = (keyword_suite(&["a"]), Server::saying("because \x1b]0;title\x07 \x1b[2J"));
+    folder.ok(&format!("run -m m --endpoint {}", server.url));
+    folder.ok("show m a").prints("title").never_says("\x1b").never_says("\x07");
+}

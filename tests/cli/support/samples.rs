@@ -1,0 +1,72 @@
+//! Cases and histories that several tests start from.
+
+use super::Folder;
+use super::repo::Repo;
+
+const RING_H: &str = "#ifndef RING_H
+#define RING_H
+struct ring {
+    int *items;
+    int size;
+    int count;
+};
+#endif
+";
+
+const RING_C: &str = r#"#include <stdlib.h>
+#include "ring.h"
+
+int ring_sum(const struct ring *ring)
+{
+    int total = 0;
+    for (int i = 0; i <= ring->count; i++)
+        total += ring->items[i];
+    return total;
+}
+
+int ring_first(const struct ring *ring)
+{
+    return ring->items[0];
+}
+
+struct ring *ring_new(int size)
+{
+    struct ring *ring = calloc(1, sizeof *ring);
+    if (ring == NULL)
+        return NULL;
+    ring->items = calloc(size, sizeof(int));
+    if (ring->items == NULL) {
+        return NULL;
+    }
+    ring->size = size;
+    return ring;
+}
+"#;
+
+/// A C project in `project/` with three fixes, whose ids it returns oldest first, among other commits.
+pub fn ring_project(folder: &Folder) -> (Repo, [String; 3]) {
+    let (repo, file) = (Repo::new(folder, "project"), "src/ring.c");
+    repo.write("include/ring.h", RING_H).write(file, RING_C).write("README", "A rng.\n").commit("Start");
+    let sum = repo.edit(file, "i <= ring", "i < ring").commit("Fix wrong total when the ring is full");
+    repo.write("README", "A ring.\n").commit("Fix a typo");
+    repo.edit(file, "return ring->items[0]", "if (ring == NULL)\n        return -1;\n    return ring->items[0]");
+    let first = repo.commit("Prevent a crash when there is no ring");
+    repo.edit(file, "NULL) {\n", "NULL) {\n        free(ring);\n");
+    let new = repo.commit("Fix a memory leak when allocation fails");
+    let feature = "int ring_size(const struct ring *ring)\n{\n    return ring->size;\n}\n\nint ring_first";
+    repo.edit(file, "int ring_first", feature).commit("Add ring_size\n\nFixes #12");
+    (repo, [sum, first, new])
+}
+
+/// Cases named by `ids`, each passed by an answer that says "because".
+pub fn keyword_suite(ids: &[&str]) -> Folder {
+    let folder = Folder::new();
+    for id in ids {
+        folder.write(&format!("cases/{id}.toml"), keyword_case(id, &format!("Why {id}?")));
+    }
+    folder
+}
+
+pub fn keyword_case(id: &str, question: &str) -> String {
+    format!("id = \"{id}\"\nquestion = \"{question}\"\nmust_mention = [\"because\"]\n")
+}
