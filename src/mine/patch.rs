@@ -159,6 +159,8 @@ struct Side<'a> {
     language: Language,
     text: &'a str,
     starts: Vec<usize>,
+    /// Where Python's strings of several lines are.
+    long_strings: Vec<Range<usize>>,
     /// Rust keeps tests at the end of the file that they test.
     tests_from: usize,
 }
@@ -171,10 +173,15 @@ impl<'a> Side<'a> {
                 .map(|(at, _)| at)
                 .find(|at| text[at + 14..].lines().next().is_some_and(|line| line.ends_with('{')))
         };
+        let long_strings = lexer::tokens(language, if language == Language::Python { text } else { "" })
+            .filter(|token| token.kind == Kind::Quoted && token.text.contains('\n'))
+            .map(|token| token.offset..token.offset + token.text.len())
+            .collect();
         Self {
             language,
             text,
             starts,
+            long_strings,
             tests_from: (language == Language::Rust).then(tests).flatten().unwrap_or(usize::MAX),
         }
     }
@@ -198,7 +205,7 @@ impl<'a> Side<'a> {
         // A hunk may begin inside a comment or a docstring.
         let opening = match self.language {
             _ if start == end => return Vec::new(),
-            Language::Python => before.rfind("\"\"\"").filter(|_| before.matches("\"\"\"").count() % 2 == 1),
+            Language::Python => self.long_strings.iter().find(|span| span.contains(&start)).map(|span| span.start),
             Language::CMake | Language::Make | Language::Shell => None,
             _ => before.rfind("/*").filter(|at| {
                 !before[*at..].contains("*/") && before[..*at].ends_with([' ', '\t', '\n', ';'])

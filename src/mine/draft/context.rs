@@ -125,7 +125,8 @@ impl Source<'_> {
         let opening = (start..end)
             .find(|line| self.lines[*line].contains('{') || self.lines[*line].trim_end().ends_with(':'))
             .unwrap_or(start);
-        let mut ranges = vec![start..opening.min(start + 8) + 1];
+        let head = start..opening.min(start + 8) + 1;
+        let mut ranges = vec![head];
         if let Some(line) = wanted_line.filter(|_| item.kind != ItemKind::Function) {
             ranges.push(line.saturating_sub(2 + line % 5).max(start)..(line + 7 - line % 5).min(end));
         }

@@ -57,7 +57,7 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
         Language::from_path(&first.path)
     };
     for (path, text) in &build.headers {
-        tree.entry(path.clone()).or_insert_with(|| headers::without_comments(text));
+        tree.entry(path.clone()).or_insert_with(|| secrets::without_secrets(headers::without_comments(text)));
     }
     let shown = code.iter().map(|code| &code.after).chain(context.iter().map(|context| &context.text));
     if tree.values().chain(shown).chain(&build.flags).any(|text| secrets::holds_secret(text)) {

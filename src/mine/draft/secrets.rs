@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::mine::message::pattern;
+use crate::syntax::{Language, lexer};
 
 static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -19,21 +20,41 @@ static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// A value that is a plain word, a variable's name, a template or a made-up address is no secret.
+fn is_secret(value: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
+    let is_long_jumble = value.len() >= 20
+        && has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_lowercase)
+        && !value.contains(['_', '-', '.']);
+    let is_mixed =
+        has(u8::is_ascii_alphabetic) && (has(u8::is_ascii_digit) || value.contains(['!', '#', '@']) || is_long_jumble);
+    is_mixed
+        && !value.contains(['%', '{', '<', '(', '\\'])
+        && !value.starts_with(['$', '-'])
+        && !value.contains("@example.")
+}
+
 pub fn holds_secret(text: &str) -> bool {
-    // A value that is a plain word, a variable's name or a template is no secret.
-    let is_secret = |value: &str| {
-        let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
-        let is_mixed = has(u8::is_ascii_alphabetic)
-            && (has(u8::is_ascii_digit)
-                || value.contains(['!', '#', '@'])
-                || value.len() >= 20
-                    && has(u8::is_ascii_uppercase)
-                    && has(u8::is_ascii_lowercase)
-                    && !value.contains(['_', '-', '.']));
-        is_mixed && !value.contains(['%', '{', '<', '(', '\\']) && !value.starts_with(['$', '-'])
-    };
     KNOWN_FORM.is_match(text)
         || ASSIGNED
             .captures_iter(text)
             .any(|found| found.get(1).or(found.get(2)).is_some_and(|value| is_secret(value.as_str())))
+}
+
+/// A header that only the compiler reads does as well with empty strings, and one password in it need not cost
+/// every fix that includes it.
+pub fn without_secrets(header: String) -> String {
+    if !holds_secret(&header) {
+        return header;
+    }
+    let (mut plain, mut next) = (String::new(), 0);
+    for token in lexer::tokens(Language::C, &header).filter(|token| token.text.starts_with('"')) {
+        let line_start = header[..token.offset].rfind('\n').map_or(0, |at| at + 1);
+        if !header[line_start..token.offset].contains("include") && token.text != "\"C\"" {
+            plain.extend([&header[next..token.offset], "\"\""]);
+            next = token.offset + token.text.len();
+        }
+    }
+    plain + &header[next..]
 }

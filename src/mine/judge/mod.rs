@@ -10,8 +10,8 @@ use super::patch::Patch;
 use super::paths::Role;
 
 /// The weights are those of a logistic regression; docs/mining.md has the method.
-const PRIOR: f32 = -1.5;
-const THRESHOLD: f32 = 0.5;
+const PRIOR: f32 = -1.7;
+const THRESHOLD: f32 = 0.55;
 
 pub struct Judgement {
     /// From 0 to 1.

@@ -10,17 +10,17 @@ use crate::mine::message::{Message, pattern};
 type Sign = (&'static str, f32, &'static str);
 
 const IN_SUBJECT: &[Sign] = &[
-    ("says fix", 1.0, r"\b(?:bug-?|hot)?fix(?:e[sd]|ing)?\b|\brepair|\bresolve[sd]?\b"),
-    ("says bug or regression", 1.0, r"\bbugs?\b|\bbugfix|\bregress|\bcve-\d|\bvulnerab|\bsecurity\b"),
-    ("names a failure", 1.0, FAILURE),
+    ("says fix", 2.1, r"\b(?:bug-?|hot)?fix(?:e[sd]|ing)?\b|\brepair|\bresolve[sd]?\b"),
+    ("says bug or regression", 1.1, r"\bbugs?\b|\bbugfix|\bregress|\bcve-\d|\bvulnerab|\bsecurity\b"),
+    ("names a failure", 1.1, FAILURE),
     (
         "says that something was wrong",
-        1.0,
+        0.2,
         r"\b(?:wrong|incorrect|invalid|bad|broken|bogus|spurious|stale|unexpected|improper|erroneous|mistaken|malformed|inconsistent|duplicated?|missing|lost|forgot)(?:ly|ten)?\b",
     ),
     (
         "says correctly or properly",
-        1.0,
+        1.7,
         r"\b(?:correct(?:ly|ed|s)?|proper(?:ly)?|right|graceful(?:ly)?|safe(?:ly)?|actually|really)\b",
     ),
     (
@@ -35,77 +35,77 @@ const IN_SUBJECT: &[Sign] = &[
     ),
     (
         "says reset, free or restore",
-        1.0,
+        0.9,
         r"\b(?:reset|clear|free|restore|close|release|flush|unlock|init(?:iali[sz]e)?|terminate|skip|ignore|keep|retain|clamp|limit)(?:s|d|ed|ing)?\b",
     ),
-    ("names a condition", 1.0, r"\b(?:when|if|after|before|unless|while|during|even|only|always|without)\b"),
+    ("names a condition", 0.7, r"\b(?:when|if|after|before|unless|while|during|even|only|always|without)\b"),
     (
         "names an edge case",
-        1.0,
+        0.3,
         r"\b(?:empty|zero|negative|null|nil|none|undefined|nan|eof|edge|corner|boundary|trailing|leading|large|long|overlong|multiple|nested|unicode|utf-?8)\b",
     ),
-    ("speaks of errors", 1.0, r"\b(?:errors?|fail(?:s|ed|ing|ures?)?|exceptions?|problems?|issues?)\b"),
+    ("speaks of errors", 0.6, r"\b(?:errors?|fail(?:s|ed|ing|ures?)?|exceptions?|problems?|issues?)\b"),
     (
         "announces a feature",
-        -1.0,
+        -1.7,
         r"^feat\b|(?:^|: |\] )(?:add|implement|introduce|support|provide|expose|enable|new|offer|export|extend)(?:s|ed|ing)?\b|\bsupport for\b|\bnew (?:option|api|function|flag|method)|\bability\b",
     ),
-    ("says allow or make", -1.0, r"(?:^|: )(?:allow|make|let|change|update|improve|switch|use)(?:s|d|ed)?\b"),
+    ("says allow or make", -0.9, r"(?:^|: )(?:allow|make|let|change|update|improve|switch|use)(?:s|d|ed)?\b"),
     (
         "announces a clean-up",
-        -1.0,
+        -1.6,
         r"^(?:chore|refactor|style)\b|\b(?:refactor|clean ?-?up|cleaning|tidy|simplif|renam|reorgani[sz]|restructur|modernize|deprecat|cosmetic|readab|consolidat|unif[yi]|extract|inline|dedup|nits?\b|minor\b|tweak|polish|consisten)|\b(?:unused|unneeded|unnecessary|redundant|useless|dead|obsolete|superfluous|needless)\b",
     ),
     (
         "says remove, move or replace",
-        -1.0,
+        -0.3,
         r"(?:^|: )(?:remove|drop|delete|move|replace|split|convert|merge|sync|import|prefer|get rid)(?:s|d|ed|ped)?\b",
     ),
     (
         "is about warnings or the build",
-        -1.0,
+        -2.0,
         r"\b(?:warnings?|warns|lint\w*|clippy|pedantic|silence|appease|pacify|quiet|compil\w+|build(?:s|ing)?|linking|msvc|gcc|clang\w*|mingw|c89|c99|c\+\+\d*|mypy|pyright|flake8|eslint|typing|types|type (?:hints?|annotations?|definitions?)|annotations?|casts?|const|includes?|headers? files?|portab\w+|msrv|-w[a-z-]+)\b",
     ),
     (
         "is about wording or documents",
-        -1.0,
+        -0.4,
         r"\b(?:typos?|spelling|grammar|wording|docs?|docstrings?|documentation|comments?|javadoc|readme|whitespace|indent\w*|style|formatting|copyright|licen[cs]e|messages?|usage|help text|debug\w*|logs?|logging)\b",
     ),
     (
         "is about speed",
-        -1.0,
+        -1.8,
         r"^perf\b|\b(?:optimi[sz]\w+|performance|faster|speed\w*|efficien\w+|reduce|cheaper|allocations?|copies)\b",
     ),
-    ("is about a release", -1.0, r"\b(?:bump\w*|release[sd]? v?\d|version|upgrade\w*|prepare)\b|^v?\d+\.\d+"),
-    ("is about tests", -1.0, r"\b(?:tests?|testing|coverage|ci|benchmarks?)\b"),
-    ("is a revert", -1.0, r"^revert\b"),
+    ("is about a release", -0.8, r"\b(?:bump\w*|release[sd]? v?\d|version|upgrade\w*|prepare)\b|^v?\d+\.\d+"),
+    ("is about tests", -0.4, r"\b(?:tests?|testing|coverage|ci|benchmarks?)\b"),
+    ("is a revert", -0.1, r"^revert\b"),
 ];
 
 const IN_BODY: &[Sign] = &[
-    ("the body names a failure", 1.0, FAILURE),
+    ("the body names a failure", 0.5, FAILURE),
     (
         "the body says that something was wrong",
-        1.0,
+        1.1,
         r"\b(?:bugs?|wrong(?:ly)?|incorrect(?:ly)?|broken?|breaks|mistaken?(?:ly)?|erroneous(?:ly)?|accidental(?:ly)?|regression|invalid|unexpected(?:ly)?|silently|fail(?:s|ed|ing|ure)?)\b",
     ),
     (
         "the body tells what could happen",
-        1.0,
+        0.6,
         r"\b(?:otherwise|previously|would|could|caus(?:e[sd]?|ing)|lead(?:s|ing)? to|led to|result(?:s|ed|ing)? in|ends? up|ended up|trigger(?:s|ed)?|reproduc\w+)\b",
     ),
     (
         "the body is about warnings or the build",
-        -1.0,
+        -0.3,
         r"\b(?:warnings?|compiler?s?|compil(?:ation|ing)|build(?:s|ing)?|clippy|lint\w*|false positive)\b|-w[a-z-]{4,}",
     ),
     (
         "the body says that nothing was wrong",
-        -1.0,
+        -0.3,
         r"\b(?:no (?:functional|behaviou?r(?:al)?) changes?|harmless|cosmetic|simpl(?:er|if\w+)|readab\w+|unused|redundant|unnecessary|not needed|no need|cleaner|performance|faster|refactor\w*|consisten(?:t|cy))\b",
     ),
     (
         "the body announces a feature",
-        -1.0,
+        -0.2,
         r"\b(?:this (?:adds|allows|enables|lets|makes it possible)|useful|new (?:option|api|function|feature|flag)|support for)\b",
     ),
 ];
@@ -113,10 +113,10 @@ const IN_BODY: &[Sign] = &[
 const IN_TRAILERS: &[Sign] = &[
     (
         "refers to a report",
-        1.0,
+        1.5,
         r"\b(?:fix(?:e[sd])?|bug|issue|resolves?|ticket):? *(?:#|gh-|https?:|\d)|\breported[- ]by\b|\b(?:found|spotted|detected)[- ](?:by|with)\b|\bbug:",
     ),
-    ("was found by a fuzzer or a sanitizer", 1.0, r"fuzz|\b[amt]san\b|\bubsan\b|sanitizer|valgrind|\bcve-\d"),
+    ("was found by a fuzzer or a sanitizer", 0.1, r"fuzz|\b[amt]san\b|\bubsan\b|sanitizer|valgrind|\bcve-\d"),
 ];
 
 const FAILURE: &str = concat!(
