@@ -57,7 +57,9 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
     {
         say(why);
     }
-    let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else { return };
+    let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else {
+        return row.outcome.counts().then(|| say("Its answer is not stored here.")).unwrap_or_default();
+    };
     let Some(case) = case else { return say(format!("\n{answer}\n")) };
     for line in with_judge(case, &context.toolchain, |judge| explanation(judge, answer, terminal::width())) {
         say_styled(line.into_iter().map(|(tone, text)| (tone.style(), text)));

@@ -11,6 +11,7 @@ use crate::grade::proof::{Proof, prove};
 use crate::suite::case::Case;
 
 pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
+    context.settings()?;
     let (_, cases) = context.require_cases(&cases.into())?;
     let proofs = prove_all(context, &cases);
     let unsound = proofs.iter().filter(|proof| !proof.is_sound()).count();

@@ -36,6 +36,13 @@ impl Context {
         settings_of(&self.suite)
     }
 
+    /// With the cases of `--cases` files, for a command that reads their results.
+    pub fn catalog_with(&self, extra: &super::flags::ExtraCases) -> Result<Catalog> {
+        let mut catalog = self.catalog()?;
+        catalog.add_named_files(&extra.files)?;
+        Ok(catalog)
+    }
+
     pub fn catalog(&self) -> Result<Catalog> {
         if !self.suite.root().is_dir() {
             bail!(

@@ -7,6 +7,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::flags::ExtraCases;
 use super::terminal::{counted, heading, say, say_json, warn};
 use super::{Context, Exit, tables};
 use crate::compare::{Comparison, Pair, Verdict, differing_settings};
@@ -24,6 +25,8 @@ pub struct Flags {
     /// Exit with status 1 if any case regressed
     #[arg(long)]
     fail_on_regression: bool,
+    #[command(flatten)]
+    extra: ExtraCases,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
@@ -37,7 +40,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             [RunName { back: name.back + 1, ..name.clone() }.to_string(), name.to_string()]
         }
     };
-    let (old, new) = (side(context, &names[0])?, side(context, &names[1])?);
+    let (new, old) = (side(context, &names[1], &flags.extra)?, side(context, &names[0], &flags.extra)?);
     let comparison = Comparison::new(&old, &new, [&names[0], &names[1]]);
     if comparison.pairs.is_empty() {
         let example = comparison.not_compared.first().map(|(case, reason)| format!(" (`{case}`: {reason})"));
@@ -70,19 +73,21 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     Ok(if flags.fail_on_regression && !comparison.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
 }
 
-fn side(context: &Context, text: &str) -> Result<Results> {
+fn side(context: &Context, text: &str, extra: &ExtraCases) -> Result<Results> {
     let name = RunName::parse(text);
-    let is_label = context.suite.labels().contains(&name.label);
+    let is_file = !context.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
     match text.split_once(':') {
-        _ if !is_label && Path::new(text).exists() && !Path::new(text).is_dir() => Results::read(Path::new(text)),
-        Some((revision, path)) if !is_label && path.ends_with(".json") => {
+        _ if is_file && (text.ends_with(".answers.jsonl") || text.ends_with("my_cases.json")) => {
+            bail!("{text} is not a results file. Give a label, or results/LABEL.json.")
+        }
+        _ if is_file && Path::new(text).exists() => Results::read(Path::new(text)),
+        Some((revision, path)) if is_file && path.ends_with(".json") => {
             Results::parse(Path::new(text), &decode(&read_at_revision(revision, path)?))
         }
-        _ if !is_label && text.ends_with(".json") => bail!("{text}: there is no such file. Check the path."),
-        _ => Ok(context.ledger(&context.catalog()?, &ProgressBar::hidden())?.view(&name)?.results),
+        _ if is_file && text.ends_with(".json") => bail!("{text}: there is no such file. Check the path."),
+        _ => Ok(context.ledger(&context.catalog_with(extra)?, &ProgressBar::hidden())?.view(&name)?.results),
     }
 }
-
 fn print(comparison: &Comparison, [old_name, new_name]: &[String; 2], [old, new]: [&Results; 2]) {
     let (fixed, regressed) = (comparison.fixed(), comparison.regressed());
     let cases = counted(comparison.pairs.len(), "case");

@@ -32,6 +32,13 @@ impl From<Cases> for Selection {
 }
 
 #[derive(Args, Clone)]
+pub struct ExtraCases {
+    /// A file of cases that were run with --cases (repeatable)
+    #[arg(long = "cases", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Which models")]
 pub struct Models {
     /// A [models.NAME] entry, a model id, control:fix or control:unchanged (repeatable) [default: EVAL_MODEL]

@@ -13,6 +13,7 @@ mod list;
 mod mine;
 mod overrule;
 mod run;
+mod shortfall;
 mod show;
 mod tables;
 mod terminal;

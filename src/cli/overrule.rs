@@ -38,11 +38,13 @@ pub struct Flags {
     /// Give the last word back to the grader
     #[arg(long)]
     clear: bool,
+    #[command(flatten)]
+    extra: super::flags::ExtraCases,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let (name, id) = (RunName::parse(&flags.label), &flags.id);
-    let catalog = context.catalog()?;
+    let catalog = context.catalog_with(&flags.extra)?;
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let view = ledger.view(&name)?;
     let rows = rows_of(&view, &name, id, flags.attempt)?;

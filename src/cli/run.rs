@@ -9,14 +9,13 @@ use clap::Args;
 use indicatif::{MultiProgress, ProgressBar};
 use serde_json::json;
 
-use super::context::invoked_as;
-use super::terminal::{counted, error, harmless, heading, note, progress_bar, quoted, say, say_json};
+use super::shortfall::{self, Shortfall};
+use super::terminal::{counted, harmless, heading, note, progress_bar, say, say_json};
 use super::{Context, Exit, flags, interrupt, tables};
-use crate::endpoint::Address;
 use crate::run::contestant::{Choice, Contestant};
 use crate::run::{self, Event, Job, Scope, View, Wishes};
 use crate::suite::catalog::{Catalog, Selection};
-use crate::suite::results::{Outcome, Row};
+use crate::suite::results::Row;
 
 #[derive(Args)]
 #[group(skip)]
@@ -70,7 +69,7 @@ pub fn execute(
         jobs.iter().for_each(|job| describe(context, job));
         return Ok(Exit::Done);
     }
-    jobs.iter().for_each(announce);
+    jobs.iter().for_each(|job| announce(job, scope));
     let display = Display::new(&jobs);
     let on_event = |index, event: Event| display.show(index, event);
     let asking = run::ask_all(&mut jobs, pace.jobs.map(NonZeroUsize::get), &on_event, interrupt::has_arrived);
@@ -79,26 +78,16 @@ pub fn execute(
     // A name lookup that hangs must not hold the program.
     runtime.shutdown_background();
 
-    let stops: Vec<_> = jobs.iter().filter_map(|job| Some((&job.who.label, job.stop.clone()?))).collect();
+    if interrupt::has_arrived() {
+        grading.suspend(|| note("Interrupted. Grading what has arrived; a second Ctrl-C stops that too."));
+    }
+    let shortfalls: Vec<Shortfall> = jobs.iter().map(Shortfall::of).collect();
     grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
     let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
     grading.finish_and_clear();
-    let unanswered = print(context, scope, contestants, &views);
-    stops.iter().for_each(|(label, stop)| error(format!("{label}: {}", stop.cause)));
-    if stops.iter().any(|(_, stop)| stop.is_bad_setting) {
-        return Ok(Exit::BadInput);
-    }
-    if unanswered > 0 {
-        let has_begun = views.iter().zip(contestants).any(|(view, who)| view.run.has_answers && who.model().is_some());
-        note(format!("No answer yet for {}. To go on:\n  {}", counted(unanswered, "row"), same_command(has_begun)));
-    }
-    Ok(match unanswered {
-        _ if interrupt::has_arrived() => Exit::Interrupted,
-        0 => Exit::Done,
-        _ => Exit::Unanswered,
-    })
+    print(context, scope, contestants, &views);
+    Ok(shortfall::tell(&shortfalls, pace.fresh))
 }
-
 fn describe(context: &Context, job: &Job) {
     let (label, questions) = (job.who.label.as_str(), &job.plan.questions);
     let tokens = questions.iter().map(|question| question.case.prompt.len()).sum::<usize>().div_ceil(3);
@@ -124,10 +113,13 @@ fn describe(context: &Context, job: &Job) {
         .for_each(|question| say(format!("  {}", question.case.id)));
 }
 
-fn announce(job: &Job) {
+fn announce(job: &Job, scope: Scope) {
     let (label, plan) = (&job.who.label, &job.plan);
     if let Some(change) = &plan.change {
         note(format!("{label}: starting a new run, since {change}. The last one will be {label}~1."));
+    }
+    if plan.follows_answers && scope.is_narrowed && job.who.model().is_some() {
+        note(format!("{label}: the new run has only the chosen cases; the other verdicts stay in {label}~1."));
     }
     match job.who.model() {
         _ if plan.questions.is_empty() => note(format!(
@@ -182,47 +174,30 @@ impl Display {
     }
 }
 
-/// Returns how many of the scope's rows lack an answer.
-fn print(context: &Context, scope: Scope, contestants: &[Contestant], views: &[View]) -> usize {
+fn print(context: &Context, scope: Scope, contestants: &[Contestant], views: &[View]) {
     let chosen: HashSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
-    let mut unanswered = 0;
-    for (who, view) in contestants.iter().zip(views) {
-        let mut rows: Vec<&Row> = view.results.rows.iter().filter(|row| chosen.contains(row.case.as_str())).collect();
-        unanswered += rows.iter().filter(|row| row.outcome == Outcome::Error).count();
+    let in_scope: Vec<_> =
+        views.iter().map(|view| view.results.only(|row| chosen.contains(row.case.as_str()))).collect();
+    let mut scores = Vec::new();
+    for ((who, view), results) in contestants.iter().zip(views).zip(&in_scope) {
         if context.json {
-            tables::print_json_rows(who.label.as_str(), rows, true);
+            tables::print_json_rows(who.label.as_str(), &results.rows, true);
             continue;
         }
         // Of a control only a surprise is news, and of a request never sent there is nothing to say.
-        rows.retain(|row| match who.expected_outcome() {
+        let is_news = |row: &&Row| match who.expected_outcome() {
             Some(expected) => row.outcome != expected,
             None => view.run.entry(&row.case, row.attempt, None).is_some(),
-        });
+        };
+        let rows: Vec<&Row> = results.rows.iter().filter(is_news).collect();
         if !rows.is_empty() {
             heading(format!("\n{}", who.label));
             tables::print_rows(&rows, &view.run);
         }
+        scores.push((who.label.to_string(), results));
     }
     if !context.json {
         say("");
-        tables::print_scores(
-            &contestants
-                .iter()
-                .zip(views)
-                .map(|(who, view)| (who.label.to_string(), &view.results))
-                .collect::<Vec<_>>(),
-        );
+        tables::print_scores(&scores);
     }
-    unanswered
-}
-
-/// The command line as typed, without credentials; and without `--fresh` once the new run has begun.
-fn same_command(has_begun: bool) -> String {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let shown = words.filter(|word| !(has_begun && word == "--fresh")).map(|word| {
-        let (flag, value) = word.split_at(if word.starts_with("--endpoint=") { "--endpoint=".len() } else { 0 });
-        let address = Address::parse(value).ok().filter(|_| value.contains(['@', '?']));
-        quoted(&address.map_or(word.clone(), |address| format!("{flag}{}", address.shown())))
-    });
-    [invoked_as()].into_iter().chain(shown).collect::<Vec<_>>().join(" ")
 }

@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::terminal::{note, say, say_json};
+use super::terminal::{note, say, say_json, warn};
+use super::try_out::FOLDER;
 use super::{Context, Exit, answer_view, tables};
 use crate::run::{Ledger, View};
 use crate::suite::answers::{Entry, Runs};
@@ -21,10 +22,12 @@ pub struct Flags {
     /// Only this attempt
     #[arg(long, value_name = "N", requires = "id")]
     attempt: Option<u32>,
+    #[command(flatten)]
+    extra: super::flags::ExtraCases,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let catalog = context.catalog()?;
+    let catalog = context.catalog_with(&flags.extra)?;
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let Some(name) = flags.label.as_deref().map(RunName::parse) else { return every_run(context, &ledger) };
     let view = ledger.view(&name)?;
@@ -57,13 +60,19 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
     let mut views = Vec::new();
     for label in context.suite.labels() {
-        for back in 0..Runs::read(&context.suite, &label)?.list.len().max(1) {
-            let name = RunName { label: label.clone(), back };
-            views.push((ledger.view(&name)?, name));
+        let count = Runs::read(&context.suite, &label).map_or(1, |runs| runs.list.len().max(1));
+        for name in (0..count).map(|back| RunName { label: label.clone(), back }) {
+            match ledger.view(&name) {
+                Ok(view) => views.push((view, name)),
+                Err(fault) => warn(format!("`{name}` is left out: {fault:#}")),
+            }
         }
     }
     if views.is_empty() {
-        note(format!("There are no results yet. `{} run -m MODEL` makes some.", context.program));
+        note(match context.suite.path(FOLDER).is_dir() {
+            true => format!("There are no results here. Those of `try` are shown with -C {FOLDER}."),
+            false => format!("There are no results yet. `{} run -m MODEL` makes some.", context.program),
+        });
     } else if context.json {
         views
             .iter()

@@ -74,8 +74,8 @@ pub fn print_scores(runs: &[(String, &Results)]) {
             cell(notes.join(", ")),
         ]
     };
-    table(["label", "passed", "95% range", "median", "beside that"], runs.iter().zip(&scores).map(line));
+    table(["label", "passed", "95% range", "median time", "notes"], runs.iter().zip(&scores).map(line));
     if scores.iter().any(|score| score.doubtful_passes + score.doubtful_failures > 0) {
-        say("A doubtful verdict (?) could well be wrong: `show LABEL ID` explains it, and `overrule` corrects it.");
+        say("A doubtful verdict (?) could well be wrong. `show LABEL ID` explains it.");
     }
 }

@@ -1,7 +1,7 @@
 //! `bugreplay try`: the whole loop in one command.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -46,7 +46,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             starter::install(&context.suite, |id| catalog.is_taken(id))?
         }
     };
-    let selection = Selection::from(flags.run.cases);
+    let selection = Selection { drafts: true, ..flags.run.cases.into() };
     let (catalog, mut cases) = context.select(&selection)?;
     cases.retain(|case| ids.contains(&case.id) || !selection.files.is_empty());
     cases.truncate(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
@@ -60,7 +60,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let exit =
         run::execute(context, &catalog, Scope { cases: &cases, is_narrowed: true }, &contestants, &flags.run.pace)?;
     if exit == Exit::Done && !flags.run.pace.dry_run {
-        say_what_next(context, flags.repo, &contestants, &cases[0]);
+        say_what_next(context, flags.repo, flags.limit, &contestants, &cases[0]);
     }
     Ok(exit)
 }
@@ -94,7 +94,8 @@ fn keep_out_of_git(suite: &Suite) -> Result<()> {
 fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<Vec<String>> {
     let is_ours = |listed: &&Listed| listed.spec.commit().is_some_and(|commit| history.resolve(commit).is_ok());
     let mut ids: Vec<String> = Catalog::read(&context.suite)
-        .in_state(State::Accepted)
+        .all()
+        .filter(|listed| listed.state != State::Rejected)
         .filter(is_ours)
         .map(|listed| listed.spec.id.clone())
         .collect();
@@ -143,7 +144,18 @@ fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
     Ok(())
 }
 
-fn say_what_next(context: &Context, repo: Option<PathBuf>, contestants: &[Contestant], case: &Case) {
+fn say_what_next(
+    context: &Context,
+    repo: Option<PathBuf>,
+    limit: Option<usize>,
+    contestants: &[Contestant],
+    case: &Case,
+) {
+    let bare = super::context::invoked_as();
+    let starts = if context.suite.root() == Path::new(FOLDER) { &bare } else { &context.program };
+    let cases = repo.iter().map(|repo| format!(" {}", quoted(&repo.to_string_lossy())));
+    let again =
+        format!("{starts} try{}", cases.chain(limit.map(|limit| format!(" --limit {limit}"))).collect::<String>());
     let (program, id) = (&context.program, quoted(&case.id));
     let label = contestants.iter().find(|who| who.model().is_some()).map(|who| &who.label);
     let mut steps = match label {
@@ -151,15 +163,14 @@ fn say_what_next(context: &Context, repo: Option<PathBuf>, contestants: &[Contes
             ("See an answer beside the real fix", format!("{program} show {label} {id}")),
             (
                 "Ask another model, then compare",
-                format!("{program} run -m OTHER --endpoint ollama\n    {program} diff {label} OTHER"),
+                format!("{again} -m OTHER --endpoint ollama\n    {program} diff {label} OTHER"),
             ),
         ],
         None => vec![
-            ("No model is set, so only the controls ran. Ask one", format!("{program} run -m MODEL --endpoint ollama")),
+            ("No model is set, so only the controls ran. Ask one", format!("{again} -m MODEL --endpoint ollama")),
             ("See how an answer is judged", format!("{program} show control_fix {id}")),
         ],
     };
-    let bare = super::context::invoked_as();
     steps.push(match repo {
         Some(repo) => (
             "Start a suite to keep, and curate its cases",

@@ -70,6 +70,12 @@ impl Address {
         format!("{}{}", self.server(), self.base.path().trim_end_matches('/'))
     }
 
+    /// As shown, with the parts of its query that are known to be no secret.
+    pub fn to_retype(&self) -> String {
+        let plain = self.base.query().into_iter().flat_map(|query| query.split('&')).filter(|pair| is_plain(pair));
+        format!("{}?{}", self.shown(), plain.collect::<Vec<_>>().join("&")).trim_end_matches('?').to_owned()
+    }
+
     pub fn reach(&self) -> Reach {
         match self.base.host() {
             Some(Host::Ipv4(address)) => reach_of(address.into()),
@@ -88,8 +94,17 @@ impl Address {
     /// The parts of the URL that could be a key.
     pub(super) fn secrets(&self) -> Vec<String> {
         let user = self.base.password().unwrap_or(self.base.username()).to_owned();
-        self.base.query_pairs().map(|(_, value)| value.into_owned()).chain([user]).collect()
+        self.base
+            .query_pairs()
+            .filter(|(name, _)| !is_plain(name))
+            .map(|(_, value)| value.into_owned())
+            .chain([user])
+            .collect()
     }
+}
+
+fn is_plain(parameter: &str) -> bool {
+    parameter.split('=').next().is_some_and(|name| name.ends_with("version"))
 }
 
 /// As Ollama reads it: the scheme, the host and the port are each optional.

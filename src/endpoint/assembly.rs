@@ -124,7 +124,7 @@ impl Assembly {
             }
         }
         let (answer, tagged) = reasoning::split(&self.text);
-        let reasoning = Some(self.reasoning).filter(|text| !text.is_empty()).or(tagged);
+        let reasoning = Some(self.reasoning + &tagged.unwrap_or_default()).filter(|text| !text.is_empty());
         Ok(Reply { answer: Some(answer), reasoning, ..self.facts })
     }
 }

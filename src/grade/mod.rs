@@ -169,7 +169,7 @@ impl<'a> Judge<'a> {
 fn with_doubts(finding: Finding, reading: &Reading, answered: &fix::Answered) -> Finding {
     match reading.doubt {
         _ if reading.has_unplaced && answered.iter().all(Option::is_none) => {
-            Finding::fails(Check::Fix, "Its code could not be placed in the case's").doubtful()
+            Finding::fails(Check::Fix, "It is unclear where its code goes").doubtful()
         }
         _ if reading.has_unplaced && finding.holds == Some(false) => {
             finding.doubtful_as("some of its code could not be placed")

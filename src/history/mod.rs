@@ -87,15 +87,10 @@ impl History {
 
     pub fn resolve(&self, revision: &str) -> Result<Id> {
         let found = self.with(|repository| Ok(Id(repository.revparse_single(revision)?.peel_to_commit()?.id())));
-        found.map_err(|error| {
-            anyhow!(
-                "`{revision}` names no commit of {}: {}. Take an id from `git log`.",
-                self.root.display(),
-                error.message()
-            )
+        found.map_err(|_| {
+            anyhow!("`{revision}` names no one commit of {}. Take an id from `git log`.", self.root.display())
         })
     }
-
     pub fn commit(&self, id: Id) -> Result<Commit> {
         Ok(self.with(|repository| {
             let commit = repository.find_commit(id.0)?;
@@ -148,6 +143,7 @@ impl History {
 /// The contents of `REV:PATH`, with the path taken from the current folder.
 pub fn read_at_revision(revision: &str, path: &str) -> Result<Vec<u8>> {
     let history = History::open(Path::new("."))?;
+    history.resolve(if revision.is_empty() { "HEAD" } else { revision })?;
     let read = |path: &Path| {
         history.with(|repository| {
             let entry = repository.revparse_single(revision)?.peel_to_tree()?.get_path(path)?;

@@ -74,7 +74,7 @@ impl fmt::Display for Reason {
         out.write_str(match self {
             Self::NotChosen => "outside --since, --author, --path or the folder given",
             Self::Merge => "a merge",
-            Self::NoParent => "no parent commit here (`git fetch --unshallow` deepens a shallow clone)",
+            Self::NoParent => "the first commit, of the history or of a shallow clone",
             Self::Unreadable => "files not in this clone (`git fetch --refetch --no-filter` fills a partial one)",
             Self::NoCode => "changes only tests, documents, comments, or vendored or generated files",
             Self::NoFix => "not a bug fix",

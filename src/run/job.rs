@@ -26,6 +26,8 @@ pub enum Event<'a> {
 pub struct Job<'a> {
     pub who: &'a Contestant,
     pub plan: Plan<'a>,
+    /// How many of the plan's questions are still open.
+    pub unanswered: usize,
     pub stop: Option<Stop>,
     origin: Origin,
     client: Option<Client<'a>>,
@@ -49,8 +51,7 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let journal = is_real.then(|| Journal::open(ledger.suite, &who.label)).transpose()?;
         let runs = Runs::read(ledger.suite, &who.label)?;
-        // The answers are the record; a damaged results file is written anew.
-        let stored = ledger.stored(&who.label).ok().flatten();
+        let stored = ledger.replaceable(&who.label)?;
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
@@ -58,18 +59,22 @@ impl<'a> Job<'a> {
             origin.digest = client.digest().await;
         }
         let plan = Plan::new(who, &origin, runs, stored.as_ref(), scope.cases, wishes);
-        let guards_results =
-            plan.follows_answers || stored.iter().flat_map(|stored| &stored.rows).any(|row| row.outcome.counts());
-        let stored = stored.filter(|_| !plan.is_new_run && (plan.run.has_answers || !guards_results));
+        let guards_results = plan.follows_answers || stored.as_ref().is_some_and(Results::has_verdicts);
+        // Without their answers, the rows outside a narrowed scope could never be made again.
+        let is_only_record = !plan.follows_answers && scope.is_narrowed;
+        let is_of_this_run = !plan.is_new_run && (plan.run.has_answers || !guards_results);
+        let stored = stored.filter(|_| is_of_this_run || is_only_record);
         let was_behind = results_are_behind(ledger.suite, &who.label);
-        Ok(Self { who, plan, stop: None, origin, client, journal, stored, guards_results, was_behind })
+        let unanswered = plan.questions.len();
+        Ok(Self { who, plan, unanswered, stop: None, origin, client, journal, stored, guards_results, was_behind })
     }
 
     pub(super) async fn ask(&mut self, jobs: Option<usize>, on_event: &dyn Fn(Event)) -> Result<()> {
-        let Self { who, plan: Plan { run, questions, .. }, stop, origin, client, journal, .. } = self;
+        let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, .. } = self;
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run.number, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
+            *unanswered -= usize::from(entry.reply.error.is_none());
             on_event(Event::Received(&entry));
             run.push(entry);
             Ok(())
@@ -122,7 +127,8 @@ impl<'a> Job<'a> {
             run.origin = self.origin;
         }
         let results = ledger.grade(&run, self.stored.as_ref(), scope, repeat);
-        let is_stored = run.has_answers || !self.guards_results;
+        let was_refused = self.stop.is_some_and(|stop| stop.is_bad_setting);
+        let is_stored = run.has_answers || !self.guards_results && !was_refused;
         if is_stored {
             results.write(ledger.suite, &who.label)?;
         }

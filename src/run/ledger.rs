@@ -13,7 +13,7 @@ use crate::suite::catalog::{Catalog, State};
 use crate::suite::label::{Label, RunName};
 use crate::suite::overrules::Overrules;
 use crate::suite::results::Results;
-use crate::suite::{FORMAT, Suite, did_you_mean};
+use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean};
 
 pub struct Ledger<'a> {
     pub suite: &'a Suite,
@@ -42,6 +42,11 @@ impl Ledger<'_> {
     /// The results file, if it is known to be of the latest run.
     pub(super) fn stored(&self, label: &Label) -> Result<Option<Results>> {
         Ok(Results::of_label(self.suite, label)?.filter(|_| !results_are_behind(self.suite, label)))
+    }
+
+    /// The same for a command that writes the file anew, and so repairs a damaged one.
+    pub(super) fn replaceable(&self, label: &Label) -> Result<Option<Results>> {
+        self.stored(label).or_else(|fault| if fault.is::<NewerFormat>() { Err(fault) } else { Ok(None) })
     }
 
     /// Grades the cases of the scope, giving each `repeat` rows at least.
@@ -74,14 +79,16 @@ impl Ledger<'_> {
     pub fn regrade(&self, label: &Label, scope: Scope) -> Result<View> {
         self.require(label)?;
         let mut journal = Journal::open(self.suite, label)?;
-        let Some(run) = Runs::read(self.suite, label)?.list.into_iter().next() else {
+        let stored = self.replaceable(label)?;
+        let has_verdicts = stored.as_ref().is_some_and(Results::has_verdicts);
+        let latest = Runs::read(self.suite, label)?.list.into_iter().next();
+        let Some(run) = latest.filter(|run| run.has_answers || !has_verdicts) else {
             bail!(
-                "{} is missing or empty, so there is nothing to grade. Restore it, or run again.",
+                "{} is missing or has no answers, so there is nothing to grade. Restore it, or run again.",
                 self.suite.answers_path(label).display()
             );
         };
-        // A damaged results file is what this command repairs.
-        let results = self.grade(&run, self.stored(label).ok().flatten().as_ref(), scope, 0);
+        let results = self.grade(&run, stored.as_ref(), scope, 0);
         results.write(self.suite, label)?;
         journal.settle()?;
         Ok(View { results, run })
@@ -135,7 +142,7 @@ fn ids<'a>(run: &'a Run, stored: Option<&'a Results>) -> BTreeSet<&'a str> {
 }
 
 /// Attempts that were never reached have a row but no entry.
-fn attempts(run: &Run, stored: Option<&Results>, case: &Case) -> u32 {
+pub(super) fn attempts(run: &Run, stored: Option<&Results>, case: &Case) -> u32 {
     let in_rows = stored.map_or(0, |stored| stored.rows_of(&case.id).len() as u32);
     run.attempts(&case.id).max(in_rows)
 }

@@ -1,6 +1,7 @@
 //! Which run a label is in, and what that run still lacks.
 
 use super::contestant::{Contestant, Source};
+use super::ledger::attempts;
 use crate::suite::answers::{Entry, Origin, Run, Runs};
 use crate::suite::case::Case;
 use crate::suite::results::{Outcome, Results};
@@ -51,7 +52,8 @@ impl<'a> Plan<'a> {
         };
         let mut questions: Vec<Question> = (cases.iter())
             .flat_map(|case| {
-                (1..=wishes.repeat.max(run.attempts(&case.id))).map(move |attempt| Question { case, attempt })
+                (1..=wishes.repeat.max(attempts(&run, stored.filter(|_| !is_new_run), case)))
+                    .map(move |attempt| Question { case, attempt })
             })
             .filter(|question| {
                 let Question { case, attempt } = *question;

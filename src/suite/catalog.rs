@@ -174,7 +174,7 @@ impl Catalog {
         self.load_all(&chosen)
     }
 
-    fn add_named_files(&mut self, paths: &[PathBuf]) -> Result<Option<Vec<String>>> {
+    pub fn add_named_files(&mut self, paths: &[PathBuf]) -> Result<Option<Vec<String>>> {
         if paths.is_empty() {
             return Ok(None);
         }

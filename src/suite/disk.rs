@@ -41,3 +41,16 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
+
+/// Adds a line, even while other processes do, and whether or not an editor left the last one open.
+pub fn append_line(path: &Path, line: &str) -> Result<()> {
+    make_parent(path)?;
+    let write = || -> std::io::Result<()> {
+        let mut file = File::options().append(true).create(true).open(path)?;
+        file.lock()?;
+        let is_open = fs::read(path)?.last().is_some_and(|last| *last != b'\n');
+        file.write_all(format!("{}{line}\n", if is_open { "\n" } else { "" }).as_bytes())?;
+        file.sync_all()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

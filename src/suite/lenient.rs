@@ -56,6 +56,11 @@ pub fn code<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
     Ok(String::deserialize(reader)?.replace("\r\n", "\n").trim_matches('\n').to_owned())
 }
 
+/// `./src/a.c` is `src/a.c`.
+pub fn path<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
+    Ok(String::deserialize(reader)?.split('/').filter(|part| *part != ".").collect::<Vec<_>>().join("/"))
+}
+
 /// A TOML date, or a string that holds one.
 pub fn date<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<String>, D::Error> {
     Ok(Option::<toml::Value>::deserialize(reader)?.map(|value| match value {

@@ -25,6 +25,7 @@ use sha2::{Digest, Sha256};
 
 pub use disk::{create_new, decode, read_text};
 use label::Label;
+pub use parse::NewerFormat;
 
 /// The newest version of the file formats that this program reads, and the one it writes.
 pub const FORMAT: u32 = 1;

@@ -58,7 +58,5 @@ pub fn record(suite: &Suite, case: &str, answer: &str, outcome: Option<Decision>
     let overrule =
         Overrule { format: FORMAT, case: case.to_owned(), answer_hash: stable_hash([answer]), outcome, note };
     let file = suite.path(FILE);
-    let earlier = if file.exists() { read_text(&file)? } else { String::new() };
-    let lines: Vec<String> = earlier.lines().map(str::to_owned).chain([serde_json::to_string(&overrule)?]).collect();
-    disk::replace(&file, &(lines.join("\n") + "\n"))
+    disk::append_line(&file, &serde_json::to_string(&overrule)?)
 }

@@ -93,12 +93,27 @@ impl<'a> Record<'a> {
     }
 
     pub fn json<T: DeserializeOwned>(&self, known: KnownFields, warnings: &mut Vec<String>) -> Result<T> {
+        if let Some(text) = self.without_foreign_fields(warnings) {
+            return Record::new(&self.start.file, self.start.line, &text).json(known, warnings);
+        }
         self.refuse_newer(serde_json::from_str(self.text).ok())?;
         let mut unknown = Vec::new();
         let mut reader = serde_json::Deserializer::from_str(self.text);
         let parsed = serde_ignored::deserialize(&mut reader, |path| unknown.push(path.to_string()));
         self.judge_unknown(&unknown, known, warnings)?;
         parsed.and_then(|value| reader.end().map(|()| value)).map_err(|error| self.json_error(&error))
+    }
+
+    /// A home-made script's cases may use some of our names for notes of their own.
+    fn without_foreign_fields(&self, warnings: &mut Vec<String>) -> Option<String> {
+        let mut fields: serde_json::Map<_, _> = serde_json::from_str(self.text).ok()?;
+        let names = ["source", "context", "code", "format", "tag", "file"].into_iter();
+        let foreign: Vec<_> = names.filter(|name| fields.get(*name).is_some_and(|value| value.is_string())).collect();
+        for name in &foreign {
+            fields.remove(*name);
+            warnings.push(format!("{}: the text in `{name}` is ignored", self.place_of(name)));
+        }
+        (!foreign.is_empty()).then(|| serde_json::Value::from(fields).to_string())
     }
 
     /// For files that programs write, where a field that we do not know is no slip of the hand.
@@ -116,10 +131,7 @@ impl<'a> Record<'a> {
 
     fn refuse_newer(&self, versioned: Option<Versioned>) -> Result<()> {
         match versioned.and_then(|record| record.format) {
-            Some(format) if format > FORMAT => bail!(
-                "{}: this is format {format}, and this bugreplay reads formats up to {FORMAT}. Upgrade bugreplay.",
-                self.place_of("format")
-            ),
+            Some(format) if format > FORMAT => bail!(NewerFormat(self.place_of("format"), format)),
             _ => Ok(()),
         }
     }
@@ -139,5 +151,19 @@ impl<'a> Record<'a> {
             warnings.push(format!("{place}: unknown field `{field}` is ignored"));
         }
         Ok(())
+    }
+}
+
+/// A file from a later release, which must be neither guessed at nor replaced.
+#[derive(Debug)]
+pub struct NewerFormat(Place, u32);
+
+impl std::fmt::Display for NewerFormat {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self(place, format) = self;
+        write!(
+            out,
+            "{place}: this is format {format}, and this bugreplay reads formats up to {FORMAT}. Upgrade bugreplay."
+        )
     }
 }

@@ -4,33 +4,43 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const TAGS: &str = "think|thinking|thought|reasoning";
-
-/// A tag opens reasoning only at the start of a line; elsewhere it is something that the answer talks about.
-static TAGGED: LazyLock<Regex> = LazyLock::new(|| {
-    let opening = format!(r"(?m:^)[ \t]*(?:<(?:{TAGS})>|\[THINK\])");
-    Regex::new(&format!(r"(?is){opening}(.*?)(?:</(?:{TAGS})>|\[/THINK\]|\z)")).expect("valid")
+/// A fence at the start of a line, or a tag.
+static MARK: LazyLock<Regex> = LazyLock::new(|| {
+    let tags = "think|thinking|thought|reasoning";
+    let marks = format!(r"(?<fence>^[ \t]*(?:```|~~~))|(?<opens><(?:{tags})>|\[THINK\])|</(?:{tags})>|\[/THINK\]");
+    Regex::new(&format!("(?im-u){marks}")).expect("valid")
 });
-/// Some chat templates put the opening tag in the prompt.
-static ONLY_CLOSED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!(r#"(?is)\A((?:.*?[^"'`])??)</(?:{TAGS})>"#)).expect("valid"));
 
 /// The answer, and the reasoning that stood in tags.
 pub fn split(text: &str) -> (String, Option<String>) {
-    if !text.contains(['<', '[']) {
-        return (text.to_owned(), None);
+    let (mut answer, mut thoughts) = (String::new(), Vec::new());
+    let (mut done, mut is_thinking, mut is_fenced, mut has_seen_tag) = (0, false, false, false);
+    for found in MARK.captures_iter(text) {
+        let mark = found.get_match();
+        let before = text[done..mark.start()].trim_end_matches([' ', '\t']);
+        let starts_line = before.is_empty() || before.ends_with('\n');
+        if found.name("fence").is_some() {
+            is_fenced ^= !is_thinking;
+            continue;
+        } else if found.name("opens").is_some() {
+            // Anywhere else, a tag is something that the answer talks about.
+            if starts_line && !is_fenced && !is_thinking {
+                answer.push_str(before);
+                (done, is_thinking) = (mark.end(), true);
+            }
+        } else {
+            // Some chat templates put the opening tag in the prompt.
+            let ends_unopened = !has_seen_tag && !before.ends_with(['"', '\'', '`']) && (starts_line || !is_fenced);
+            if is_thinking || ends_unopened {
+                thoughts.push(before.trim());
+                (done, is_thinking, is_fenced) = (mark.end(), false, false);
+            }
+        }
+        has_seen_tag = true;
     }
-    let mut thoughts: Vec<String> = Vec::new();
-    let mut answer = (TAGGED.replace_all(text, |found: &regex::Captures| {
-        thoughts.push(found[1].trim().to_owned());
-        ""
-    }))
-    .into_owned();
-    if thoughts.is_empty()
-        && let Some(found) = ONLY_CLOSED.captures(text)
-    {
-        thoughts.push(found[1].trim().to_owned());
-        answer = text[found[0].len()..].to_owned();
+    match is_thinking {
+        true => thoughts.push(text[done..].trim()),
+        false => answer.push_str(&text[done..]),
     }
     if thoughts.is_empty() {
         return (answer, None);

@@ -138,6 +138,16 @@ impl Results {
         disk::replace(&suite.results_path(label), &(serde_json::to_string_pretty(self)? + "\n"))
     }
 
+    pub fn has_verdicts(&self) -> bool {
+        self.rows.iter().any(|row| row.outcome.counts())
+    }
+
+    /// With only the rows for which `is_kept` holds.
+    pub fn only(&self, is_kept: impl Fn(&Row) -> bool) -> Self {
+        let rows = self.rows.iter().filter(|row| is_kept(row)).cloned().collect();
+        Self { rows, model: self.model.clone(), settings: self.settings.clone(), ..*self }
+    }
+
     pub fn count(&self, outcome: Outcome) -> usize {
         self.rows.iter().filter(|row| row.outcome == outcome).count()
     }

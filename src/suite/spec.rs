@@ -51,6 +51,7 @@ pub struct Spec {
 /// A function, or a window of lines, that the fix touched.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Code {
+    #[serde(deserialize_with = "lenient::path")]
     pub path: String,
     pub line: Option<usize>,
     pub symbol: Option<String>,
@@ -62,6 +63,7 @@ pub struct Code {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Context {
+    #[serde(deserialize_with = "lenient::path")]
     pub path: String,
     #[serde(deserialize_with = "lenient::code")]
     pub text: String,

@@ -44,6 +44,7 @@ impl Language {
         }
     }
 
+    /// These decide the tags of a prompt's fences, so a new one would change prompts that have stored answers.
     fn extensions(self) -> &'static [&'static str] {
         match self {
             C => &["c", "h"],

@@ -13,7 +13,7 @@ fn scripts_folder() -> Folder {
             "must_mention": ["Off-by-one", "bound", "loop"], "must_not_say": ["compiler bug", "race"],
             "snippet": "int sum(int *v, int n) {\nint s = 0;\n{{MODEL_FIX}}\nreturn s;\n}",
         },
-        { "id": "why", "question": "Why?", "must_mention": ["because"], "must_not_say": [], "snippet": null },
+        { "id": "why", "question": "Why?", "must_mention": ["because"], "must_not_say": [], "snippet": null, "source": "a chat" },
     ]);
     folder.write("my_cases.json", cases.to_string());
     folder

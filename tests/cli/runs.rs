@@ -105,3 +105,84 @@ fn a_models_control_codes_do_not_reach_the_terminal() {
     folder.ok(&format!("run -m m --endpoint {}", server.url));
     folder.ok("show m a").prints("title").never_says("\x1b").never_says("\x07");
 }
+
+#[test]
+fn verdicts_without_their_answers_are_not_lost() {
+    let folder = keyword_suite(&["a", "b"]);
+    let server = Server::new(|request| match request.number {
+        2 | 3 => Response::error(500, "overloaded"),
+        _ => Response::answer("because"),
+    });
+    let run = format!("run -m m --retries 0 --endpoint {}", server.url);
+    folder.ok(&run);
+    let before = folder.read("results/m.json");
+    std::fs::remove_file(folder.path("results/m.answers.jsonl")).unwrap();
+    folder.run(&run).exits(3);
+    folder.run("grade m").exits(2).tells("nothing to grade");
+    folder.ok(&format!("{run} --only a"));
+    assert_eq!(folder.read("results/m.json"), before);
+}
+
+#[test]
+fn a_plain_rerun_asks_for_repeats_that_were_never_reached() {
+    let folder = keyword_suite(&["a"]);
+    let server = Server::new(|request| match request.number {
+        1 => Response::error(402, "no credit"),
+        _ => Response::answer("because"),
+    });
+    folder.run(&format!("run -m m --repeat 4 --endpoint {}", server.url)).exits(3);
+    assert_eq!(column(&folder.json(&format!("run -m m --endpoint {}", server.url)), "outcome"), ["pass"; 4]);
+}
+
+#[test]
+fn an_outage_while_asking_again_is_told() {
+    let folder = keyword_suite(&["a"]);
+    let server =
+        Server::new(
+            |request| if request.number == 0 { Response::ending("be", "length") } else { Response::error(503, "") },
+        );
+    let run = |limit| folder.run(&format!("run -m m --retries 0 --max-tokens {limit} --endpoint {}", server.url));
+    run(10).exits(0);
+    run(99).exits(3).tells("No answer yet to 1 request");
+}
+
+#[test]
+fn results_of_a_later_release_are_not_replaced() {
+    let folder = keyword_suite(&["a"]);
+    folder.grade("a", &["because"]);
+    let later = folder.read("results/given.json").replace("\"format\": 1", "\"format\": 2");
+    folder.write("results/given.json", &later);
+    folder.run("grade given").exits(2).tells("Upgrade");
+    folder.run("run -m control:unchanged --label given").exits(2).tells("Upgrade");
+    assert_eq!(folder.read("results/given.json"), later);
+}
+
+#[test]
+fn only_reasoning_is_taken_out_of_an_answer() {
+    let folder = keyword_suite(&["a"]);
+    let kept =
+        ["Use:\n```c\nputs(\"<think>x</think>\");\n```", "Use:\n```xml\n<reasoning>\n```", "Drop `</think>` there."];
+    let cut = [
+        "<think>because\n```c\n</think>\nNo.",
+        "because</think>\nNo.",
+        "[THINK]because[/THINK]No.",
+        "No.\n<think>because",
+    ];
+    let rows = folder.grade("a", &[&kept[..], &cut].concat());
+    assert_eq!(column(&rows, "outcome"), ["fail"; 7]);
+    let stored = folder.lines("results/given.answers.jsonl");
+    assert_eq!(column(&stored, "answer"), [&kept[..], &["No.", "No.", "No.", "No.\n"]].concat());
+}
+
+#[test]
+fn the_layout_of_a_prompt_never_changes() {
+    let folder = keyword_suite(&[]);
+    let parts = "instructions = 'Be brief.'
+        code = [{ path = './src/a.c', before = 'int a;', after = 'long a;' }]
+        context = [{ path = 'a.rb', text = '```' }]";
+    folder.write("cases/a.toml", keyword_case("a", "Why?") + parts);
+    assert_eq!(
+        folder.json("list")[0]["prompt"],
+        "Why?\n\na.rb\n````\n```\n````\n\nsrc/a.c\n```c\nint a;\n```\n\nBe brief."
+    );
+}

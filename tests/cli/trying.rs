@@ -38,3 +38,12 @@ fn mined_code_goes_to_a_public_host_only_with_consent() {
     folder.ok(&format!("{line} --yes"));
     assert_eq!(proxy.chats().len(), 3);
 }
+
+#[test]
+fn drafts_that_are_there_already_are_tried_and_stay_drafts() {
+    let folder = Folder::new();
+    ring_project(&folder);
+    folder.ok("-C suite mine project");
+    assert_eq!(folder.json("-C suite try project").len(), 6);
+    assert!(folder.json("-C suite list").is_empty());
+}

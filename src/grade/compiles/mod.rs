@@ -63,7 +63,7 @@ impl<'a> CompileCheck<'a> {
         } else if reading.blocks.is_empty() {
             Ok(fails(NO_CODE))
         } else if reading.has_unplaced && reading.version.units == self.subject.unchanged().units {
-            Ok(fails("Its code could not be placed in the case's").doubtful())
+            Ok(fails("It is unclear where its code goes").doubtful())
         } else {
             self.judge_version(compiler, &reading.version, comparer, answered)
         };
