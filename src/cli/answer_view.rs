@@ -58,7 +58,10 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
         say(why);
     }
     let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else {
-        return row.outcome.counts().then(|| say("Its answer is not stored here.")).unwrap_or_default();
+        if row.outcome.counts() {
+            say("Its answer is not stored here.");
+        }
+        return;
     };
     let Some(case) = case else { return say(format!("\n{answer}\n")) };
     for line in with_judge(case, &context.toolchain, |judge| explanation(judge, answer, terminal::width())) {
