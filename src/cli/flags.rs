@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::run::contestant::Choice;
+use crate::run::contestant::{Choice, DEFAULT_RETRIES};
 use crate::suite::catalog::Selection;
 use crate::suite::label::Label;
 
@@ -63,7 +63,7 @@ pub struct Models {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
     /// Further tries after a passing fault
-    #[arg(long, value_name = "N", default_value_t = 4)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RETRIES)]
     retries: u32,
 }
 

@@ -17,6 +17,14 @@ pub fn install() {
     unsafe { libc::signal(libc::SIGINT, on_signal as *const () as libc::sighandler_t) };
 }
 
+/// From now on, being told to end is treated as Ctrl-C, so that a full-screen view can tidy up.
+pub fn include_termination() {
+    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+        // SAFETY: as in `install`.
+        unsafe { libc::signal(signal, on_signal as *const () as libc::sighandler_t) };
+    }
+}
+
 /// While `work` runs, a first Ctrl-C is only noted.
 pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     IS_DEFERRED.store(true, SeqCst);

@@ -6,10 +6,12 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
+use super::assistant::Assistant;
 use super::terminal::{cell, counted, note, progress_bar, say_json, shortened, table, warn};
 use super::{Context, Exit};
 use crate::history::{History, without_dots};
 use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
+use crate::run::contestant::{Choice, DEFAULT_RETRIES};
 use crate::suite::case_writer::write_draft;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::settings::remember_repo;
@@ -36,6 +38,12 @@ pub struct Flags {
     /// Only rank the commits, and write nothing
     #[arg(long)]
     list: bool,
+    /// Have this model reword each symptom and its concepts; it is sent the fix
+    #[arg(long, value_name = "MODEL", conflicts_with = "list")]
+    assist: Option<String>,
+    /// Where that model is: a base URL or a preset [default: its entry's, else EVAL_ENDPOINT]
+    #[arg(long, value_name = "URL|PRESET", requires = "assist")]
+    endpoint: Option<String>,
 }
 
 impl Flags {
@@ -91,7 +99,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if drafted > 0 {
         let folder = State::Draft.folder(&context.suite);
         note(format!(
-            "Wrote {} to {}/. Next: read them, then `{} accept --all`.",
+            "Wrote {} to {}/. Next: `{} review`, or `accept --all`.",
             counted(drafted, "draft"),
             folder.display(),
             context.program
@@ -106,6 +114,9 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     // A file that cannot be read might hold a commit that must not be proposed again.
     catalog.require(if flags.list { &[] } else { &State::ALL })?;
     let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
+    let choice = Choice { endpoint: flags.endpoint.clone(), retries: DEFAULT_RETRIES, ..Choice::default() };
+    let model = flags.assist.as_ref().map(|name| choice.model(name, &context.settings()?)).transpose()?;
+    let assistant = model.as_ref().map(Assistant::new).transpose()?;
     let bar = progress_bar("mining", flags.limit);
     let on_progress = |progress| match progress {
         Progress::Read { commits, of } if flags.list || flags.limit == 0 => bar.update(|state| {
@@ -119,12 +130,16 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     let filters = Filters { since: flags.since, author: flags.author.clone(), paths: paths(history, &flags.paths) };
     let miner = Miner { history, catalog: &catalog, toolchain: &context.toolchain, filters, on_progress: &on_progress };
     let mut has_written = false;
-    let keep = |draft: &Draft| {
+    let keep = |draft: Draft| {
+        let case = match &assistant {
+            Some(assistant) => bar.suspend(|| assistant.reword(draft, &context.toolchain))?,
+            None => draft.case,
+        };
         if !std::mem::replace(&mut has_written, true) {
-            bar.suspend(|| context.warn_of_missing_compilers(std::slice::from_ref(&draft.case)));
+            bar.suspend(|| context.warn_of_missing_compilers(std::slice::from_ref(&case)));
             remember_repo(&context.suite, &history.root.join(&history.subfolder))?;
         }
-        write_draft(&context.suite, &draft.case, &draft.case.tree)
+        write_draft(&context.suite, &case, &case.tree)
     };
     match (flags.commits.is_empty(), flags.list) {
         (true, true) => miner.rank(limit),

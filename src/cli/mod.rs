@@ -1,6 +1,7 @@
 //! The command line: a file per command. Nothing else prints.
 
 mod answer_view;
+mod assistant;
 mod check;
 mod context;
 mod curate;
@@ -12,6 +13,7 @@ mod interrupt;
 mod list;
 mod mine;
 mod overrule;
+mod review;
 mod run;
 mod shortfall;
 mod show;
@@ -49,6 +51,8 @@ enum Command {
     Init,
     /// Draft cases from the fixes in a git history
     Mine(mine::Flags),
+    /// Go through the drafts, or a label's doubtful verdicts, with single keys
+    Review(review::Flags),
     /// Make drafts into cases
     Accept(curate::AcceptFlags),
     /// Put drafts or cases aside; their commits are not proposed again
@@ -100,6 +104,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),
         Command::Mine(flags) => mine::run(&context, flags),
+        Command::Review(flags) => review::run(&context, flags),
         Command::Accept(flags) => curate::accept(&context, flags),
         Command::Reject(which) => curate::reject(&context, which),
         Command::List(cases) => list::run(&context, cases),

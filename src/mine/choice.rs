@@ -6,6 +6,7 @@ use super::Reason;
 use super::draft::Draft;
 use super::kind::Kind;
 use super::scan::Candidate;
+use super::symptom::Clarity;
 use crate::suite::catalog::Catalog;
 use crate::suite::spec::Spec;
 use crate::suite::stable_hash;
@@ -34,21 +35,24 @@ impl Choice {
     }
 
     pub fn promising(&self) -> usize {
-        self.waiting.iter().filter(|fix| fix.judgement.score >= PROMISING_SCORE).count()
+        self.waiting
+            .iter()
+            .filter(|fix| fix.judgement.score >= PROMISING_SCORE && fix.clarity >= Clarity::Named)
+            .count()
     }
 
     fn merit(&self, fix: &Candidate) -> f32 {
         let years = (self.newest - fix.commit.time) as f32 / YEAR_SECONDS;
         let crowding = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()
             + 0.02 * self.by_kind.get(&fix.kind).unwrap_or(&0.0).sqrt();
-        let clarity = if fix.has_symptom {
-            0.25
-        } else if fix.kind == Kind::WrongResult {
-            0.0
-        } else {
-            0.1
+        let clarity = match fix.clarity {
+            Clarity::Told => 0.45,
+            Clarity::Named => 0.35,
+            _ if fix.kind != Kind::WrongResult => 0.2,
+            Clarity::Topic => 0.1,
+            Clarity::Nothing => 0.0,
         };
-        fix.judgement.score + clarity - 0.03 * years.sqrt() - 0.004 * fix.changed_lines as f32 - crowding
+        fix.judgement.score + clarity - 0.03 * years.sqrt() - 0.008 * fix.changed_lines as f32 - crowding
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {

@@ -31,11 +31,11 @@ use Kind::*;
 const NAMED: [(Kind, &str); 10] = [
     (
         UseAfterFree,
-        r"use[- ]after[- ]free|\buaf\b|double[- ]free|dangling|(?:already|been) freed|freed (?:memory|pointer)",
+        r"use[- ]after[- ]free|\buaf\b|double[- ]free|dangling (?:pointer|ref)|(?:already|been) freed|freed (?:memory|pointer)",
     ),
     (
         Leak,
-        r"(?:mem\w*|resource|fd|descriptor|handle|socket)[- ]?leak|\bleak(?:s|ed|ing)? (?:of )?(?:memory|in\b|on\b|when\b|if\b)|(?:a|fix\w*|avoid|prevent|potential|possible) leak",
+        r"(?:mem\w*|resource|fd|descriptor|handle|socket)[- ]?leak|\bleak(?:s|ed|ing)? (?:of )?(?:memory|in\b|on\b|when\b|if\b)|(?:a|fix\w*|avoid|prevent|potential|possible) (?:\w+ )?leak",
     ),
     (
         IntegerOverflow,
@@ -54,7 +54,7 @@ const NAMED: [(Kind, &str); 10] = [
     (Hang, r"deadlock|\bhang(?:s|ing)?\b|(?:infinite|endless|busy)[- ]loop|loops? forever"),
     (
         Crash,
-        r"crash|segfault|segv|segmentation|panic|stack overflow|(?:type|value|key|attribute|unicode\w+|recursion)error",
+        r"crash|core ?dump|segfault|segv|segmentation|panic|stack overflow|(?:type|value|key|attribute|unicode\w+|recursion)error",
     ),
     (
         ErrorHandling,

@@ -25,9 +25,11 @@ static CREDIT: LazyLock<Regex> = LazyLock::new(|| {
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"<?\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+>?|\b(?:https?|ftp)://\S*\.\S*[^\s.,)]|\B@[\w-]+|\b\d{1,3}(?:\.\d{1,3}){3}\b|/(?:home|Users)/\S+",
-        r"|\(?(?i:(?:fix(?:es|ed)?|clos(?:es?|ed)|resolves?|see|in|for|from|github|issue|bug|pr|ticket)\s+){0,3}(?:#|\b[gG][hH]-)\d+\)?",
+        r"|\(?(?i:(?:this|also|fix(?:es|ed)?|clos(?:es?|ed)|resolves?|see|in|for|from|github|issue|bug|pr|ticket)\s+){0,3}(?:#|\b[gG][hH]-)\d+\)?",
     ))
 });
+
+static NUMBERED_FIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^fix(?:e[sd])? (?:issue |bug )?#\d+[,:. -]+"));
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -40,7 +42,7 @@ impl Message {
     pub fn new(raw: &str) -> Self {
         let raw = &raw[..raw.floor_char_boundary(4000)];
         let mut lines = raw.trim_start().lines();
-        let mut paragraphs = vec![lines.next().unwrap_or_default().to_owned()];
+        let mut paragraphs = vec![NUMBERED_FIX.replace(lines.next().unwrap_or_default(), "Fix ").into_owned()];
         // Some authors let the first sentence run over several lines.
         let mut continues = paragraphs[0].len() > 50 && !paragraphs[0].ends_with('.');
         let mut is_code = false;

@@ -1,5 +1,6 @@
 //! Finds the fixes in a history and drafts cases from them.
 
+pub mod assist;
 mod choice;
 mod draft;
 mod judge;
@@ -27,7 +28,7 @@ use crate::suite::catalog::Catalog;
 /// Commits are read in windows of one size, so that the drafts do not depend on the number of threads.
 const WINDOW: usize = 512;
 /// How many candidates there should be for each draft, so that there is something to choose.
-const CHOICE: usize = 6;
+const CHOICE: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Filters {
@@ -181,7 +182,7 @@ impl Miner<'_> {
     }
 
     /// Up to `limit` sound drafts. `keep` stores each as it comes.
-    pub fn mine(&self, limit: usize, mut keep: impl FnMut(&Draft) -> Result<()>) -> Result<Harvest> {
+    pub fn mine(&self, limit: usize, mut keep: impl FnMut(Draft) -> Result<()>) -> Result<Harvest> {
         let mut scanner = Scanner::new(self.history, &self.filters)?;
         let mut harvest = Harvest::default();
         let mut choice = Choice::new(self.catalog);
@@ -199,8 +200,8 @@ impl Miner<'_> {
             for (fix, drafted) in batch.iter().zip(drafted) {
                 match drafted.and_then(|draft| choice.admit(draft)) {
                     Ok(draft) => {
-                        keep(&draft)?;
                         harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(fix) });
+                        keep(draft)?;
                     }
                     Err(reason) => *harvest.left_out.entry(reason).or_default() += 1,
                 }
@@ -214,7 +215,7 @@ impl Miner<'_> {
     pub fn take_named(
         &self,
         revisions: &[String],
-        mut keep: Option<impl FnMut(&Draft) -> Result<()>>,
+        mut keep: Option<impl FnMut(Draft) -> Result<()>>,
     ) -> Result<Harvest> {
         let mut commits = revisions
             .iter()
@@ -237,12 +238,12 @@ impl Miner<'_> {
                 harvest.warnings.push(format!("{short} was not drafted: {reason}"));
             }
             let draft = drafted.and_then(Result::ok);
-            if let Some((draft, keep)) = draft.as_ref().zip(keep.as_mut()) {
-                keep(draft)?;
+            if let Some((draft, keep)) = draft.zip(keep.as_mut()) {
                 finding.id = Some(draft.case.id.clone());
                 harvest.warnings.extend(
                     draft.proof.problems.iter().map(|problem| format!("{} is unsound: {problem}", draft.case.id)),
                 );
+                keep(draft)?;
             }
             harvest.found.push(finding);
         }

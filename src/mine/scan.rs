@@ -12,6 +12,7 @@ use super::judge::{Judgement, Shape, judge, shapes};
 use super::kind::Kind;
 use super::message::{Message, pattern};
 use super::patch::Patch;
+use super::symptom::{self, Clarity};
 use super::{Filters, Reason};
 use crate::history::{Commit, History, Id};
 
@@ -29,7 +30,7 @@ pub struct Candidate {
     pub first_path: String,
     pub kind: Kind,
     pub changed_lines: usize,
-    pub has_symptom: bool,
+    pub clarity: Clarity,
     is_wanted: bool,
     added: Vec<u64>,
     removed: Vec<u64>,
@@ -47,7 +48,7 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         first_path: String::new(),
         kind: Kind::WrongResult,
         changed_lines: 0,
-        has_symptom: false,
+        clarity: Clarity::Nothing,
         added: Vec::new(),
         removed: Vec::new(),
     };
@@ -96,7 +97,7 @@ fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters) {
         let shapes = shapes(patch);
         candidate.first_path.clone_from(&patch.files[0].path);
         candidate.kind = Kind::of(&message, &shapes, patch);
-        candidate.has_symptom = !super::symptom::candidates(&message).is_empty();
+        candidate.clarity = symptom::candidates(&message).first().map(|best| best.clarity).unwrap_or_default();
         let is_large = candidate.changed_lines > MOST_CHANGED_LINES
             || patch.edits().count() > MOST_PLACES
             || patch.files.len() > MOST_FILES;

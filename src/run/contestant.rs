@@ -12,6 +12,7 @@ use crate::suite::label::Label;
 use crate::suite::results::Outcome;
 use crate::suite::settings::{self, ModelEntry, Settings};
 
+pub const DEFAULT_RETRIES: u32 = 4;
 const DEFAULT_TIMEOUT_S: f64 = 180.0;
 const LONGEST_TIMEOUT_S: f64 = 1e7;
 

@@ -1,16 +1,16 @@
 //! Writes a case as TOML that reads well in an editor.
 
 use std::fmt::Write;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::case::Files;
 use super::catalog::State;
-use super::spec::Spec;
+use super::spec::{Check, Spec};
 use super::term::Term;
-use super::{FORMAT, Suite, create_new};
-
+use super::{FORMAT, Suite, create_new, disk, read_text};
 /// Writes the case's files and then the case, so that a case never lacks them.
 pub fn write_draft(suite: &Suite, spec: &Spec, tree: &Files) -> Result<()> {
     if let Some(folder) = &spec.files {
@@ -22,6 +22,19 @@ pub fn write_draft(suite: &Suite, spec: &Spec, tree: &Files) -> Result<()> {
         }
     }
     create_new(&State::Draft.folder(suite).join(format!("{}.toml", spec.id)), &to_toml(spec))
+}
+
+/// Makes a check of a case advisory or required, and leaves the rest of its file as it is.
+pub fn set_advisory(file: &Path, spec: &Spec, check: Check, is_advisory: bool) -> Result<()> {
+    let mut document: toml_edit::DocumentMut =
+        read_text(file)?.parse().map_err(|_| anyhow!("{} is not TOML, so change it in an editor.", file.display()))?;
+    let others = spec.advisory.iter().filter(|other| **other != check);
+    let mut list: toml_edit::Value = others.chain(is_advisory.then_some(&check)).map(Check::to_string).collect();
+    if let Some(old) = document.get("advisory").and_then(|item| item.as_value()) {
+        list.decor_mut().clone_from(old.decor());
+    }
+    document["advisory"] = list.into();
+    disk::replace(file, &document.to_string())
 }
 
 fn to_toml(spec: &Spec) -> String {
@@ -54,6 +67,7 @@ fn to_toml(spec: &Spec) -> String {
         out.text("commit", source.commit.as_ref());
         out.bare("date", source.date.as_ref());
         out.text("message", source.message.as_ref());
+        out.text("assisted_by", source.assisted_by.as_ref());
     }
     out.0
 }

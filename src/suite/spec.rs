@@ -75,6 +75,8 @@ pub struct Source {
     #[serde(default, deserialize_with = "lenient::date")]
     pub date: Option<String>,
     pub message: Option<String>,
+    /// The model that drafted the question and the concepts.
+    pub assisted_by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -105,7 +107,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
     match table {
         "code" => &["path", "line", "symbol", "before", "after"],
         "context" => &["path", "text"],
-        "source" => &["commit", "date", "message"],
+        "source" => &["commit", "date", "message", "assisted_by"],
         _ => &[
             "format",
             "id",

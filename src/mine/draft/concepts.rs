@@ -12,20 +12,20 @@ const KEYWORDS: &str = "if else elif for while do return break continue goto swi
     NULL null nil new try except catch raise throw as match Some Ok Err pub use import from define include endif ifdef ifndef \
     defined bool double float str with ref impl type";
 
+/// One idea in any of these words, without those that the question has.
+pub fn any_of(words: &[&str], question: &Prose) -> Option<Term> {
+    let term =
+        |word: &&str| if word.len() <= 4 { Term::Word(word.to_string()) } else { Term::Substring(word.to_string()) };
+    let mut terms: Vec<Term> = words.iter().map(term).filter(|term| !question.mentions(term)).take(6).collect();
+    if terms.len() > 1 { Some(Term::AnyOf(terms)) } else { terms.pop() }
+}
+
 pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
     let question = Prose::new(&spec.question);
-    let concept = |words: Vec<&str>| {
-        let term =
-            |word: &str| if word.len() <= 4 { Term::Word(word.to_owned()) } else { Term::Substring(word.to_owned()) };
-        let mut terms: Vec<Term> = words.into_iter().map(term).filter(|term| !question.mentions(term)).collect();
-        terms.truncate(6);
-        if terms.len() > 1 { Some(Term::AnyOf(terms)) } else { terms.pop() }
-    };
+    let concept = |words: &[&str]| any_of(words, &question);
     let names = changed_names(spec, patch);
-    let ideas = [kind.concept()]
-        .into_iter()
-        .chain(shapes(patch).into_iter().rev().map(remedy_words))
-        .filter_map(|words| concept(words.to_vec()));
+    let ideas =
+        [kind.concept()].into_iter().chain(shapes(patch).into_iter().rev().map(remedy_words)).filter_map(concept);
     let mut concepts: Vec<Term> = ideas.take(1).collect();
     // Without an idea to name, two different names will do.
     let groups = if concepts.is_empty() && names.len() > 1 {
@@ -34,7 +34,7 @@ pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
         names.chunks(3)
     };
     let lacking = 2 - concepts.len();
-    concepts.extend(groups.filter_map(|group| concept(group.to_vec())).take(lacking));
+    concepts.extend(groups.filter_map(concept).take(lacking));
     concepts
 }
 

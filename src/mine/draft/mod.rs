@@ -1,10 +1,11 @@
 //! Makes a case of one commit, and proves it.
 
 mod build_flags;
-mod concepts;
+pub mod concepts;
 mod context;
 mod entries;
 mod headers;
+pub mod question;
 mod secrets;
 
 use super::judge::shapes;
@@ -18,8 +19,8 @@ use crate::history::Commit;
 use crate::suite::case::{Case, Files};
 use crate::suite::spec::{Check, Code, Source, Spec};
 use crate::suite::term::Term;
+use crate::syntax::Language;
 use crate::syntax::outline::bare_name;
-use crate::syntax::{Language, lexer};
 
 const MOST_ENTRIES: usize = 3;
 const MOST_PROMPT_LINES: usize = 260;
@@ -29,6 +30,8 @@ const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes a
 pub struct Draft {
     pub case: Case,
     pub proof: Proof,
+    /// Whose name must stay out of the question.
+    pub(super) author: String,
 }
 
 /// `is_chosen` is for a commit that the user named: it is drafted whatever its size, and even if unsound.
@@ -78,14 +81,20 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
             commit: Some(commit_id),
             date: date(commit.time),
             message: Some(message.text()).filter(|text| !secrets::holds_secret(text)),
+            assisted_by: None,
         }),
         code,
         context,
         ..Spec::default()
     };
-    let case = with_words(spec, tree, &message, kind, &patch, commit).map_err(|_| Reason::Unsound)?;
+    let case = Case::new(spec, None, tree).and_then(|bare| with_words(bare, &message, kind, &patch, &commit.author));
+    let case = case.map_err(|_| Reason::Unsound)?;
     let proof = proof::prove(&case, miner.toolchain);
-    if proof.is_sound() || is_chosen { Ok(Draft { case, proof }) } else { Err(Reason::Unsound) }
+    if proof.is_sound() || is_chosen {
+        Ok(Draft { case, proof, author: commit.author.clone() })
+    } else {
+        Err(Reason::Unsound)
+    }
 }
 
 fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result<Patch> {
@@ -101,51 +110,15 @@ fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result
 }
 
 /// Adds the question and the concepts, which are tried against the rest of the case.
-fn with_words(
-    spec: Spec,
-    tree: Files,
-    message: &Message,
-    kind: Kind,
-    patch: &Patch,
-    commit: &Commit,
-) -> anyhow::Result<Case> {
-    let bare = Case::new(spec, None, tree)?;
-    let names_author =
-        |text: &str| {
-            commit.author.split(" <").next().unwrap_or_default().split(' ').any(|name| {
-                name.len() > 2 && text.split(|letter| !lexer::is_word_letter(letter)).any(|word| word == name)
-            })
-        };
-    let is_fair = |text: &String| {
-        proof::leak(&bare, text).is_none()
-            && !names_the_remedy(&bare, text)
-            && !names_author(text)
-            && !secrets::holds_secret(text)
-    };
-    let symptom =
-        symptom::candidates(message).into_iter().find(is_fair).unwrap_or_else(|| format!("{}.", kind.symptom()));
+fn with_words(bare: Case, message: &Message, kind: Kind, patch: &Patch, author: &str) -> anyhow::Result<Case> {
+    let mut symptoms = symptom::candidates(message).into_iter().map(|symptom| symptom.text);
+    let symptom = symptoms.find(|text| question::flaw(&bare, text, author).is_none());
     let (mut spec, tree) = bare.into_parts();
-    spec.question = format!("This code has a bug. {symptom} Find the cause and fix it.");
+    spec.question = question::about(&symptom.unwrap_or_else(|| format!("{}.", kind.symptom())));
     spec.must_mention = concepts::propose(&spec, kind, patch);
     spec.advisory.extend((!spec.must_mention.is_empty()).then_some(Check::Concepts));
     Case::new(spec, None, tree)
 }
-
-/// Whether the text names, as code, something that the fix brings into the function.
-fn names_the_remedy(case: &Case, text: &str) -> bool {
-    let is_named = |name: &str| {
-        let is_code = name.contains('_')
-            || name.chars().skip(1).any(char::is_uppercase)
-            || text.contains(&format!("{name}("))
-            || text.contains(&format!("`{name}`"));
-        is_code && name != "NULL" && text.split(|letter| !lexer::is_word_letter(letter)).any(|word| word == name)
-    };
-    let is_shown = |name: &str| case.code.iter().any(|code| code.before.contains(name));
-    case.code.iter().any(|code| {
-        lexer::words(case.language_of(&code.path), &code.after).any(|name| is_named(name) && !is_shown(name))
-    })
-}
-
 fn instructions(code: &[Code]) -> &'static str {
     if code.iter().all(|code| code.symbol.is_some()) {
         "Explain the cause briefly, then give each changed function whole, in a code block."
