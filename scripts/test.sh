@@ -15,9 +15,10 @@ fi
 
 # Each program, and its Debian package.
 missing=()
-for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck; do
+for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck tmux:tmux ps:procps python3:python3; do
     have "${need%%:*}" || missing+=("${need#*:}")
 done
+python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
 if ((${#missing[@]} > 0)); then
     if have apt-get; then
         as_root=(env DEBIAN_FRONTEND=noninteractive)
@@ -32,7 +33,16 @@ if ((${#missing[@]} > 0)); then
     fi
 fi
 
+linters=${CARGO_TARGET_DIR:-target}/linters
+if [[ ! -x $linters/bin/mypy ]]; then
+    python3 -m venv "$linters"
+    "$linters/bin/pip" install --quiet ruff==0.14.0 mypy==1.18.2
+fi
+
 cargo fmt --check
+"$linters/bin/ruff" check --no-cache --line-length 120 scripts
+"$linters/bin/ruff" format --no-cache --line-length 120 --check scripts
+"$linters/bin/mypy" --strict --cache-dir "$linters/cache" scripts/benchmark
 shellcheck scripts/*.sh .ci/run
 cargo clippy --locked --all-targets -- -D warnings
 cargo test --locked

@@ -19,7 +19,8 @@ pub fn install() {
 
 /// From now on, being told to end is treated as Ctrl-C, so that a full-screen view can tidy up.
 pub fn include_termination() {
-    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+    // Not SIGHUP: the terminal is gone by then, and crossterm would read from it for ever.
+    for signal in [libc::SIGTERM, libc::SIGQUIT] {
         // SAFETY: as in `install`.
         unsafe { libc::signal(signal, on_signal as *const () as libc::sighandler_t) };
     }

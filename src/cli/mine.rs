@@ -128,7 +128,14 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
         Progress::Drafted { count } => bar.set_position(count as u64),
     };
     let filters = Filters { since: flags.since, author: flags.author.clone(), paths: paths(history, &flags.paths) };
-    let miner = Miner { history, catalog: &catalog, toolchain: &context.toolchain, filters, on_progress: &on_progress };
+    let miner = Miner {
+        history,
+        catalog: &catalog,
+        toolchain: &context.toolchain,
+        filters,
+        headers: Default::default(),
+        on_progress: &on_progress,
+    };
     let mut has_written = false;
     let keep = |draft: Draft| {
         let case = match &assistant {

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::compiles::Reach;
+use super::fix::is_library_error;
 use super::rubric::Prose;
 use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
 use crate::compiler::Toolchain;
@@ -131,7 +133,9 @@ pub fn keywords(terms: &[Term]) -> String {
 fn look_at_compile(judge: &Judge, proof: &mut Proof) {
     let case = judge.subject.case;
     let compiler = compiler_language(case).and_then(|language| judge.toolchain.compiler(language).ok());
-    let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler).ok()) else { return };
+    let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler, Reach::Near).ok()) else {
+        return;
+    };
     if !case.code.is_empty() && !judge.compile_check.is_compiled_here(baseline) {
         proof
             .warnings
@@ -169,8 +173,8 @@ pub fn leak(case: &Case, text: &str) -> Option<String> {
             return Some(format!("it quotes the added line `{line}`"));
         }
         let is_identifier = |name: &&str| {
-            name.trim_matches('_').contains('_')
-                || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase)
+            let is_camel_case = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
+            (name.trim_matches('_').contains('_') || is_camel_case) && !is_library_error(language, name)
         };
         if let Some(name) = lexer::words(language, &code.after)
             .filter(is_identifier)

@@ -85,12 +85,14 @@ fn compare(
 }
 
 pub fn hunks(old: &str, new: &str) -> Result<Vec<Hunk>> {
+    let (skipped, old, new) = without_common_ends(old, new);
     let mut options = DiffOptions::new();
     options.context_lines(0).interhunk_lines(0).indent_heuristic(true).force_text(true);
     let patch = Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, Some(&mut options))?;
     // git counts from 1, and names the line before an empty side.
     let lines = |start: u32, count: u32| {
-        (start - u32::from(count > 0)) as usize..(start - u32::from(count > 0) + count) as usize
+        let first = skipped + (start - u32::from(count > 0)) as usize;
+        first..first + count as usize
     };
     (0..patch.num_hunks())
         .map(|index| {
@@ -98,4 +100,20 @@ pub fn hunks(old: &str, new: &str) -> Result<Vec<Hunk>> {
             Ok(Hunk { old: lines(hunk.old_start(), hunk.old_lines()), new: lines(hunk.new_start(), hunk.new_lines()) })
         })
         .collect()
+}
+
+/// libgit2 hashes both texts whole, which costs more than their diff. Returns the number of lines cut from the start.
+fn without_common_ends<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str) {
+    // Room for a hunk to slide to where it reads best.
+    const MARGIN: usize = 2048;
+    let head = std::iter::zip(old.bytes(), new.bytes()).take_while(|(a, b)| a == b).count();
+    let ends = std::iter::zip(old.bytes().skip(head).rev(), new.bytes().skip(head).rev());
+    let tail = ends.take_while(|(a, b)| a == b).count().saturating_sub(MARGIN);
+    let start = old[..old.floor_char_boundary(head.saturating_sub(MARGIN))].rfind('\n').map_or(0, |at| at + 1);
+    let cut = old[old.ceil_char_boundary(old.len() - tail)..].split_once('\n').map_or(0, |(_, rest)| rest.len());
+    (
+        old[..start].bytes().filter(|byte| *byte == b'\n').count(),
+        &old[start..old.len() - cut],
+        &new[start..new.len() - cut],
+    )
 }

@@ -36,7 +36,9 @@ impl History {
         }
         let repository = Repository::discover(path).map_err(|error| match error.code() {
             ErrorCode::NotFound => anyhow!("{shown} is not in a git repository. Give the path of one."),
-            ErrorCode::Owner => anyhow!("{shown} belongs to another user. If you trust it, run `git config --global --add safe.directory PATH`."),
+            ErrorCode::Owner => anyhow!(
+                "{shown} belongs to another user. If you trust it, run `git config --global --add safe.directory PATH`."
+            ),
             _ => anyhow!("cannot open the repository at {shown}: {}. A plain copy may work: `git clone --no-local {shown} copy`.", error.message()),
         })?;
         let root = repository.workdir().unwrap_or(repository.path()).canonicalize()?;

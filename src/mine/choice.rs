@@ -52,7 +52,8 @@ impl Choice {
             Clarity::Topic => 0.1,
             Clarity::Nothing => 0.0,
         };
-        fix.judgement.score + clarity - 0.03 * years.sqrt() - 0.008 * fix.changed_lines as f32 - crowding
+        let size = 0.01 * fix.changed_lines as f32 + 0.03 * fix.places as f32;
+        fix.judgement.score + clarity - 0.03 * years.sqrt() - size - crowding
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {

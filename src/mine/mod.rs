@@ -20,7 +20,9 @@ use serde::Serialize;
 
 use self::choice::Choice;
 pub use self::draft::Draft;
+use self::draft::header::HeaderCache;
 use self::scan::{Candidate, Scanner, assess};
+use self::symptom::Clarity;
 use crate::compiler::Toolchain;
 use crate::history::History;
 use crate::suite::catalog::Catalog;
@@ -136,6 +138,7 @@ pub struct Miner<'a> {
     pub catalog: &'a Catalog,
     pub toolchain: &'a Toolchain,
     pub filters: Filters,
+    pub headers: HeaderCache,
     pub on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -197,10 +200,18 @@ impl Miner<'_> {
             }
             let drafted: Vec<_> =
                 batch.par_iter().with_max_len(1).map(|fix| draft::draft(self, &fix.commit, false)).collect();
-            for (fix, drafted) in batch.iter().zip(drafted) {
+            for (mut fix, drafted) in batch.into_iter().zip(drafted) {
+                // It was chosen for words that would give the fix away, so it competes again without them.
+                if let Some(draft) =
+                    drafted.as_ref().ok().filter(|draft| draft.clarity < fix.clarity.min(Clarity::Named))
+                {
+                    fix.clarity = draft.clarity;
+                    choice.offer([fix].into_iter());
+                    continue;
+                }
                 match drafted.and_then(|draft| choice.admit(draft)) {
                     Ok(draft) => {
-                        harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(fix) });
+                        harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(&fix) });
                         keep(draft)?;
                     }
                     Err(reason) => *harvest.left_out.entry(reason).or_default() += 1,

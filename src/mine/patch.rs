@@ -217,7 +217,10 @@ impl<'a> Side<'a> {
         let mut last_line = None;
         for token in lexer::tokens(self.language, &self.text[from..]).take_while(|token| from + token.offset < end) {
             let is_docstring =
-                token.kind == Kind::Quoted && token.text.starts_with("\"\"\"") && last_line != Some(token.line);
+                token.kind == Kind::Quoted && token.text.starts_with("\"\"\"") && last_line != Some(token.line)
+                    || token.text == "r"
+                        && last_line != Some(token.line)
+                        && self.text[from + token.offset..].starts_with("r\"\"\"");
             if from + token.offset < start || is_docstring {
                 continue;
             }

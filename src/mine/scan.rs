@@ -30,6 +30,7 @@ pub struct Candidate {
     pub first_path: String,
     pub kind: Kind,
     pub changed_lines: usize,
+    pub places: usize,
     pub clarity: Clarity,
     is_wanted: bool,
     added: Vec<u64>,
@@ -48,6 +49,7 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         first_path: String::new(),
         kind: Kind::WrongResult,
         changed_lines: 0,
+        places: 0,
         clarity: Clarity::Nothing,
         added: Vec::new(),
         removed: Vec::new(),
@@ -73,7 +75,7 @@ fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters) {
     let message = Message::new(&candidate.commit.message);
     candidate.judgement = judge(&candidate.commit.message, &message, patch);
     candidate.is_wanted &= filters.paths.is_empty() || patch.files.iter().any(|file| filters.takes_path(&file.path));
-    candidate.changed_lines = patch.changed_lines();
+    (candidate.changed_lines, candidate.places) = (patch.changed_lines(), patch.edits().count());
     let line_hashes = |side: fn(&super::patch::Edit) -> &Vec<Vec<String>>| {
         let lines =
             patch.files.iter().flat_map(|file| file.edits.iter().flat_map(side).map(move |line| (&file.path, line)));
@@ -99,7 +101,7 @@ fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters) {
         candidate.kind = Kind::of(&message, &shapes, patch);
         candidate.clarity = symptom::candidates(&message).first().map(|best| best.clarity).unwrap_or_default();
         let is_large = candidate.changed_lines > MOST_CHANGED_LINES
-            || patch.edits().count() > MOST_PLACES
+            || candidate.places > MOST_PLACES
             || patch.files.len() > MOST_FILES;
         let is_tangled = patch.whole_files > 0
             || shapes.contains(&Shape::ChangesSignature) && patch.edits().count() > 2

@@ -76,5 +76,5 @@ pub fn hides_change(subject: &Subject, sources: &Files, left_out: &HashSet<Strin
                 .any(|branch| branch.lines.start < lines.end.max(lines.start + 1) && lines.start < branch.lines.end)
         })
     };
-    !left_out.is_empty() && sources.iter().any(hides)
+    sources.iter().any(hides)
 }

@@ -1,5 +1,6 @@
 //! The `compiles` check: the answer has code, and adds no error that the reference lacks.
 
+mod bystanders;
 mod left_out;
 mod parsed;
 mod snippet;
@@ -11,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use super::finding::Finding;
 use super::fix::{Answered, Comparer};
 use super::reading::Reading;
-use super::subject::{Subject, Version};
+use super::subject::{Replacement, Subject, Version};
 use super::{NO_CODE, compiler_language};
 use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes, standard_names};
 use crate::suite::case::Files;
@@ -31,12 +32,22 @@ pub struct Baseline {
     left_out: HashSet<String>,
 }
 
+/// How much of the touched files is compiled.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// The case's own functions and their callers.
+    Near,
+    /// For an answer that also changes other code.
+    Whole,
+}
+
 pub struct CompileCheck<'a> {
     subject: &'a Subject<'a>,
     toolchain: &'a Toolchain,
     /// What the reference puts in the snippet, where there is no `[[code]]`.
     reference: Option<String>,
-    baseline: OnceLock<io::Result<Baseline>>,
+    baselines: [OnceLock<io::Result<Baseline>>; 2],
+    bystanders: OnceLock<Vec<Replacement>>,
     idle_workspaces: Mutex<Vec<Workspace>>,
 }
 
@@ -48,7 +59,14 @@ impl<'a> CompileCheck<'a> {
     pub fn new(subject: &'a Subject<'a>, toolchain: &'a Toolchain, reference: Option<&Reading>) -> Self {
         let reference =
             reference.and_then(|reading| snippet::fillings(subject.case, &reading.blocks).into_iter().next());
-        Self { subject, toolchain, reference, baseline: OnceLock::new(), idle_workspaces: Mutex::default() }
+        Self {
+            subject,
+            toolchain,
+            reference,
+            baselines: Default::default(),
+            bystanders: OnceLock::new(),
+            idle_workspaces: Mutex::default(),
+        }
     }
 
     pub fn judge(&self, reading: &Reading, comparer: &Comparer, answered: &Answered) -> Finding {
@@ -76,7 +94,7 @@ impl<'a> CompileCheck<'a> {
         let mut first = None;
         for code in fillings {
             let finding = match compiler {
-                Some(compiler) => self.compare(compiler, self.filled(&code), &[&code])?,
+                Some(compiler) => self.compare(compiler, Reach::Near, self.filled(&code), &[&code])?,
                 None => parsed::snippet(self.subject.case, &code, self.reference.as_deref()),
             };
             if finding.holds == Some(true) {
@@ -103,14 +121,17 @@ impl<'a> CompileCheck<'a> {
             return Ok(finding);
         }
         let Some(compiler) = compiler else { return Ok(Finding::holds(Check::Compiles, "It adds no syntax error")) };
-        let baseline = self.baseline(compiler)?;
-        let sources = self.sources(version);
-        let is_left_out = baseline.gave_up || left_out::hides_change(self.subject, &sources, &baseline.left_out);
+        let reach = if version.elsewhere.is_empty() { Reach::Near } else { Reach::Whole };
+        let baseline = self.baseline(compiler, reach)?;
+        let is_left_out = baseline.gave_up || self.hides_change(version, baseline);
         let is_reference = version.elsewhere.is_empty()
             && version.units.iter().zip(&self.subject.units).all(|(text, unit)| *text == unit.after);
         let finding = match is_reference || baseline.gave_up {
             true => Finding::holds(Check::Compiles, "It adds no compile error"),
-            false => self.compare(compiler, sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>())?,
+            false => {
+                let code: Vec<&str> = version.units.iter().map(String::as_str).collect();
+                self.compare(compiler, reach, self.sources(version, reach), &code)?
+            }
         };
         Ok(match finding.holds {
             Some(true) if is_left_out => {
@@ -129,13 +150,17 @@ impl<'a> CompileCheck<'a> {
     }
 
     /// The files to compile for a version.
-    pub fn sources(&self, version: &Version) -> Files {
+    pub fn sources(&self, version: &Version, reach: Reach) -> Files {
         let case = self.subject.case;
         if case.template.is_some() {
             let units = self.subject.units.iter().zip(&version.units).filter(|(unit, _)| unit.language.is_c_family());
             return self.filled(&units.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"));
         }
-        let mut files = self.subject.files(version);
+        let mut version = version.clone();
+        if let Reach::Near = reach {
+            version.elsewhere.extend_from_slice(self.bystanders.get_or_init(|| bystanders::emptied(self.subject)));
+        }
+        let mut files = self.subject.files(&version);
         files.retain(|path, _| case.language_of(path).is_c_family());
         files
     }
@@ -150,10 +175,10 @@ impl<'a> CompileCheck<'a> {
         )])
     }
 
-    pub fn baseline(&self, compiler: &Compiler) -> io::Result<&Baseline> {
-        let baseline = self.baseline.get_or_init(|| {
+    pub fn baseline(&self, compiler: &Compiler, reach: Reach) -> io::Result<&Baseline> {
+        let baseline = self.baselines[reach as usize].get_or_init(|| {
             let mut sources = match &self.reference {
-                _ if !self.subject.units.is_empty() => self.sources(&self.subject.fixed()),
+                _ if !self.subject.units.is_empty() => self.sources(&self.subject.fixed(), reach),
                 Some(code) => self.filled(code),
                 None => return Ok(Baseline::default()),
             };
@@ -168,12 +193,16 @@ impl<'a> CompileCheck<'a> {
     }
 
     pub fn is_compiled_here(&self, baseline: &Baseline) -> bool {
-        !baseline.gave_up
-            && !left_out::hides_change(self.subject, &self.sources(&self.subject.fixed()), &baseline.left_out)
+        !baseline.gave_up && !self.hides_change(&self.subject.fixed(), baseline)
     }
 
-    fn compare(&self, compiler: &Compiler, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
-        let baseline = self.baseline(compiler)?;
+    fn hides_change(&self, version: &Version, baseline: &Baseline) -> bool {
+        !baseline.left_out.is_empty()
+            && left_out::hides_change(self.subject, &self.sources(version, Reach::Whole), &baseline.left_out)
+    }
+
+    fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
+        let baseline = self.baseline(compiler, reach)?;
         let mut report = self.new_errors(compiler, &sources, baseline)?;
         if !report.errors.is_empty() && self.add_standard_headers(&mut sources, code) {
             report = Some(self.new_errors(compiler, &sources, baseline)?)

@@ -15,6 +15,12 @@ static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
     sections.flat_map(|(heading, names)| names.split_whitespace().map(move |name| (heading, name))).collect()
 });
 
+/// An exception of the language's own, which a symptom may name although only the fix catches it.
+pub fn is_library_error(language: Language, name: &str) -> bool {
+    let heading = if language.is_script() { "javascript" } else { language.name() };
+    (name.ends_with("Error") || name.ends_with("Exception")) && NAMES.contains(&(heading, name))
+}
+
 pub struct Invention {
     pub name: String,
     /// The case holds every place in which it could be defined.

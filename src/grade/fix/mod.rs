@@ -10,6 +10,7 @@ mod simplify;
 mod stray;
 
 use self::change::Change;
+pub use self::invented::is_library_error;
 pub use self::normal::Normal;
 pub use self::stray::stray_lines;
 use super::finding::Finding;

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::header::Header;
 use crate::mine::patch::Patch;
-use crate::suite::case::Files;
 use crate::suite::spec::{Code, Context};
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::{Language, lexer};
@@ -18,16 +19,24 @@ struct Source<'a> {
     path: &'a str,
     text: &'a str,
     lines: Vec<&'a str>,
+    header: Option<&'a Header>,
     items: Option<Vec<Item>>,
     shown: BTreeSet<usize>,
 }
 
-pub fn gather(patch: &Patch, code: &[Code], headers: &Files) -> Vec<Context> {
-    let touched = patch.files.iter().map(|file| (&file.path, &file.old));
+pub fn gather(patch: &Patch, code: &[Code], headers: &BTreeMap<String, Arc<Header>>) -> Vec<Context> {
+    let touched = patch.files.iter().map(|file| (&file.path, &file.old, None));
     let others = headers.iter().filter(|(path, _)| patch.files.iter().all(|file| file.path != **path));
     let mut sources: Vec<Source> = touched
-        .chain(others)
-        .map(|(path, text)| Source { path, text, lines: text.lines().collect(), items: None, shown: BTreeSet::new() })
+        .chain(others.map(|(path, header)| (path, &header.text, Some(&**header))))
+        .map(|(path, text, header)| Source {
+            path,
+            text,
+            lines: text.lines().collect(),
+            header,
+            items: None,
+            shown: BTreeSet::new(),
+        })
         .collect();
     for (name, is_telling) in wanted_names(patch, code) {
         if sources.iter().map(|source| source.shown.len()).sum::<usize>() >= MOST_LINES && !is_telling {
@@ -62,12 +71,14 @@ fn wanted_names(patch: &Patch, code: &[Code]) -> Vec<(String, bool)> {
 
 /// Spares the parser the files that only use the name.
 fn may_declare(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        let (before, after) = (&text[..at], &text[at + name.len()..]);
-        let line = before[before.rfind('\n').map_or(0, |start| start + 1)..].trim();
-        let is_whole = !before.ends_with(lexer::is_word_letter) && !after.starts_with(lexer::is_word_letter);
-        is_whole && !line.starts_with(['*', '/']) && !line.contains(['(', '=', '"', '.']) && !line.contains("/*")
-    })
+    // `contains` is many times faster than the search for every place.
+    text.contains(name)
+        && text.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let line = before[before.rfind('\n').map_or(0, |start| start + 1)..].trim();
+            let is_whole = !before.ends_with(lexer::is_word_letter) && !after.starts_with(lexer::is_word_letter);
+            is_whole && !line.starts_with(['*', '/']) && !line.contains(['(', '=', '"', '.']) && !line.contains("/*")
+        })
 }
 
 impl Source<'_> {
@@ -80,7 +91,10 @@ impl Source<'_> {
                 .map(|code| (code.line.unwrap_or(1) - 1, code.before.lines().count()));
             own.any(|(start, length)| item.lines.start < start + length && start < item.lines.end)
         };
-        let mut items = self.items.take().unwrap_or_else(|| outline::of_file(language, self.text));
+        let mut items = self.items.take().unwrap_or_else(|| match self.header {
+            Some(header) => header.outline(language).to_vec(),
+            None => outline::of_file(language, self.text),
+        });
         items.retain(|item| {
             !item.in_function && matches!(item.kind, ItemKind::Function | ItemKind::Declaration) && !is_in_prompt(item)
         });

@@ -4,7 +4,8 @@ mod build_flags;
 pub mod concepts;
 mod context;
 mod entries;
-mod headers;
+pub mod header;
+mod includes;
 pub mod question;
 mod secrets;
 
@@ -13,7 +14,8 @@ use super::kind::Kind;
 use super::message::Message;
 use super::patch::Patch;
 use super::paths::Role;
-use super::{Miner, Reason, symptom};
+use super::symptom::{self, Clarity, Symptom};
+use super::{Miner, Reason};
 use crate::grade::proof::{self, Proof};
 use crate::history::Commit;
 use crate::suite::case::{Case, Files};
@@ -30,6 +32,7 @@ const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes a
 pub struct Draft {
     pub case: Case,
     pub proof: Proof,
+    pub(super) clarity: Clarity,
     /// Whose name must stay out of the question.
     pub(super) author: String,
 }
@@ -49,22 +52,24 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
     }
     let touched = patch.files.iter().filter(|file| code.iter().any(|code| code.path == file.path));
     let mut tree: Files = touched.map(|file| (file.path.clone(), file.old.clone())).collect();
-    let build = headers::gather(miner.history, parent, &patch, &tree).map_err(|_| Reason::Unreadable)?;
+    let build = includes::gather(miner, parent, &patch, &tree).map_err(|_| Reason::Unreadable)?;
     let context = context::gather(&patch, &code, &build.headers);
     let is_cpp = tree.iter().any(|(path, text)| {
-        Language::from_path(path) == Language::Cpp || path.ends_with(".h") && headers::looks_like_cpp(text)
+        Language::from_path(path) == Language::Cpp || path.ends_with(".h") && header::looks_like_cpp(text)
     });
     let language = if is_cpp && Language::from_path(&first.path).is_c_family() {
         Language::Cpp
     } else {
         Language::from_path(&first.path)
     };
-    for (path, text) in &build.headers {
-        tree.entry(path.clone()).or_insert_with(|| secrets::without_secrets(headers::without_comments(text)));
-    }
     let shown = code.iter().map(|code| &code.after).chain(context.iter().map(|context| &context.text));
-    if tree.values().chain(shown).chain(&build.flags).any(|text| secrets::holds_secret(text)) {
+    if tree.values().chain(shown).chain(&build.flags).any(|text| secrets::holds_secret(text))
+        || build.headers.values().any(|header| header.holds_secret)
+    {
         return Err(Reason::Secret);
+    }
+    for (path, header) in build.headers {
+        tree.entry(path).or_insert_with(|| header.stored.clone());
     }
     let message = Message::new(&commit.message);
     let kind = Kind::of(&message, &shapes(&patch), &patch);
@@ -88,10 +93,10 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
         ..Spec::default()
     };
     let case = Case::new(spec, None, tree).and_then(|bare| with_words(bare, &message, kind, &patch, &commit.author));
-    let case = case.map_err(|_| Reason::Unsound)?;
+    let (case, clarity) = case.map_err(|_| Reason::Unsound)?;
     let proof = proof::prove(&case, miner.toolchain);
     if proof.is_sound() || is_chosen {
-        Ok(Draft { case, proof, author: commit.author.clone() })
+        Ok(Draft { case, proof, clarity, author: commit.author.clone() })
     } else {
         Err(Reason::Unsound)
     }
@@ -110,15 +115,22 @@ fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result
 }
 
 /// Adds the question and the concepts, which are tried against the rest of the case.
-fn with_words(bare: Case, message: &Message, kind: Kind, patch: &Patch, author: &str) -> anyhow::Result<Case> {
-    let mut symptoms = symptom::candidates(message).into_iter().map(|symptom| symptom.text);
-    let symptom = symptoms.find(|text| question::flaw(&bare, text, author).is_none());
+fn with_words(
+    bare: Case,
+    message: &Message,
+    kind: Kind,
+    patch: &Patch,
+    author: &str,
+) -> anyhow::Result<(Case, Clarity)> {
+    let fair = symptom::candidates(message).into_iter().find(|it| question::flaw(&bare, &it.text, author).is_none());
+    let symptom = fair.unwrap_or_else(|| Symptom { clarity: Clarity::Nothing, text: format!("{}.", kind.symptom()) });
     let (mut spec, tree) = bare.into_parts();
-    spec.question = question::about(&symptom.unwrap_or_else(|| format!("{}.", kind.symptom())));
+    spec.question = question::about(&symptom.text);
     spec.must_mention = concepts::propose(&spec, kind, patch);
     spec.advisory.extend((!spec.must_mention.is_empty()).then_some(Check::Concepts));
-    Case::new(spec, None, tree)
+    Ok((Case::new(spec, None, tree)?, symptom.clarity))
 }
+
 fn instructions(code: &[Code]) -> &'static str {
     if code.iter().all(|code| code.symbol.is_some()) {
         "Explain the cause briefly, then give each changed function whole, in a code block."

@@ -21,7 +21,8 @@ pub fn flaw(case: &Case, text: &str, author: &str) -> Option<String> {
             || name.chars().skip(1).any(char::is_uppercase)
             || text.contains(&format!("{name}("))
             || text.contains(&format!("`{name}`"));
-        is_code && *name != "NULL" && words.contains(name)
+        let is_symptom = *name == "NULL" || name.ends_with("Error") || name.ends_with("Exception");
+        is_code && !is_symptom && words.contains(name)
     };
     let is_shown = |name: &str| case.code.iter().any(|code| code.before.contains(name));
     let fix_words = case.code.iter().flat_map(|code| lexer::words(case.language_of(&code.path), &code.after));

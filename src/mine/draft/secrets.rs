@@ -44,12 +44,9 @@ pub fn holds_secret(text: &str) -> bool {
 
 /// A header that only the compiler reads does as well with empty strings, and one password in it need not cost
 /// every fix that includes it.
-pub fn without_secrets(header: String) -> String {
-    if !holds_secret(&header) {
-        return header;
-    }
+pub fn without_strings(header: &str) -> String {
     let (mut plain, mut next) = (String::new(), 0);
-    for token in lexer::tokens(Language::C, &header).filter(|token| token.text.starts_with('"')) {
+    for token in lexer::tokens(Language::C, header).filter(|token| token.text.starts_with('"')) {
         let line_start = header[..token.offset].rfind('\n').map_or(0, |at| at + 1);
         if !header[line_start..token.offset].contains("include") && token.text != "\"C\"" {
             plain.extend([&header[next..token.offset], "\"\""]);

@@ -50,7 +50,7 @@ pub fn candidates(message: &Message) -> Vec<Symptom> {
     let from_body: Vec<Symptom> = body.filter_map(in_body).collect();
     let plain = || {
         let text = usable(first).filter(|text| FAILURE.is_match(text) && !TOPIC.is_match(text))?;
-        Some(Symptom::failure(&text))
+        PLAINLY_BAD.is_match(&text).then(|| Symptom::failure(&text))
     };
     let from_subject = named(first).or_else(plain).or_else(|| hinted(first));
     let mut all = Vec::new();
@@ -135,14 +135,15 @@ fn hinted(subject: &str) -> Option<Symptom> {
         let clarity = if telling_words(&text) > 2 { Clarity::Named } else { Clarity::Topic };
         Some(Symptom::new(clarity, format!("{lead} {text}.")))
     };
-    worded(&MISHANDLES, "It mishandles").or_else(|| worded(&DOES, "It can wrongly")).or_else(|| circumstance(subject))
+    worded(&MISHANDLES, "It mishandles").or_else(|| worded(&DOES, "It can")).or_else(|| circumstance(subject))
 }
 
 /// A sentence of the body that tells what went wrong.
 fn told(sentence: &str) -> Option<Symptom> {
     let sentence = &*LEAD_IN.replace(sentence, "");
     let is_story = |text: &String| {
-        text.split(' ').count() >= 5
+        let is_only_a_condition = text.starts_with("If ") || text.starts_with("When ");
+        text.split(' ').count() >= if is_only_a_condition { 9 } else { 5 }
             && !LEANS_BACK.is_match(text)
             && text.starts_with(|first: char| first.is_alphabetic() || first == '`')
     };

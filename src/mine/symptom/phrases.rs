@@ -13,7 +13,9 @@ const ACTIONS: &str = "add|use|make|move|remove|change|replace|check|set|reset|c
     |handle|avoid|prevent|keep|allow|switch|update|initiali[sz]e|init|store|treat|guard|detect|raise|report|catch|convert\
     |drop|stop|limit|bail|give|propagate|recogni[sz]e|strip|defer|disable|enable|include|validate|verify|restore|release\
     |close|escape|require|preserve|respect|honou?r|take|provide|put|flush|copy|save|assign|lock|unlock|cast|compare|clamp\
-    |consume|account|document|refuse|ensure|wait|cancel|abort|exit|consider|accept|apply|compute|normali[sz]e|terminate";
+    |consume|account|document|refuse|ensure|wait|cancel|abort|exit|consider|accept|apply|compute|normali[sz]e|terminate\
+    |squash|silence|suppress|prefer|rename|simplify|rework|revert|filter|emit|forward|expose|wrap|adjust|correct|try\
+    |show|hide|display|print";
 
 fn with_actions(text: &str) -> Regex {
     pattern(&text.replace("ACTION", &format!("(?:{ACTIONS})")))
@@ -52,34 +54,34 @@ pub static CONSEQUENCE: Phrase = LazyLock::new(|| {
 });
 pub static OTHERWISE: Phrase = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:otherwise|or else|previously|without this(?: \w+)?,|(?:before|prior to) this(?: \w+)?,|before,",
+        r"(?i)\b(?:otherwise|or else|previously|without this(?: \w+)?,|(?:before|prior to) this(?: change| fix| commit| patch|,)|before,",
         r"|until now|^currently),? +(.+)",
     ))
 });
 /// "A bug where X" is X.
 pub static PREAMBLE: Phrase = LazyLock::new(|| {
     pattern(
-        r"(?i)^(?:(?:an?|the) )?(?:\w+ )?(?:bug|issue|problem|regression|case)s?(?: in \S+)? (?:where(?:by)?|in which) +(.+)",
+        r"(?i)^(?:(?:an?|the) )?(?:\w+ )?(?:bug|issue|problem|regression|case)s?(?: in \S+)?,? (?:where(?:by)?|in which) +(.+)",
     )
 });
 /// Words that lead into a sentence and add nothing to it.
 pub static LEAD_IN: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:(?:in particular|specifically|somehow|unfortunately|however|namely|apparently|basically|as a result",
-        r"|and|but|so),? |it (?:turns out|seems|appears|looks like)(?: that)? )+",
+        r"|and|but|so),? |the (?:problem|issue|bug) (?:here )?(?:is|was) that |it (?:turns out|seems|appears|looks like)(?: that)? )+",
     ))
 });
 /// Points at a sentence that the question will not have.
 pub static LEANS_BACK: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:this|that|these|those|which|it's|such|doing so|also|as|since|because|in (?:this|that|which) case",
-        r"|for (?:example|instance)|of course|if (?:so|not)|to|\.\.)\b",
+        r"|for (?:example|instance)|of course|if (?:so|not)|to|they|\.\.)\b|\b(?:those|these|the latter|the former)\b|\b(?:this|them)$|^(?-i:[a-z]+ing) ",
     ))
 });
 /// Where a description turns to the remedy or to the cause, which is as good as the remedy.
 pub static TURN: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)(?:[,;:(]| -+)? *\b(?:by [a-z]+ing|via|because|since|due to|caused by|as (?:it|we|the|they)",
+        r"(?i)(?:[,;:(]| -+)? *\b(?:by [a-z]+ing|via|because|since|due to|caused by|as (?:it|we|the|they|reported|seen|described)",
         r"|so (?:that|we|just|let|ACTION)|instead,|and (?:add|use|make|remove|update|fix)|introduced (?:in|by)",
         r"|regression (?:from|in)|added in|i\.e|e\.g)\b.*|;.*| -+ .*|, so\b.*",
     ))
@@ -96,6 +98,13 @@ pub static FAILURE: Phrase = LazyLock::new(|| {
         r"|false (?:positive|negative)|(?:did|does|do|would|could|was|were|is|are|ca|wo)(?: not|n't)|not \w+ing)",
     ))
 });
+/// A subject in the present tense may tell of the code before the fix or after it, unless no one could want that.
+pub static PLAINLY_BAD: Phrase = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(?:was|were|did|would|could|bug|broken|wrong|incorrect|crash|segfault|segv|panic|\w*leak|overflow",
+        r"|underflow|deadlock|hang|race\b|corrupt|uninitiali|dangling|double[- ]free|use[- ]after|infinite|deref)",
+    ))
+});
 /// Names a place or a subject, where a failure seemed to be named.
 pub static TOPIC: Phrase =
     LazyLock::new(|| pattern(r"(?i)\b(?:handling|detection|check(?:s|ings?)?|logic|calculation)(?: (?:in|of) \S+)?$"));
@@ -108,7 +117,7 @@ pub static EMPTY_WORDS: Phrase = LazyLock::new(|| {
 /// What the code omits, or should do.
 pub static CAUSE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:forg[oe]t\w*|typo|needs? to|(?:a|the|^) ?missing (?:\w+ ){0,2}ACTION)\b",
+        r"(?i)\b(?:forg[oe]t\w*|typo|operator (?:order|precedence)|needs? to|(?:a|the|^) ?missing (?:\w+ ){0,2}ACTION)\b",
         r"|(?:\bnot|n't|\bnever|\bwithout|\bfail(?:s|ed)? to) (?:being |been |properly |correctly )?",
         r"(?:check|free|initiali[sz]|reset|clear|clos|releas|validat|strip|stor|requir|updat|call|lock|unlock|escap|restor",
         r"|sav|assign|cop[yi]|terminat|increment|decrement|account)",
@@ -126,7 +135,7 @@ pub static SHOP_TALK: Phrase = LazyLock::new(|| {
 pub static IMPERATIVE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
         r"(?i)(?:^|[,.:] )(?:this |also |so |just |always |only |then |\w+ly )*",
-        r"(?:ACTION(?:s|d|ed)?|error out|fail|do|don't|note|see|with this|after this) ",
+        r"(?:ACTION(?:s|d|ed)?|error (?:out|on)|fail|do|don't|note|see|with this|after this) |^[a-z]+[^s\W] (?:all|every) ",
     ))
 });
 pub static FILLER: Phrase = LazyLock::new(|| {

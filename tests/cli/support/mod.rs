@@ -3,6 +3,7 @@
 pub mod repo;
 pub mod samples;
 pub mod server;
+pub mod terminal;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,7 @@
 //! Cases and histories that several tests start from.
 
+use serde_json::Value;
+
 use super::Folder;
 use super::repo::Repo;
 
@@ -69,4 +71,16 @@ pub fn keyword_suite(ids: &[&str]) -> Folder {
 
 pub fn keyword_case(id: &str, question: &str) -> String {
     format!("id = \"{id}\"\nquestion = \"{question}\"\nmust_mention = [\"because\"]\n")
+}
+
+/// A folder with one draft, of a commit that edits one file; and that draft as `list` prints it.
+#[track_caller]
+pub fn one_fix(path: &str, text: &str, (old, new): (&str, &str), message: &str) -> (Folder, Value) {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    repo.write(path, text).commit("Start");
+    repo.edit(path, old, new).commit(message);
+    folder.ok("mine project --commit HEAD").never_says("unsound");
+    let case = folder.json("list --drafts").remove(0);
+    (folder, case)
 }

@@ -2,31 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::build_flags::{self, Recorded};
+use super::header::Header;
 use crate::compiler::includes;
-use crate::history::{History, Id, without_dots};
+use crate::history::{Id, without_dots};
+use crate::mine::Miner;
 use crate::mine::patch::Patch;
 use crate::mine::paths::{Role, role_of};
 use crate::suite::case::Files;
-use crate::suite::decode;
+use crate::suite::read_text;
 use crate::suite::spec::{is_allowed_flag, stays_inside};
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::conditionals::{conditions_at, groups};
 
 const MOST_HEADERS: usize = 400;
 /// Folders whose headers stand in for the system's on other platforms.
 const STAND_INS: [&str; 8] = ["compat", "win", "msvc", "port", "os400", "vms", "android", "fake"];
 
+/// No case is compiled on these systems, so the headers for them are not stored.
+const OTHER_SYSTEMS: [&str; 7] = ["_WIN32", "_MSC_VER", "__VMS", "__OS400__", "__riscos__", "__MINGW32__", "MSDOS"];
+
 #[derive(Default)]
 pub struct Build {
-    pub headers: Files,
+    pub headers: BTreeMap<String, Arc<Header>>,
     pub flags: Vec<String>,
 }
 
-pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> Result<Build> {
+pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Result<Build> {
+    let history = miner.history;
     let is_c = |path: &str| Language::from_path(path).is_c_family();
     let Some(first) = touched.keys().find(|path| is_c(path)) else { return Ok(Build::default()) };
     let all: BTreeMap<String, Id> = history
@@ -34,6 +41,7 @@ pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> 
         .into_iter()
         .collect();
     let recorded = Recorded::find(&history.root, first).unwrap_or_default();
+    let turned_on = build_flags::to_reach_the_fix(patch);
     let mut build = Build::default();
     let (mut folders, mut missing) = (recorded.folders.clone(), BTreeSet::new());
     // What the fix includes is needed too.
@@ -44,7 +52,18 @@ pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> 
         .map(|file| (file.path.clone(), format!("{}\n{}", file.old, file.new)))
         .collect();
     while let Some((path, text)) = waiting.pop() {
-        for (name, is_quoted) in includes(&text) {
+        let groups = std::cell::LazyCell::new(|| groups(&text));
+        let lines = text.lines().enumerate().filter(|(_, line)| line.contains("include"));
+        let is_read_here = |line: usize| {
+            let is_foreign =
+                |name: &String| OTHER_SYSTEMS.contains(&name.as_str()) && !turned_on.contains(&format!("-D{name}"));
+            let needs_other_system = |(condition, wanted): (&[String], bool)| {
+                wanted && condition.iter().any(is_foreign) && !condition.iter().any(|it| it == "!" || it == "||")
+            };
+            !OTHER_SYSTEMS.iter().any(|name| text.contains(name))
+                || !conditions_at(&groups, line).into_iter().any(needs_other_system)
+        };
+        for (name, is_quoted) in lines.filter(|(at, _)| is_read_here(*at)).flat_map(|(_, line)| includes(line)) {
             let beside = without_dots(&Path::new(&path).with_file_name(name)).to_string_lossy().into_owned();
             let in_folders = || {
                 folders.iter().map(|folder| without_dots(&Path::new(folder).join(name)).to_string_lossy().into_owned())
@@ -72,12 +91,13 @@ pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> 
                         && !build.headers.contains_key(&header)
                         && !touched.contains_key(&header) =>
                 {
-                    // One that the build generates is not in git.
-                    let bytes = all
-                        .get(&header)
-                        .map_or_else(|| Ok(std::fs::read(history.root.join(&header))?), |id| history.contents(*id))?;
-                    build.headers.insert(header.clone(), decode(&bytes));
-                    waiting.push((header, decode(&bytes)));
+                    let read = match all.get(&header) {
+                        Some(id) => miner.headers.read(history, *id)?,
+                        // One that the build generates is not in git.
+                        None => Header::new(read_text(&history.root.join(&header))?),
+                    };
+                    waiting.push((header.clone(), read.stored.clone()));
+                    build.headers.insert(header, read);
                 }
                 None if is_quoted || name == "config.h" => _ = missing.insert(name.to_owned()),
                 _ => {}
@@ -86,7 +106,8 @@ pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> 
     }
     let mut definitions = recorded.definitions;
     if recorded.folders.is_empty() && definitions.is_empty() {
-        let probed = build_flags::as_configured(touched.values().chain(build.headers.values()));
+        let probed =
+            build_flags::as_configured(touched.values().chain(build.headers.values().map(|header| &header.stored)));
         match missing
             .iter()
             .filter(|name| stays_inside(name) && name.contains("config"))
@@ -95,14 +116,14 @@ pub fn gather(history: &History, parent: Id, patch: &Patch, touched: &Files) -> 
         {
             Some(name) => {
                 let lines = probed.iter().map(|(name, value)| format!("#define {name} {value}\n"));
-                build.headers.insert(format!("configured/{name}"), lines.collect());
+                build.headers.insert(format!("configured/{name}"), Header::new(lines.collect()));
                 folders.push("configured".to_owned());
                 definitions.push("-DHAVE_CONFIG_H".to_owned());
             }
             None => definitions.extend(probed.iter().map(|(name, value)| format!("-D{name}={value}"))),
         }
     }
-    definitions.extend(build_flags::to_reach_the_fix(patch));
+    definitions.extend(turned_on);
     folders.retain(|folder| {
         folder == "." || build.headers.keys().chain(touched.keys()).any(|path| Path::new(path).starts_with(folder))
     });
@@ -135,24 +156,4 @@ fn nearest<'a>(all: &'a BTreeMap<String, Id>, name: &str, is_quoted: bool, sourc
     all.keys()
         .filter(is_plausible)
         .min_by_key(|path| (role_of(path) == Role::Test, std::cmp::Reverse(shared(path)), path.len()))
-}
-
-pub fn looks_like_cpp(header: &str) -> bool {
-    let words: Vec<&str> = lexer::tokens(Language::Cpp, header).map(|token| token.text).collect();
-    !header.contains("extern \"C\"")
-        && words.windows(2).any(|pair| matches!(pair, ["template", "<"] | ["public" | "private", ":"] | ["std", "::"]))
-}
-
-/// A header is stored only for the compiler, and comments are most of its size.
-pub fn without_comments(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut next = 0;
-    for comment in lexer::with_comments(Language::C, text).filter(|token| token.kind == Kind::Comment) {
-        plain.extend([&text[next..comment.offset], " "]);
-        next = comment.offset + comment.text.len();
-    }
-    plain.push_str(&text[next..]);
-    let mut continues = false;
-    let is_needed = |line: &&str| std::mem::replace(&mut continues, line.ends_with('\\')) || !line.is_empty();
-    plain.lines().map(str::trim_end).filter(is_needed).flat_map(|line| [line, "\n"]).collect()
 }

@@ -1,0 +1,82 @@
+//! One header of the project. Most drafts include the same few, so each is worked on once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::Result;
+
+use super::secrets;
+use crate::history::{History, Id};
+use crate::suite::decode;
+use crate::syntax::outline::{self, Item};
+use crate::syntax::{Language, lexer};
+
+/// About 100 MiB of headers and their outlines.
+const MOST_CACHED: usize = 4000;
+
+pub struct Header {
+    pub text: String,
+    /// What goes to `snippets/`, for the compiler alone.
+    pub stored: String,
+    pub holds_secret: bool,
+    outline: OnceLock<Vec<Item>>,
+}
+
+impl Header {
+    pub fn new(text: String) -> Arc<Self> {
+        let mut stored = squeezed(&text);
+        let holds_secret = secrets::holds_secret(&stored) && {
+            stored = secrets::without_strings(&stored);
+            secrets::holds_secret(&stored)
+        };
+        Arc::new(Self { text, stored, holds_secret, outline: OnceLock::new() })
+    }
+
+    pub fn outline(&self, language: Language) -> &[Item] {
+        self.outline.get_or_init(|| outline::of_file(language, &self.text))
+    }
+}
+
+#[derive(Default)]
+pub struct HeaderCache(Mutex<HashMap<Id, Arc<Header>>>);
+
+impl HeaderCache {
+    pub fn read(&self, history: &History, id: Id) -> Result<Arc<Header>> {
+        if let Some(known) = self.0.lock().ok().and_then(|known| known.get(&id).cloned()) {
+            return Ok(known);
+        }
+        let header = Header::new(decode(&history.contents(id)?));
+        if let Ok(mut known) = self.0.lock() {
+            if known.len() >= MOST_CACHED {
+                known.clear();
+            }
+            known.insert(id, header.clone());
+        }
+        Ok(header)
+    }
+}
+
+/// Comments and padding are most of a header's size.
+fn squeezed(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let (mut next, mut separator) = (0, "");
+    for token in lexer::with_comments(Language::C, text) {
+        let gap = &text[next..token.offset];
+        next = token.offset + token.text.len();
+        if gap.match_indices('\n').any(|(at, _)| !gap[..at].ends_with('\\')) {
+            separator = "\n";
+        } else if separator.is_empty() && (gap != "\\\n" && !gap.is_empty() || token.kind == lexer::Kind::Comment) {
+            separator = " ";
+        }
+        if token.kind != lexer::Kind::Comment {
+            plain.extend([std::mem::take(&mut separator), token.text]);
+        }
+    }
+    format!("{}\n", plain.trim_start())
+}
+
+pub fn looks_like_cpp(header: &str) -> bool {
+    let words: Vec<&str> = lexer::tokens(Language::Cpp, header).map(|token| token.text).collect();
+    !header.contains("extern \"C\"")
+        && words.windows(2).any(|pair| matches!(pair, ["template", "<"] | ["public" | "private", ":"] | ["std", "::"]))
+}
