@@ -139,14 +139,19 @@ impl Patch {
     }
 }
 
-/// A file that went and one of the same name that came are one file, under its old path. One that only moved is left out.
+/// A file that went and its likely heir are one file, under its old path. One that only moved is left out.
 fn with_renames(changes: &[FileChange]) -> Vec<FileChange> {
     let name = |change: &FileChange| change.path.rsplit('/').next().unwrap_or_default().to_owned();
     let (mut came, mut others): (Vec<FileChange>, Vec<FileChange>) =
         changes.iter().cloned().partition(|change| change.old.is_none());
+    let extension = |change: &FileChange| change.path.rsplit('.').next().unwrap_or_default().to_owned();
+    let is_one_pair = came.len() == 1 && others.iter().filter(|change| change.new.is_none()).count() == 1;
     if came.len() <= MOST_FILES {
         for gone in others.iter_mut().filter(|change| change.new.is_none()) {
-            if let Some(at) = came.iter().position(|new| new.new == gone.old || name(new) == name(gone)) {
+            let is_only_heir = |new: &FileChange| is_one_pair && extension(new) == extension(gone);
+            if let Some(at) =
+                came.iter().position(|new| new.new == gone.old || name(new) == name(gone) || is_only_heir(new))
+            {
                 gone.new = came.remove(at).new;
             }
         }

@@ -9,11 +9,12 @@ use super::form::{Expr, Step};
 use super::normal::Normal;
 
 /// A stretch of the original's steps, and the steps that took its place.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Hunk {
     pub unit: usize,
     pub old: Range<usize>,
     pub new: Vec<String>,
+    pub new_start: usize,
 }
 
 #[derive(Debug, Default)]
@@ -36,7 +37,12 @@ impl Change {
             let new_texts = texts(new);
             for op in capture_diff_slices(Algorithm::Myers, &texts(old), &new_texts) {
                 if !matches!(op, DiffOp::Equal { .. }) {
-                    change.hunks.push(Hunk { unit, old: op.old_range(), new: new_texts[op.new_range()].to_vec() });
+                    change.hunks.push(Hunk {
+                        unit,
+                        old: op.old_range(),
+                        new: new_texts[op.new_range()].to_vec(),
+                        new_start: op.new_range().start,
+                    });
                     change.lines.push(old.steps.get(op.old_range().start).map_or(0, |step| step.line));
                     change.count(&old.steps[op.old_range()], -1);
                     change.count(&new.steps[op.new_range()], 1);
@@ -55,6 +61,10 @@ impl Change {
         change.statements.retain(|_, count| *count != 0);
         change.pieces.retain(|_, count| *count != 0);
         change
+    }
+
+    pub fn is_only_wording(&self) -> bool {
+        !self.pieces.is_empty() && self.pieces.keys().all(|piece| piece.contains('"'))
     }
 
     fn count(&mut self, steps: &[Step], sign: i32) {
@@ -78,6 +88,10 @@ impl Change {
 }
 
 impl Hunk {
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.unit, &self.old, &self.new) == (other.unit, &other.old, &other.new)
+    }
+
     /// The number of the original's steps between two hunks.
     pub fn distance(&self, other: &Self) -> usize {
         if self.unit != other.unit {

@@ -92,6 +92,16 @@ impl Lowering<'_> {
                 node.named_children().for_each(|child| self.statement(child, out));
             }
             "declaration" if node.children.iter().all(|child| child.kind != "ERROR") => self.declaration(node, out),
+            "lexical_declaration" | "variable_declaration" => {
+                node.named_children().for_each(|child| self.statement(child, out))
+            }
+            "variable_declarator" | "let_declaration" | "short_var_declaration"
+                if let Some(value) = node.child("value").or(node.child("right"))
+                    && let Some(name) = ["name", "pattern", "left"].iter().find_map(|field| node.child(field))
+                    && node.child("type").or(node.child("alternative")).is_none() =>
+            {
+                out.push(Statement { expr: op("=", [self.expr(name), self.expr(value)]), line })
+            }
             "labeled_statement" | "case_statement" => {
                 let head = node.child("label").or(node.child("value"));
                 out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]), line });

@@ -8,6 +8,8 @@ mod lower;
 mod normal;
 mod simplify;
 mod stray;
+mod temporaries;
+mod variant;
 
 use self::change::Change;
 pub use self::invented::is_library_error;
@@ -97,6 +99,6 @@ impl<'a> Comparer<'a> {
         if is_subtle {
             return fails("It differs from the real fix, which is too slight to compare in any other way").doubtful();
         }
-        guess::judge(&self.real, &Change::between(&self.original, &answer), !version.elsewhere.is_empty())
+        guess::judge(self, &answer, !version.elsewhere.is_empty())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::form::{Expr, Statement, Step, flatten};
-use super::{lower, simplify};
+use super::{lower, simplify, temporaries};
 use crate::syntax::Language;
 use crate::syntax::outline::{self, ItemKind};
 use crate::syntax::tree::{Node, Tree};
@@ -32,6 +32,12 @@ impl Normal {
         simplify::simplify(language, &mut whole);
         if let Some(original) = original {
             rename(&mut whole, &locals, &original.locals);
+            // In the C family a variable's type may convert its value.
+            if !language.is_c_family() {
+                temporaries::inline(&mut whole);
+                simplify::simplify(language, &mut whole);
+                renumber(&mut whole);
+            }
         }
         simplify::sort_operands(language, &mut whole);
         let mut declarations = Vec::new();
@@ -96,6 +102,18 @@ fn rename(whole: &mut Expr, own: &[String], original: &[String]) {
             && let Some(new_name) = new_names.get(name)
         {
             name.clone_from(new_name);
+        }
+    });
+}
+
+fn renumber(whole: &mut Expr) {
+    let mut numbers: HashMap<String, usize> = HashMap::new();
+    whole.rewrite(&mut |part| {
+        if let Expr::Name(name) = part
+            && name.starts_with('$')
+        {
+            let next = numbers.len();
+            *name = format!("${}", numbers.entry(name.clone()).or_insert(next));
         }
     });
 }

@@ -113,7 +113,7 @@ fn named(sentence: &str) -> Option<Symptom> {
     }
     let Some(text) = usable(&PURPOSE.replace(object, "")) else { return circumstance(object) };
     let bare = EMPTY_WORDS.replace_all(&text, "");
-    Some(if bare.starts_with("when ") {
+    Some(if bare.starts_with("when ") || bare.starts_with("on ") {
         Symptom::new(Clarity::Named, format!("It goes wrong {bare}."))
     } else if FAILURE.is_match(&text) && !TOPIC.is_match(&text) {
         Symptom::failure(&text)

@@ -75,7 +75,7 @@ pub static LEAD_IN: Phrase = LazyLock::new(|| {
 pub static LEANS_BACK: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:this|that|these|those|which|it's|such|doing so|also|as|since|because|in (?:this|that|which) case",
-        r"|for (?:example|instance)|of course|if (?:so|not)|to|they|\.\.)\b|\b(?:those|these|the latter|the former)\b|\b(?:this|them)$|^(?-i:[a-z]+ing) ",
+        r"|for (?:example|instance)|of course|if (?:so|not)|even|to|they|\.\.)\b|\b(?:those|these|the latter|the former)\b|\b(?:this|them)$|^(?-i:[a-z]+ing) ",
     ))
 });
 /// Where a description turns to the remedy or to the cause, which is as good as the remedy.
@@ -134,7 +134,7 @@ pub static SHOP_TALK: Phrase = LazyLock::new(|| {
 /// A clause that is an order.
 pub static IMPERATIVE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)(?:^|[,.:] )(?:this |also |so |just |always |only |then |\w+ly )*",
+        r"(?i)(?:^|[,.:] )(?:this |also |so |just |always |only |then |still |\w+ly )*",
         r"(?:ACTION(?:s|d|ed)?|error (?:out|on)|fail|do|don't|note|see|with this|after this) |^[a-z]+[^s\W] (?:all|every) ",
     ))
 });
