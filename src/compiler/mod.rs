@@ -1,4 +1,4 @@
-//! The system's C and C++ compilers, run for their error messages only.
+//! The system's C and C++ compilers, run only for their error messages and their preprocessor.
 
 mod diagnostics;
 pub mod guard;
@@ -53,7 +53,7 @@ impl Compiler {
             .map_err(|error| missing(error.to_string()))?;
         // The bare path leaves out CFLAGS, which must not decide a verdict.
         let program = tool.path().to_owned();
-        let mut flags = vec!["-fsyntax-only", "-fdiagnostics-color=never", "-fmessage-length=0"];
+        let mut flags = vec!["-fdiagnostics-color=never", "-fmessage-length=0"];
         if tool.is_like_clang() {
             flags.extend([
                 "-ferror-limit=0",
@@ -89,9 +89,31 @@ impl Compiler {
 
     /// Compiles one file of the workspace, syntax only.
     pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<Report> {
+        let mut command = self.command(workspace, path, cflags);
+        command.arg("-fsyntax-only");
+        Ok(Report::read(&process::run_limited(command)?))
+    }
+
+    /// What the preprocessor makes of a file, whatever its errors.
+    pub fn preprocess(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<String> {
+        let mut command = self.command(workspace, path, cflags);
+        // With line numbers, an edit would change every `assert` below it. The others keep library calls as calls.
+        command.args([
+            "-E",
+            "-P",
+            "-w",
+            "-D__LINE__=0",
+            "-D__NO_CTYPE",
+            "-D_DONT_USE_CTYPE_INLINE_",
+            "-D_FORTIFY_SOURCE=0",
+        ]);
+        Ok(process::run_limited(command)?.output)
+    }
+
+    fn command(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.flags).args(cflags).arg("-idirafter").arg(workspace.stubs());
         command.arg(format!("./{path}")).current_dir(workspace.sources());
-        Ok(Report::read(&process::run_limited(command)?))
+        command
     }
 }

@@ -9,7 +9,7 @@ use wait_timeout::ChildExt;
 
 const CPU_SECONDS: libc::rlim_t = 10;
 const MEMORY_BYTES: libc::rlim_t = 1 << 30;
-const MESSAGE_BYTES: libc::rlim_t = 4 << 20;
+const OUTPUT_BYTES: libc::rlim_t = 4 << 20;
 /// Only for a compiler that blocks. Processor time is the real limit, as it does not depend on the load.
 const WALL_TIME: Duration = Duration::from_secs(120);
 /// What a compiler needs in order to find its own parts. Keys and include paths stay out.
@@ -17,19 +17,20 @@ const KEPT_VARIABLES: [&str; 5] = ["PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELO
 
 pub struct Finished {
     pub succeeded: bool,
+    pub output: String,
     pub messages: String,
 }
 
 pub fn run_limited(mut command: Command) -> io::Result<Finished> {
-    let mut messages = tempfile::tempfile()?;
+    let (output, messages) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("NIX_");
     let kept = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept));
     command.env_clear().envs(kept).env("LC_ALL", "C");
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(messages.try_clone()?).process_group(0);
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(messages.try_clone()?).process_group(0);
     let limits = [
         (libc::RLIMIT_CPU, CPU_SECONDS),
         (libc::RLIMIT_AS, MEMORY_BYTES),
-        (libc::RLIMIT_FSIZE, MESSAGE_BYTES),
+        (libc::RLIMIT_FSIZE, OUTPUT_BYTES),
         (libc::RLIMIT_CORE, 0),
     ];
     // SAFETY: the closure only calls setrlimit, which is safe between fork and exec.
@@ -51,8 +52,10 @@ pub fn run_limited(mut command: Command) -> io::Result<Finished> {
             child.wait()?
         }
     };
-    let mut bytes = Vec::new();
-    messages.rewind()?;
-    messages.read_to_end(&mut bytes)?;
-    Ok(Finished { succeeded: status.success(), messages: String::from_utf8_lossy(&bytes).into_owned() })
+    let text = |mut file: std::fs::File| {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok(Finished { succeeded: status.success(), output: text(output)?, messages: text(messages)? })
 }

@@ -6,6 +6,7 @@ mod fix;
 pub mod proof;
 mod reading;
 pub mod rubric;
+mod simulate;
 pub mod subject;
 mod verdict;
 
@@ -16,6 +17,7 @@ use self::finding::Finding;
 use self::fix::Comparer;
 use self::reading::{Reader, Reading, blocks};
 use self::rubric::{Claim, Prose};
+use self::simulate::Simulation;
 use self::subject::Subject;
 pub use self::verdict::Verdict;
 use crate::compiler::Toolchain;
@@ -64,7 +66,14 @@ pub fn with_judge<T>(case: &Case, toolchain: &Toolchain, work: impl FnOnce(&Judg
         .filter(|_| case.code.is_empty() && case.has(Check::Compiles))
         .map(|text| reader.read(text));
     let compile_check = CompileCheck::new(&subject, toolchain, reference.as_ref());
-    work(&Judge { subject: &subject, toolchain, reader, compile_check, comparer: OnceLock::new() })
+    work(&Judge {
+        subject: &subject,
+        toolchain,
+        reader,
+        compile_check,
+        comparer: OnceLock::new(),
+        simulation: OnceLock::new(),
+    })
 }
 
 pub struct Judge<'a> {
@@ -73,6 +82,7 @@ pub struct Judge<'a> {
     reader: Reader<'a>,
     compile_check: CompileCheck<'a>,
     comparer: OnceLock<Comparer<'a>>,
+    simulation: OnceLock<Simulation>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,6 +99,12 @@ impl<'a> Judge<'a> {
 
     fn comparer(&self) -> &Comparer<'a> {
         self.comparer.get_or_init(|| Comparer::new(self.subject))
+    }
+
+    /// None for code that is not C.
+    fn simulation(&self) -> Option<&Simulation> {
+        let build = || Simulation::new(self.subject, &self.compile_check);
+        Simulation::applies_to(self.subject).then(|| self.simulation.get_or_init(build))
     }
 
     fn grade_with(&self, answer: &str, effort: Effort) -> Verdict {
@@ -145,8 +161,9 @@ impl<'a> Judge<'a> {
         let case = self.subject.case;
         let comparer = self.comparer();
         let answered = comparer.normalise(&reading.version);
-        let fix =
-            case.has(Check::Fix).then(|| with_doubts(comparer.judge(&reading.version, &answered), reading, &answered));
+        let fix = case.has(Check::Fix).then(|| comparer.judge(&reading.version, &answered));
+        let needs_running = fix.as_ref().is_some_and(|fix| fix.is_doubtful);
+        let mut fix = fix.map(|fix| with_doubts(fix, reading, &answered));
         let is_settled =
             case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
         if effort == Effort::EveryCheck || !is_settled {
@@ -156,6 +173,12 @@ impl<'a> Judge<'a> {
             }
             row.compiles = compiles.holds;
             findings.push(compiles);
+        }
+        if needs_running
+            && row.compiles == Some(true)
+            && let Some(simulated) = self.simulation().and_then(|it| it.judge(&self.compile_check, &reading.version))
+        {
+            fix = Some(with_doubts(simulated, reading, &answered));
         }
         if let Some(fix) = fix {
             row.fix = fix.holds;

@@ -76,6 +76,7 @@ pub enum Evidence {
     #[default]
     Rubric,
     Matched,
+    Simulated,
     Overruled,
 }
 

@@ -55,6 +55,13 @@ fn fails(reason: &str) -> Finding {
     Finding::fails(Check::Compiles, reason)
 }
 
+/// A header is compiled by the file that includes it, as few stand alone.
+fn outermost(sources: &Files) -> Vec<&String> {
+    let is_included = |path: &str| sources.values().any(|text| includes(text).any(|(name, _)| path.ends_with(name)));
+    let units: Vec<&String> = sources.keys().filter(|path| !is_included(path)).collect();
+    if units.is_empty() { sources.keys().collect() } else { units }
+}
+
 impl<'a> CompileCheck<'a> {
     pub fn new(subject: &'a Subject<'a>, toolchain: &'a Toolchain, reference: Option<&Reading>) -> Self {
         let reference =
@@ -150,7 +157,7 @@ impl<'a> CompileCheck<'a> {
     }
 
     /// The files to compile for a version.
-    pub fn sources(&self, version: &Version, reach: Reach) -> Files {
+    fn sources(&self, version: &Version, reach: Reach) -> Files {
         let case = self.subject.case;
         if case.template.is_some() {
             let units = self.subject.units.iter().zip(&version.units).filter(|(unit, _)| unit.language.is_c_family());
@@ -231,7 +238,7 @@ impl<'a> CompileCheck<'a> {
     }
 
     /// A prompt shows no `#include` lines, so a model cannot know that a standard one is missing.
-    pub fn add_standard_headers(&self, sources: &mut Files, code: &[&str]) -> bool {
+    fn add_standard_headers(&self, sources: &mut Files, code: &[&str]) -> bool {
         let language = compiler_language(self.subject.case).unwrap_or(Language::C);
         let originals: Vec<&str> = self.subject.units.iter().map(|unit| unit.before.as_str()).collect();
         let headers = standard_names::headers_for(language, &code.join("\n"), &originals.join("\n"));
@@ -261,11 +268,7 @@ impl<'a> CompileCheck<'a> {
     fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<Report> {
         self.in_workspace(sources, |workspace| {
             let mut all = Report::default();
-            // A header is compiled by the file that includes it, as few stand alone.
-            let is_included =
-                |path: &str| sources.values().any(|text| includes(text).any(|(name, _)| path.ends_with(name)));
-            let units: Vec<&String> = sources.keys().filter(|path| !is_included(path)).collect();
-            for path in if units.is_empty() { sources.keys().collect() } else { units } {
+            for path in outermost(sources) {
                 let report = compiler.check(workspace, path, &self.subject.case.cflags)?;
                 all.errors.extend(report.errors);
                 all.gave_up |= report.gave_up;
@@ -274,8 +277,21 @@ impl<'a> CompileCheck<'a> {
         })
     }
 
+    /// Each file to compile, as the preprocessor leaves it. Empty if that cannot be run.
+    pub fn preprocessed(&self, version: &Version) -> Vec<(String, String)> {
+        let Ok(compiler) = self.toolchain.compiler(Language::C) else { return Vec::new() };
+        let mut sources = self.sources(version, Reach::Whole);
+        self.add_standard_headers(&mut sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>());
+        let texts = self.in_workspace(&sources, |workspace| {
+            let text =
+                |path: &String| Ok((path.clone(), compiler.preprocess(workspace, path, &self.subject.case.cflags)?));
+            outermost(&sources).into_iter().map(text).collect()
+        });
+        texts.unwrap_or_default()
+    }
+
     /// Lends a folder with the case's files, and `sources` in place of theirs.
-    pub fn in_workspace<T>(&self, sources: &Files, work: impl FnOnce(&Workspace) -> io::Result<T>) -> io::Result<T> {
+    fn in_workspace<T>(&self, sources: &Files, work: impl FnOnce(&Workspace) -> io::Result<T>) -> io::Result<T> {
         let case = self.subject.case;
         let idle = self.idle_workspaces.lock().ok().and_then(|mut idle| idle.pop());
         let workspace = match idle {

@@ -27,20 +27,28 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
         return fails("It makes only a part of the real fix").doubtful();
     }
     match variant::find(&comparer.fixed, version, &Change::between(&comparer.fixed, version)) {
-        Some(Variant::Wording) if !answer.is_only_wording() => return may_hold("It is the real fix, with another message"),
-        Some(Variant::FreeOrder) if !real.statements.is_empty() => return may_hold("It is the real fix, with a statement moved"),
-        Some(Variant::Operator) if !changes_other_code => return fails("It is the real fix but for an operator or a bound"),
+        Some(Variant::Wording) if !answer.is_only_wording() => {
+            return may_hold("It is the real fix, with another message");
+        }
+        Some(Variant::FreeOrder) if !real.statements.is_empty() => {
+            return may_hold("It is the real fix, with a statement moved");
+        }
+        Some(Variant::Operator) if !changes_other_code => {
+            return fails("It is the real fix but for an operator or a bound");
+        }
         Some(Variant::Order | Variant::FreeOrder) => return fails("It is the real fix in another order").doubtful(),
         Some(_) => return fails("It is the real fix but for one operand or test").doubtful(),
         None => {}
     }
     if !real.hunks.is_empty() && !real.hunks.iter().any(|hunk| is_near(hunk, answer)) {
-        let finding = fails(&format!("It changes nothing near line {} of the code, where the real fix is", real.lines[0] + 1));
+        let finding =
+            fails(&format!("It changes nothing near line {} of the code, where the real fix is", real.lines[0] + 1));
         let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
         return if changes_other_code || is_related { finding.doubtful() } else { finding };
     }
     let leaves_unit = |hunk: &Hunk| answer.hunks.iter().all(|own| own.unit != hunk.unit);
-    let mut brought_in = real.names.iter().filter(|name| real.pieces.get(*name).is_some_and(|count| *count > 0)).peekable();
+    let mut brought_in =
+        real.names.iter().filter(|name| real.pieces.get(*name).is_some_and(|count| *count > 0)).peekable();
     let flaw = if real.hunks.iter().any(leaves_unit) {
         "It leaves alone a function that the real fix changes"
     } else if real_hunks_made == real.hunks.len() && real_hunks_made < answer.hunks.len() {

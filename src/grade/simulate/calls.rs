@@ -1,0 +1,166 @@
+//! Calls: some are run, some have a model, and the others are recorded and given an invented result.
+
+use super::fault::{FaultKind, Step, Stop, fault};
+use super::machine::{Machine, set};
+use super::memory::{Content, Kind, Label, State, Value, Write};
+use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
+use super::world::{Source, mix};
+
+const DEEPEST_CALL: usize = 5;
+/// Bytes of a string that tell it from others.
+const TELLING_BYTES: i64 = 24;
+
+/// A call that was not run.
+pub struct Event<'p> {
+    pub name: &'p Symbol,
+    pub call: &'p Call,
+    pub arguments: Vec<Value>,
+    pub result: Value,
+    /// Equal for the same call in another version.
+    pub digest: u64,
+}
+
+impl<'p> Machine<'p> {
+    pub fn call(&mut self, call: &'p Call) -> Step<Value> {
+        let callee = match &call.callee {
+            Expr::Function(symbol) => Some(symbol),
+            pointer => match set(self.evaluate(pointer)?)? {
+                null if !null.is_pointer() => return fault(FaultKind::Null, null),
+                pointer => {
+                    if let Kind::Function(symbol) = self.memory.object(pointer.object).kind {
+                        Some(symbol)
+                    } else {
+                        None
+                    }
+                }
+            },
+        };
+        let arguments =
+            call.arguments.iter().map(|argument| self.evaluate(&argument.value)).collect::<Step<Vec<_>>>()?;
+        let defined = callee.and_then(|symbol| self.memory.program.functions.get(&symbol.key));
+        if let Some(function) = defined.filter(|function| self.followed.contains(&function.name.key))
+            && self.active.len() < DEEPEST_CALL
+            && !self.active.iter().any(|active| std::ptr::eq(*active, function))
+        {
+            return self.enter(function, &arguments);
+        }
+        for argument in &arguments {
+            set(*argument)?;
+        }
+        if let Role::Library(model) = call.role {
+            return self.library(model, call, &arguments);
+        }
+        let allowed = defined.and_then(|function| function.constant_results()).unwrap_or_default();
+        self.record(callee.unwrap_or(&call.name), call, arguments, &allowed)
+    }
+
+    /// How often this has been counted before.
+    pub fn count(&mut self, what: u64) -> u64 {
+        self.call_counts.push(what);
+        self.call_counts.iter().filter(|earlier| **earlier == what).count() as u64 - 1
+    }
+
+    fn record(&mut self, name: &'p Symbol, call: &'p Call, arguments: Vec<Value>, allowed: &[i64]) -> Step<Value> {
+        let (mut digest, mut subject) = (name.key, name.key);
+        for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
+            let own = self.digest(argument, *value);
+            digest = mix(digest, own);
+            if !value.is_pointer() {
+                continue;
+            }
+            match self.memory.object(value.object).state {
+                State::Freed => return fault(FaultKind::UseAfterFree, *value),
+                State::Released if value.bits == 0 => self.memory.lapse(FaultKind::UseAfterRelease, *value),
+                _ => {}
+            }
+            if at == 0 && matches!(self.memory.object(value.object).kind, Kind::Input) {
+                subject = mix(subject, own);
+            }
+        }
+        // A question has one answer, however often it is asked, except in the rounds of a loop.
+        let (key, source) = match call.role {
+            Role::Asks => (mix(digest, self.count(mix(digest, std::ptr::from_ref(call) as u64))), Source::Answer),
+            _ => (mix(subject, self.count(subject)), Source::Status),
+        };
+        let result = self.unknown(key, call.result, source, Label::Result(&name.name), allowed);
+        if call.role == Role::Logs {
+            return Ok(result);
+        }
+        self.last_call = key;
+        for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
+            if argument.is_writable && value.is_pointer() {
+                self.scribble(mix(key, at as u64), name, argument, *value)?;
+            }
+        }
+        self.note_ownership(call, &arguments);
+        self.events.push(Event { name, call, arguments, result, digest });
+        if call.role == Role::NeverReturns { Err(Stop::Left) } else { Ok(result) }
+    }
+
+    fn note_ownership(&mut self, call: &Call, arguments: &[Value]) {
+        let pointers = || call.arguments.iter().zip(arguments).filter(|(_, value)| value.is_pointer());
+        // With several pointers, there is no telling which is released.
+        let is_release = call.role == Role::Releases && pointers().count() == 1;
+        for (argument, value) in pointers() {
+            let object = self.memory.object_mut(value.object);
+            object.is_handed_over |= argument.is_writable && call.role != Role::Asks;
+            let is_address =
+                matches!(argument.value, Expr::Member { .. }) || matches!(argument.shape, Shape::Record { .. });
+            if is_release && value.bits == 0 && !is_address && matches!(object.kind, Kind::Input | Kind::Heap) {
+                object.state = State::Released;
+            }
+        }
+    }
+
+    /// The callee may have written through a pointer.
+    fn scribble(&mut self, key: u64, name: &'p Symbol, argument: &Argument, address: Value) -> Step<()> {
+        let (kind, size) = (self.memory.object(address.object).kind, self.memory.object(address.object).size);
+        let length = match (argument.shape, size) {
+            (Shape::Scalar(Scalar::Pointer { stride }), _) if argument.is_output => stride.into(),
+            (_, Some(size)) if matches!(kind, Kind::Local | Kind::Heap) && (0..size).contains(&address.bits) => {
+                size - address.bits
+            }
+            _ => return Ok(()),
+        };
+        let object = self.memory.shared(key, Kind::Input, Label::Output(&name.name)).object;
+        let content = Content::Initial { object, shift: address.bits.wrapping_neg() };
+        if matches!(kind, Kind::Heap) && !argument.is_output {
+            // Only what was unset, so that the run's own work can still be compared.
+            let write = Write { start: address.bits, end: address.bits + length, content };
+            self.memory.object_mut(address.object).writes.insert(0, write);
+            return Ok(());
+        }
+        self.memory.write(address, length, content)
+    }
+
+    /// What a callee could tell of an argument. The wording of a message does not count.
+    fn digest(&mut self, argument: &Argument, value: Value) -> u64 {
+        if !value.is_pointer() {
+            return value.bits as u64;
+        }
+        let object = self.memory.object(value.object);
+        let is_string = argument.shape == Shape::Scalar(Scalar::Pointer { stride: 1 });
+        match object.kind {
+            Kind::Text(text) if text.contains(&b' ') => 1,
+            Kind::Local if argument.is_output => 2,
+            Kind::Local | Kind::Heap | Kind::Text(_) if is_string => {
+                let most = object.size.unwrap_or(0).saturating_sub(value.bits).min(TELLING_BYTES);
+                let bytes = (0..most).map(|at| self.memory.peek(value.plus(at), Scalar::BYTE, None).bits);
+                bytes.take_while(|byte| *byte != 0).fold(3, |digest, byte| mix(digest, byte as u64))
+            }
+            Kind::Local | Kind::Heap => {
+                let part = |write: &Write| match write.content {
+                    Content::Value { value, .. } if value.is_pointer() => {
+                        mix(write.start as u64, self.memory.object(value.object).key)
+                    }
+                    Content::Value { value, .. } if value.bits != 0 => mix(write.start as u64, value.bits as u64),
+                    Content::Initial { object, .. } => self.memory.object(object).key,
+                    _ => 0,
+                };
+                object.writes.iter().map(part).fold(0, u64::wrapping_add)
+            }
+            _ if matches!(argument.shape, Shape::Record { .. }) => object.key,
+            _ => mix(object.key, value.bits as u64),
+        }
+    }
+}

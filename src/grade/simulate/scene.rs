@@ -1,0 +1,81 @@
+//! One function that the real fix changes, with the worlds in which to try it.
+
+use super::difference::{self, Difference, Topic};
+use super::fault::Stop;
+use super::machine::{Followed, Run, run};
+use super::program::Program;
+use super::search::{Search, strangeness_of};
+use super::story;
+use super::world::World;
+
+/// Steps for finding worlds, and how many more are spent while none reveals the bug.
+const STEPS: u64 = 500_000;
+const MOST_STEPS: u64 = 2_000_000;
+
+/// A world, and what two versions do in it.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub strangeness: u32,
+    pub sentence: String,
+}
+
+impl Example {
+    pub fn new(fix: &Run, other: &Run, who: &str, difference: &Difference) -> Self {
+        let world = story::world(&[&fix.machine.memory, &other.machine.memory]);
+        let Difference { fix: own, other: instead, .. } = difference;
+        let sentence = match own.as_str() {
+            "does not" | "stops short of it" => format!("{world}, {who} {instead}; the real fix {own}"),
+            _ => format!("{world}, the real fix {own}; {who} {instead}"),
+        };
+        Self { strangeness: strangeness_of(&[fix, other]), sentence }
+    }
+}
+
+pub struct Scene {
+    /// The key of the function.
+    pub entry: u64,
+    pub worlds: Vec<World>,
+    /// The tamest world that reveals the bug.
+    pub revealing: Option<Example>,
+}
+
+pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, world: &'p World) -> Run<'p> {
+    run(program, &program.functions[&entry], followed, world)
+}
+
+/// A world in which the real fix itself goes wrong shows nothing.
+pub fn is_usable(fix: &Run) -> bool {
+    matches!(fix.end, Ok(_) | Err(Stop::Left))
+}
+
+/// Going further into an array is a fault only where that is all that the bug does.
+pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Difference>> {
+    let mut all = difference::between(fix, bug)?;
+    if all.len() > 1 {
+        all.retain(|difference| !matches!(difference.topic, Topic::Reach(_)));
+    }
+    Some(all)
+}
+
+impl Scene {
+    pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
+        let (mut search, mut revealing) = (Search::new(Vec::new()), None::<Example>);
+        while search.steps < if revealing.is_some() { STEPS } else { MOST_STEPS } {
+            let world = search.next_world();
+            let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
+            let symptoms = is_usable(&fixed).then(|| symptoms(&mut fixed, &mut buggy)).flatten();
+            if let Some([first, ..]) = symptoms.as_deref()
+                && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.strangeness)
+            {
+                revealing = Some(Example::new(&fixed, &buggy, "the bug", first));
+            }
+            search.learn(
+                &world,
+                &[&fixed, &buggy],
+                symptoms.map_or(0, |symptoms| 1 + u64::from(!symptoms.is_empty())),
+                2,
+            );
+        }
+        Self { entry, worlds: search.into_worlds(), revealing }
+    }
+}

@@ -1,0 +1,172 @@
+//! Looks for worlds as a fuzzer does, and keeps the tamest for each way in which a comparison can come out.
+
+use super::arithmetic::{float_bits, largest};
+use super::machine::Run;
+use super::program::Scalar;
+use super::steering::Nudge;
+use super::world::{ByKey, Choice, ODD, Source, World, mix, strangeness};
+
+const FIRST_SEEDS: u64 = 12;
+const MOST_KEPT: usize = 3000;
+/// What setting up a run costs, in steps.
+const STEPS_TO_START: u64 = 25;
+
+struct Kept {
+    world: World,
+    nudges: Vec<Nudge>,
+    inputs: Vec<(u64, Scalar, Source)>,
+    is_notable: bool,
+}
+
+pub struct Search {
+    kept: Vec<Kept>,
+    /// For each feature, the strangeness and place of the tamest world that has it.
+    tamest: ByKey<(u32, usize)>,
+    tries: ByKey<u32>,
+    random: fastrand::Rng,
+    waiting: Vec<World>,
+    pub steps: u64,
+}
+
+/// How unlikely a world is, by its values and by what the real fix, the first run, does in it.
+pub fn strangeness_of(runs: &[&Run]) -> u32 {
+    let mut costs: Vec<(u64, u32)> = Vec::new();
+    for input in runs.iter().flat_map(|run| &run.machine.memory.inputs) {
+        let cost = strangeness(input.choice, input.scalar, input.source);
+        if cost > 0 && costs.iter().all(|(key, _)| *key != input.key) {
+            costs.push((input.key, cost));
+        }
+    }
+    let fix = &runs[0].machine;
+    let is_suspect = fix.has_wrapped || !fix.memory.lapses.is_empty();
+    let odd = costs.iter().filter(|(_, cost)| *cost >= ODD).count() as u32 + u32::from(is_suspect);
+    odd * ODD + (costs.len() as u32).min(ODD - 1)
+}
+
+impl Search {
+    /// It begins with these worlds.
+    pub fn new(mut worlds: Vec<World>) -> Self {
+        worlds.extend((0..FIRST_SEEDS).map(|seed| World { seed, choices: Vec::new() }));
+        worlds.reverse();
+        let random = fastrand::Rng::with_seed(0);
+        Self { kept: Vec::new(), tamest: ByKey::default(), tries: ByKey::default(), random, waiting: worlds, steps: 0 }
+    }
+
+    pub fn has_worlds_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    pub fn next_world(&mut self) -> World {
+        if let Some(world) = self.waiting.pop() {
+            return world;
+        }
+        // Mostly recent or notable ones, which stand at the edge of what is known.
+        let picks = [0; 3].map(|_| self.random.u32(..self.kept.len().max(1) as u32) as usize);
+        let is_greedy = self.random.bool();
+        let at = picks
+            .into_iter()
+            .take(if is_greedy { 3 } else { 1 })
+            .max_by_key(|at| (self.kept.get(*at).is_some_and(|kept| kept.is_notable), *at));
+        let Some(kept) = at.and_then(|at| self.kept.get(at)) else { return World::default() };
+        let (mut world, random) = (kept.world.clone(), &mut self.random);
+        let below = |random: &mut fastrand::Rng, length: usize| random.u32(..length as u32) as usize;
+        for _ in 0..[1, 1, 1, 2, 2, 3][below(random, 6)] {
+            match random.u8(..20) {
+                0..12 if !kept.nudges.is_empty() => {
+                    let options = [0; 4].map(|_| &kept.nudges[below(random, kept.nudges.len())]);
+                    let rarest = options
+                        .into_iter()
+                        .min_by_key(|nudge| self.tries.get(&nudge.aim).copied())
+                        .unwrap_or(options[0]);
+                    *self.tries.entry(rarest.aim).or_default() += 1;
+                    rarest.choices.iter().for_each(|(key, choice)| world.set(*key, *choice));
+                }
+                12 if !world.choices.is_empty() => _ = world.choices.remove(below(random, world.choices.len())),
+                13 => world.seed = random.u64(..),
+                _ if !kept.inputs.is_empty() => {
+                    let (key, scalar, source) = kept.inputs[below(random, kept.inputs.len())];
+                    world.set(key, Choice::Number(boundary(random, scalar, source)));
+                }
+                _ => {}
+            }
+        }
+        world
+    }
+
+    /// `class` tells apart worlds that must each be kept. Only the tests of the first `believed` runs may
+    /// make a pointer null: a check that only an answer makes does not show that it can be.
+    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64, believed: usize) {
+        self.steps += runs.iter().map(|run| u64::from(run.machine.steps) + STEPS_TO_START).sum::<u64>();
+        let (strangeness, place) = (strangeness_of(runs), self.kept.len());
+        if place >= MOST_KEPT {
+            return;
+        }
+        let mut is_kept = false;
+        for (run, version) in runs.iter().zip(0..) {
+            for feature in run.machine.sightings.features.iter().chain([&0]) {
+                let tamest = self.tamest.entry(mix(*feature, mix(class, version))).or_insert((u32::MAX, place));
+                if strangeness < tamest.0 {
+                    (*tamest, is_kept) = ((strangeness, place), true);
+                }
+            }
+        }
+        if !is_kept {
+            return;
+        }
+        let read = || runs.iter().flat_map(|run| &run.machine.memory.inputs);
+        let mut kept = Kept { world: world.clone(), nudges: Vec::new(), inputs: Vec::new(), is_notable: class > 1 };
+        kept.world.choices.retain(|(key, _)| read().any(|input| input.key == *key));
+
+        kept.inputs = read()
+            .filter(|input| !input.scalar.is_pointer())
+            .map(|input| (input.key, input.scalar, input.source))
+            .collect();
+        for (at, run) in runs.iter().enumerate() {
+            let is_of_pointer = |nudge: &Nudge| {
+                read().any(|input| {
+                    input.key == nudge.choices[0].0 && input.scalar.is_pointer() && input.source != Source::Status
+                })
+            };
+            let nudges =
+                run.machine.sightings.nudges(&run.machine.memory).into_iter().filter(|nudge| !nudge.choices.is_empty());
+            kept.nudges.extend(nudges.filter(|nudge| at < believed || !is_of_pointer(nudge)));
+        }
+        self.kept.push(kept);
+    }
+
+    /// Those that are the tamest for some feature.
+    pub fn into_worlds(self) -> Vec<World> {
+        let mut is_needed = vec![false; self.kept.len()];
+        self.tamest.values().for_each(|(_, place)| is_needed[*place] = true);
+        self.kept.into_iter().zip(is_needed).filter(|(_, is_needed)| *is_needed).map(|(kept, _)| kept.world).collect()
+    }
+}
+
+fn boundary(random: &mut fastrand::Rng, scalar: Scalar, source: Source) -> i64 {
+    let top = largest(scalar);
+    let (is_extreme, mut pick) =
+        (random.u8(..4) == 0, |values: &[i64]| values[random.u32(..values.len() as u32) as usize]);
+    match (scalar, source) {
+        (Scalar::Float { .. }, _) => {
+            let values = [0.0, -1.0, 0.5, -2.5, 1e10, -1e10, 1e300, f64::INFINITY, f64::NAN];
+            float_bits(values[pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) as usize], scalar)
+        }
+        (_, Source::Byte) => pick(&b"\0\0a0 9zAZ/.-\n\"\\\x80\xff".map(i64::from)),
+        (_, Source::Status) => pick(&[0, 1, -1]),
+        _ if is_extreme => pick(&[
+            top,
+            top,
+            top - 1,
+            (top as u64 / 2 + 1) as i64,
+            !top,
+            -1,
+            -1,
+            255,
+            256,
+            65536,
+            i32::MAX.into(),
+            1 << 32,
+        ]),
+        _ => pick(&[0, 0, 1, 1, 2, 3, 4, 5, 8, 9, 16, 100]),
+    }
+}

@@ -1,0 +1,114 @@
+//! Puts values, faults and worlds into words that a programmer can check.
+
+use super::arithmetic::{exact, float};
+use super::calls::Event;
+use super::fault::{Fault, FaultKind};
+use super::memory::{Input, Kind, Label, Memory, Value};
+use super::program::{Scalar, Shape};
+use super::world::{Choice, Source, strangeness};
+
+const MOST_INPUTS_TOLD: usize = 8;
+
+pub fn name(memory: &Memory, label: Label) -> String {
+    match label {
+        Label::Named(name) => name.to_owned(),
+        Label::Result(callee) => format!("{callee}()"),
+        Label::Output(callee) => format!("{callee}()'s output"),
+        Label::Within { object, offset, size, member } => {
+            let owner = memory.object(object);
+            let base = name(memory, owner.label);
+            let is_variable =
+                matches!(owner.kind, Kind::Global | Kind::Local) || matches!(owner.label, Label::Output(_));
+            let index = offset.div_euclid(owner.stride.max(size));
+            match member {
+                Some(member) if is_variable => format!("{base}.{member}"),
+                Some(member) if index == 0 || owner.stride == 1 => format!("{base}->{member}"),
+                Some(member) => format!("{base}[{index}].{member}"),
+                None if is_variable && offset == 0 => base,
+                None => format!("{base}[{}]", offset.div_euclid(size.max(1))),
+            }
+        }
+    }
+}
+
+pub fn object(memory: &Memory, object: u32) -> String {
+    match memory.object(object) {
+        own if matches!(own.kind, Kind::Heap) => format!("the block from {}", name(memory, own.label)),
+        own => name(memory, own.label),
+    }
+}
+
+pub fn value(memory: &Memory, value: Value, scalar: Scalar) -> String {
+    match scalar {
+        _ if value.is_unset() => "unset".to_owned(),
+        _ if value.is_pointer() => match (memory.object(value.object).kind, value.bits) {
+            (Kind::Text(text), _) => format!("\"{}\"", text[..text.len().min(30)].escape_ascii()),
+            (Kind::Local | Kind::Global, _) => format!("&{}", object(memory, value.object)),
+            (_, 0) => object(memory, value.object),
+            (_, offset) => format!("{} + {offset} bytes", object(memory, value.object)),
+        },
+        Scalar::Pointer { .. } if value.bits == 0 => "NULL".to_owned(),
+        Scalar::Float { .. } => format!("{:?}", float(value.bits)),
+        _ => exact(scalar, value.bits).to_string(),
+    }
+}
+
+pub fn call(memory: &Memory, event: &Event) -> String {
+    let shown = event.call.arguments.iter().zip(&event.arguments).map(|(argument, given)| match argument.shape {
+        Shape::Scalar(scalar) => value(memory, *given, scalar),
+        _ => "…".to_owned(),
+    });
+    format!("{}({})", event.name.name, shown.collect::<Vec<_>>().join(", "))
+}
+
+pub fn fault(memory: &Memory, Fault { kind, at }: Fault) -> String {
+    let input = memory.inputs.get((at.origin as usize).wrapping_sub(1));
+    let what = match input {
+        _ if at.is_pointer() => object(memory, at.object),
+        Some(input) => name(memory, input.label),
+        None => "a pointer".to_owned(),
+    };
+    match kind {
+        FaultKind::Null => format!("dereferences {what}, which is NULL"),
+        FaultKind::ReadOutside => format!("reaches out of bounds at byte {} of {what}", at.bits),
+        FaultKind::WriteOutside => format!("writes out of bounds, from byte {} of {what}", at.bits),
+        FaultKind::UseAfterFree => format!("uses {what} after it is freed"),
+        FaultKind::UseAfterRelease => format!("uses {what} after releasing it"),
+        FaultKind::DoubleFree => format!("frees {what} twice"),
+        FaultKind::BadFree => format!("frees {what}, which is not the start of a block"),
+        FaultKind::Unset => "uses a value that was never set".to_owned(),
+        FaultKind::DivisionByZero => "divides by zero".to_owned(),
+        FaultKind::Assertion => "fails an assertion or aborts".to_owned(),
+        FaultKind::Endless => "does not end".to_owned(),
+        FaultKind::Overflow => "overflows a signed integer".to_owned(),
+    }
+}
+
+/// The inputs that the runs read, as "with n = 3, p = NULL". Where there are many, the unusual ones come first.
+pub fn world(memories: &[&Memory]) -> String {
+    let mut told: Vec<(&Memory, &Input)> = Vec::new();
+    for (memory, input) in memories.iter().flat_map(|memory| memory.inputs.iter().map(move |input| (*memory, input))) {
+        if input.choice != Choice::Fresh && told.iter().all(|(_, other)| other.key != input.key) {
+            told.push((memory, input));
+        }
+    }
+    let is_cut = told.len() > MOST_INPUTS_TOLD;
+    if is_cut {
+        told.sort_by_key(|(memory, input)| {
+            let is_chosen = memory.world.choices.iter().any(|(key, _)| *key == input.key);
+            std::cmp::Reverse((strangeness(input.choice, input.scalar, input.source), is_chosen))
+        });
+    }
+    let sentence = |(memory, input): &(&Memory, &Input)| {
+        let shown = match input.source {
+            Source::Byte => format!("'{}'", [input.value.bits as u8].escape_ascii()),
+            _ => value(memory, input.value, input.scalar),
+        };
+        format!("{} = {shown}", name(memory, input.label))
+    };
+    let all: Vec<String> = told.iter().take(MOST_INPUTS_TOLD).map(sentence).collect();
+    match all.is_empty() {
+        true => "With any valid input".to_owned(),
+        false => format!("With {}{}", all.join(", "), if is_cut { ", …" } else { "" }),
+    }
+}

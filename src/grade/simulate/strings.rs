@@ -1,0 +1,171 @@
+//! Models of the C library's string functions.
+
+use super::fault::{FaultKind, Step, Stop};
+use super::machine::{Machine, set};
+use super::memory::{Kind, Value};
+use super::program::{Call, Scalar};
+use super::world::mix;
+
+const NO_LIMIT: u64 = u64::MAX;
+
+fn plain(bytes: &[Value]) -> Vec<u8> {
+    bytes.iter().map(|byte| byte.bits as u8).collect()
+}
+
+impl<'p> Machine<'p> {
+    pub fn string_function(&mut self, model: &str, call: &'p Call, site: u64, arguments: &[Value]) -> Step<Value> {
+        let [a, b, c] = [0, 1, 2].map(|at| arguments.get(at).copied().unwrap_or_default());
+        let limit = |count: Value| {
+            if model.starts_with("strn") || model.starts_with("mem") { count.bits as u64 } else { NO_LIMIT }
+        };
+        let found = |at: Option<usize>| at.map_or(Value::default(), |at| Value { origin: 0, ..a.plus(at as i64) });
+        let terminated = |bytes: Vec<Value>| [bytes, vec![Value::default()]].concat();
+        Ok(match model {
+            "strlen" | "strnlen" => Value::number(self.string(site, a, limit(b))?.len() as i64),
+            "strdup" | "strndup" => {
+                let bytes = terminated(self.string(site, a, limit(b))?);
+                let copy = self.allocate("malloc", call, bytes.len() as i64);
+                if copy.is_pointer() {
+                    self.write_bytes(copy, &bytes)?;
+                }
+                copy
+            }
+            "strcpy" | "strcat" => {
+                let end = if model == "strcat" { self.string(site, a, NO_LIMIT)?.len() as i64 } else { 0 };
+                let bytes = terminated(self.string(site, b, NO_LIMIT)?);
+                self.write_bytes(a.plus(end), &bytes).map(|()| a)?
+            }
+            "strncpy" => {
+                let bytes = self.string(site, b, limit(c))?;
+                self.memory.fill(a, 0, c.bits)?;
+                self.write_bytes(a, &bytes).map(|()| a)?
+            }
+            "strchr" | "strrchr" | "memchr" => {
+                let bytes = match model {
+                    "memchr" => (0..limit(c)).map(|at| self.byte(a.plus(at as i64))).collect::<Step<_>>()?,
+                    _ => terminated(self.string(site, a, NO_LIMIT)?),
+                };
+                bytes.iter().for_each(|byte| self.sightings.compare(!site, false, Scalar::BYTE, [*byte, b]));
+                let (mut all, is_wanted) = (bytes.iter(), |byte: &Value| byte.bits as u8 == b.bits as u8);
+                found(if model == "strrchr" { all.rposition(is_wanted) } else { all.position(is_wanted) })
+            }
+            "strstr" | "strspn" | "strcspn" | "strpbrk" => {
+                let (text, other) = (plain(&self.string(site, a, NO_LIMIT)?), plain(&self.string(!site, b, NO_LIMIT)?));
+                let stop = text.iter().position(|byte| other.contains(byte) != (model == "strspn"));
+                match model {
+                    "strstr" => self.suggest(site, a, other.clone()),
+                    _ => other.iter().take(8).for_each(|byte| {
+                        self.suggest(mix(site, (*byte).into()), a.plus(text.len() as i64 / 2), vec![*byte])
+                    }),
+                }
+                match model {
+                    "strstr" => found((0..=text.len()).find(|at| text[*at..].starts_with(&other))),
+                    "strpbrk" => found(stop),
+                    _ => Value::number(stop.unwrap_or(text.len()) as i64),
+                }
+            }
+            "sprintf" | "snprintf" => {
+                let (room, rest) = if model == "sprintf" { (NO_LIMIT, 1) } else { (b.bits as u64, 2) };
+                let mut bytes = self.format(site, arguments.get(rest..).unwrap_or_default())?;
+                let length = Value::number(bytes.len() as i64);
+                bytes.truncate(room.saturating_sub(1).min(1 << 16) as usize);
+                if room > 0 { self.write_bytes(a, &terminated(bytes)).map(|()| length)? } else { length }
+            }
+            _ => self.compare_strings(model, site, [a, b], limit(c))?,
+        })
+    }
+
+    /// Reading a string to its end shows no intent to go further, so it leaves the object's reach alone.
+    fn byte(&mut self, address: Value) -> Step<Value> {
+        self.tick()?;
+        let reach = address.is_pointer().then(|| self.memory.object(address.object).reach);
+        self.memory.check(address, 1, FaultKind::ReadOutside, false)?;
+        self.memory.object_mut(address.object).reach = reach.unwrap_or_default();
+        set(self.memory.peek(address, Scalar::BYTE, None))
+    }
+
+    fn string(&mut self, site: u64, address: Value, limit: u64) -> Step<Vec<Value>> {
+        let mut bytes = Vec::new();
+        while (bytes.len() as u64) < limit {
+            let byte = self.byte(address.plus(bytes.len() as i64))?;
+            self.sightings.compare(site, false, Scalar::BYTE, [byte, Value::default()]);
+            if byte.bits == 0 {
+                break;
+            }
+            bytes.push(byte);
+        }
+        Ok(bytes)
+    }
+
+    fn suggest(&mut self, site: u64, address: Value, bytes: Vec<u8>) {
+        if address.is_pointer() && matches!(self.memory.object(address.object).kind, Kind::Input) {
+            self.sightings.text(site, address, bytes);
+        }
+    }
+
+    fn compare_strings(&mut self, model: &str, site: u64, [a, b]: [Value; 2], limit: u64) -> Step<Value> {
+        for (own, other) in [(a, b), (b, a)].into_iter().filter(|(_, other)| other.is_pointer()) {
+            if let Kind::Text(text) = self.memory.object(other.object).kind {
+                let site = mix(site, self.memory.object(other.object).key);
+                let ended = |last: u8| text.iter().copied().chain([last]).collect();
+                self.suggest(site, own, ended(0));
+                self.suggest(!site, own, ended(b'x'));
+                self.suggest(
+                    site ^ 1,
+                    own,
+                    text.iter().map(|byte| byte ^ (32 * u8::from(byte.is_ascii_alphabetic()))).chain([0]).collect(),
+                );
+            }
+        }
+        for at in 0..limit {
+            let pair = [self.byte(a.plus(at as i64))?, self.byte(b.plus(at as i64))?];
+            self.sightings.compare(site, false, Scalar::BYTE, pair);
+            let [x, y] =
+                pair.map(
+                    |byte| {
+                        if model.contains("case") { (byte.bits as u8).to_ascii_lowercase() } else { byte.bits as u8 }
+                    },
+                );
+            if x != y || x == 0 && model != "memcmp" {
+                return Ok(Value::number(x.cmp(&y) as i64));
+            }
+        }
+        Ok(Value::default())
+    }
+
+    fn format(&mut self, site: u64, arguments: &[Value]) -> Step<Vec<Value>> {
+        let mut arguments = arguments.iter().copied();
+        let mut next = || arguments.next().ok_or(Stop::Unknowable);
+        let format = plain(&self.string(site, next()?, NO_LIMIT)?);
+        let (mut rest, mut bytes) = (format.as_slice(), Vec::new());
+        let as_values = |text: &[u8]| text.iter().map(|byte| Value::number((*byte).into())).collect::<Vec<_>>();
+        while let Some(start) = rest.iter().position(|byte| *byte == b'%') {
+            bytes.extend(as_values(&rest[..start]));
+            let length =
+                rest[start + 1..].iter().position(|byte| b"diuxXocspfgeEG%".contains(byte)).ok_or(Stop::Unknowable)?;
+            let (flags, conversion) = (&rest[start + 1..start + 1 + length], rest[start + 1 + length]);
+            rest = &rest[start + length + 2..];
+            let given = flags.contains(&b'*').then(&mut next).transpose()?;
+            let digits =
+                flags.iter().skip_while(|flag| !flag.is_ascii_digit()).take_while(|flag| flag.is_ascii_digit());
+            let width = digits.take(2).fold(0, |width, digit| width * 10 + usize::from(digit - b'0'));
+            let text = match conversion {
+                b'%' => "%".to_owned(),
+                b's' => {
+                    let limit = given.map_or(width as u64, |given| given.bits as u64);
+                    bytes.extend(self.string(!site, next()?, if flags.contains(&b'.') { limit } else { NO_LIMIT })?);
+                    continue;
+                }
+                b'c' => char::from(next()?.bits as u8 & 127).to_string(),
+                b'd' | b'i' => format!("{:0width$}", next()?.bits),
+                b'u' => format!("{:0width$}", next()?.bits as u64),
+                b'x' | b'p' => format!("{:0width$x}", next()?.bits),
+                b'X' => format!("{:0width$X}", next()?.bits),
+                b'o' => format!("{:0width$o}", next()?.bits),
+                _ => format!("{:.width$e}", super::arithmetic::float(next()?.bits)),
+            };
+            bytes.extend(as_values(text.as_bytes()));
+        }
+        Ok([bytes, as_values(rest)].concat())
+    }
+}

@@ -1,0 +1,118 @@
+//! A world gives a value to every unknown, by the path along which it is reached, so that all versions see the same.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::arithmetic::{exact, float, float_bits, wrapped};
+use super::program::Scalar;
+
+/// What one value costs in strangeness if programs seldom meet it. Common ones cost 0 or 1.
+pub const ODD: u32 = 100;
+
+pub fn mix(a: u64, b: u64) -> u64 {
+    let mixed = (a.rotate_left(23) ^ b).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (mixed ^ mixed >> 29).wrapping_mul(0x94d0_49bb_1331_11eb) ^ mixed >> 32
+}
+
+pub fn key_of(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |key, byte| mix(key, (*byte).into()))
+}
+
+/// For keys that are mixed already.
+pub type ByKey<T> = HashMap<u64, T, BuildHasherDefault<Unmixed>>;
+
+#[derive(Default)]
+pub struct Unmixed(u64);
+
+impl Hasher for Unmixed {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = key_of(bytes);
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Choice {
+    /// For a pointer, only 0.
+    Number(i64),
+    /// A pointer to an object of its own.
+    Fresh,
+    /// A pointer into the object of that key.
+    Alias { key: u64, offset: i64 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    /// A parameter, member or global.
+    Data,
+    /// A byte of a string or buffer.
+    Byte,
+    /// A pointer this far down a chain ends it, or lists would have no end.
+    Remote,
+    /// What a call that only asks returns.
+    Answer,
+    /// What any other call returns.
+    Status,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    pub seed: u64,
+    /// They outrank the seed.
+    pub choices: Vec<(u64, Choice)>,
+}
+
+impl World {
+    pub fn set(&mut self, key: u64, choice: Choice) {
+        self.choices.retain(|(own, _)| *own != key);
+        self.choices.push((key, choice));
+    }
+
+    /// `allowed` is empty where any value is.
+    pub fn choice(&self, key: u64, scalar: Scalar, source: Source, allowed: &[i64]) -> Choice {
+        let chosen = self.choices.iter().find(|(own, _)| *own == key).map(|(_, choice)| *choice);
+        let pick = |values: &[i64]| values[(mix(self.seed, key) % values.len() as u64) as usize];
+        let number = match (chosen, scalar) {
+            (Some(Choice::Number(0)), Scalar::Pointer { .. }) => 0,
+            (Some(alias @ Choice::Alias { .. }), Scalar::Pointer { .. }) => return alias,
+            (None, Scalar::Pointer { .. }) if source == Source::Remote => 0,
+            (_, Scalar::Pointer { .. }) => return Choice::Fresh,
+            (Some(Choice::Number(number)), _) if allowed.is_empty() || allowed.contains(&number) => number,
+            (_, Scalar::Float { .. }) => float_bits(pick(&[0, 2, 3, 4]) as f64 / 2.0, scalar),
+            _ if !allowed.is_empty() => pick(allowed),
+            _ if source == Source::Status => 0,
+            _ if source == Source::Byte => pick(&[0, 0, 97, 97, 98, 99, 49, 65]),
+            _ => pick(&[0, 0, 1, 1, 2, 3, 4, 7]),
+        };
+        Choice::Number(wrapped(scalar, number))
+    }
+}
+
+pub fn strangeness(choice: Choice, scalar: Scalar, source: Source) -> u32 {
+    match (choice, scalar) {
+        (Choice::Fresh, _) => 0,
+        (Choice::Number(bits), Scalar::Float { .. }) => {
+            if float(bits).abs() < 1e6 {
+                0
+            } else {
+                ODD
+            }
+        }
+        (Choice::Number(bits), Scalar::Int { .. }) => match exact(scalar, bits) {
+            0..=8 => 0,
+            _ if source == Source::Byte => u32::from(!(32..127).contains(&bits)),
+            -999..0 if matches!(source, Source::Status | Source::Answer) => 1,
+            9..0x7000_0000 => 1,
+            _ if (bits as u64).is_power_of_two() => 1,
+            _ => ODD,
+        },
+        _ => 1,
+    }
+}
