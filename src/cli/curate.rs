@@ -7,6 +7,7 @@ use serde_json::json;
 use super::check::prove_all;
 use super::terminal::{counted, note, say, say_json, warn};
 use super::{Context, Exit};
+use crate::grade::proof::prove;
 use crate::suite::catalog::{Catalog, Listed, State};
 
 #[derive(Args)]
@@ -54,7 +55,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
     let cases = catalog.load_all(&chosen)?;
     context.warn_of_missing_compilers(&cases);
     let mut taken = Vec::new();
-    for (listed, proof) in chosen.iter().zip(prove_all(context, &cases)) {
+    for (listed, proof) in chosen.iter().zip(prove_all(context, &cases, prove)) {
         proof.problems.iter().for_each(|problem| warn(format!("{}: {problem}", listed.place)));
         if proof.is_sound() || flags.force {
             taken.push(*listed);

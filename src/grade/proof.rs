@@ -28,6 +28,8 @@ const COMMON_WORDS: &str = "about after allocate already because before block bu
 pub struct Proof {
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
+    /// A world in which the bug and the real fix differ, in words.
+    pub reveals: Option<String>,
     /// What was tried and came out as it should.
     #[serde(skip)]
     pub passed: Vec<String>,
@@ -52,6 +54,20 @@ pub fn prove(case: &Case, toolchain: &Toolchain) -> Proof {
         None => {}
     }
     proof.warnings.extend(case.must_mention.iter().filter_map(|term| weakness(case, term)));
+    proof
+}
+
+/// Also looks for a world that reveals the bug, which takes too long for every candidate of the miner.
+pub fn prove_and_reveal(case: &Case, toolchain: &Toolchain) -> Proof {
+    let mut proof = prove(case, toolchain);
+    with_judge(case, toolchain, |judge| {
+        let Some(simulation) = judge.simulation().filter(|_| toolchain.compiler(Language::C).is_ok()) else { return };
+        proof.reveals = simulation.revealing().map(|example| format!("{}.", example.sentence));
+        if proof.reveals.is_none() {
+            let warning = "No invented input reveals the bug, so a fix that differs from the real one stays doubtful.";
+            proof.warnings.push(warning.into());
+        }
+    });
     proof
 }
 

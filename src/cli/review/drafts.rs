@@ -9,7 +9,7 @@ use super::screen::{Page, Screen, with_screen};
 use crate::cli::answer_view::{Line, Tone, edit, lines};
 use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
-use crate::grade::proof::{Proof, prove};
+use crate::grade::proof::{Proof, prove_and_reveal};
 use crate::suite::case::Case;
 use crate::suite::case_writer::set_advisory;
 use crate::suite::catalog::{Catalog, Listed, State};
@@ -84,7 +84,7 @@ impl Review<'_> {
         };
         id.clone_from(&listed.spec.id);
         let case = catalog.load(listed)?;
-        let proof = prove(&case, &self.context.toolchain);
+        let proof = prove_and_reveal(&case, &self.context.toolchain);
         Ok((case, proof))
     }
 
@@ -164,6 +164,7 @@ fn describe(case: &Case, proof: &Proof) -> Vec<Line> {
         true => add(Tone::Good, "Sound".into()),
         false => proof.problems.iter().for_each(|problem| add(Tone::Bad, format!("Unsound: {problem}"))),
     }
+    proof.reveals.iter().for_each(|world| add(Tone::Plain, world.clone()));
     proof.warnings.iter().for_each(|warning| add(Tone::Unsure, format!("Warning: {warning}")));
     for code in &case.code {
         all.extend(lines(Tone::Title, &format!("\nThe real fix, in {}", code.path)));

@@ -67,7 +67,8 @@ pub fn apply(operator: Operator, scalar: Scalar, left: i64, right: i64) -> Optio
     };
     let bits = wrapped(scalar, result as i64);
     let shifts_too_far = matches!(operator, Operator::ShiftLeft | Operator::ShiftRight) && !(0..width).contains(&right);
-    Some((bits, exact(scalar, bits) != result || shifts_too_far))
+    let has_no_quotient = operator == Operator::Remainder && b == -1 && a < -i128::from(largest(scalar));
+    Some((bits, exact(scalar, bits) != result || shifts_too_far || has_no_quotient))
 }
 
 fn apply_to_floats(operator: Operator, scalar: Scalar, a: f64, b: f64) -> i64 {

@@ -1,14 +1,13 @@
 //! Calls: some are run, some have a model, and the others are recorded and given an invented result.
 
 use super::fault::{FaultKind, Step, Stop, fault};
+use super::likeness;
 use super::machine::{Machine, set};
 use super::memory::{Content, Kind, Label, State, Value, Write};
 use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
 use super::world::{Source, mix};
 
 const DEEPEST_CALL: usize = 5;
-/// Bytes of a string that tell it from others.
-const TELLING_BYTES: i64 = 24;
 
 /// A call that was not run.
 pub struct Event<'p> {
@@ -63,7 +62,9 @@ impl<'p> Machine<'p> {
     fn record(&mut self, name: &'p Symbol, call: &'p Call, arguments: Vec<Value>, allowed: &[i64]) -> Step<Value> {
         let (mut digest, mut subject) = (name.key, name.key);
         for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
-            let own = self.digest(argument, *value);
+            let is_count = |next: &&Argument| matches!(next.shape, Shape::Scalar(Scalar::Int { bytes: 8, .. }));
+            let count = call.arguments.get(at + 1).filter(is_count).map(|_| arguments[at + 1].bits);
+            let own = likeness::of(&mut self.memory, argument, *value, count);
             digest = mix(digest, own);
             if !value.is_pointer() {
                 continue;
@@ -131,36 +132,5 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         self.memory.write(address, length, content)
-    }
-
-    /// What a callee could tell of an argument. The wording of a message does not count.
-    fn digest(&mut self, argument: &Argument, value: Value) -> u64 {
-        if !value.is_pointer() {
-            return value.bits as u64;
-        }
-        let object = self.memory.object(value.object);
-        let is_string = argument.shape == Shape::Scalar(Scalar::Pointer { stride: 1 });
-        match object.kind {
-            Kind::Text(text) if text.contains(&b' ') => 1,
-            Kind::Local if argument.is_output => 2,
-            Kind::Local | Kind::Heap | Kind::Text(_) if is_string => {
-                let most = object.size.unwrap_or(0).saturating_sub(value.bits).min(TELLING_BYTES);
-                let bytes = (0..most).map(|at| self.memory.peek(value.plus(at), Scalar::BYTE, None).bits);
-                bytes.take_while(|byte| *byte != 0).fold(3, |digest, byte| mix(digest, byte as u64))
-            }
-            Kind::Local | Kind::Heap => {
-                let part = |write: &Write| match write.content {
-                    Content::Value { value, .. } if value.is_pointer() => {
-                        mix(write.start as u64, self.memory.object(value.object).key)
-                    }
-                    Content::Value { value, .. } if value.bits != 0 => mix(write.start as u64, value.bits as u64),
-                    Content::Initial { object, .. } => self.memory.object(object).key,
-                    _ => 0,
-                };
-                object.writes.iter().map(part).fold(0, u64::wrapping_add)
-            }
-            _ if matches!(argument.shape, Shape::Record { .. }) => object.key,
-            _ => mix(object.key, value.bits as u64),
-        }
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::calls::Event;
 use super::fault::{FaultKind, Stop};
 use super::machine::{MOST_STEPS, Run};
-use super::memory::{Kind, Label, Memory, State, Value};
+use super::memory::{Content, Kind, Label, Memory, Object, State, Value};
 use super::program::{Role, Scalar, Shape};
 use super::stores::Pairing;
 use super::story;
-use super::world::mix;
+use super::world::{Source, mix};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
@@ -84,9 +84,16 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
     };
     let stores = pairing.stores();
     if !is_same_result {
-        let is_code =
-            matches!(fix.result, Shape::Scalar(Scalar::Int { .. })) && expected.origin == 0 && given.origin == 0;
-        let are_failures = is_code && expected.bits != 0 && expected.bits.signum() == given.bits.signum();
+        let is_status = |run: &Run, value: Value| {
+            run.inputs().get((value.origin as usize).wrapping_sub(1)).is_none_or(|input| input.source == Source::Status)
+        };
+        let is_code = matches!(fix.result, Shape::Scalar(Scalar::Int { .. }))
+            && is_status(fix, expected)
+            && is_status(other, given);
+        let are_failures = is_code
+            && expected.bits != 0
+            && given.bits != 0
+            && (expected.origin != 0 || expected.bits.signum() == given.bits.signum());
         all.push(in_ending(if are_failures { Topic::ErrorCode } else { Topic::Result }, fix, other));
     }
     all.extend(stores);
@@ -123,16 +130,10 @@ fn effects<'r, 'p>(run: &'r Run<'p>) -> Vec<&'r Event<'p>> {
     let is_effect = |event: &&Event| match event.call.role {
         Role::Asks => false,
         Role::Releases => {
-            let is_nothing = event.arguments.iter().all(|argument| !argument.is_pointer())
-                || event.arguments.last()
-                    == Some(&Value {
-                        origin: event.arguments.last().map_or(0, |last| last.origin),
-                        ..Value::default()
-                    })
-                    && matches!(
-                        event.call.arguments.last().map(|it| it.shape),
-                        Some(Shape::Scalar(Scalar::Pointer { .. }))
-                    );
+            let mut given = event.call.arguments.iter().zip(&event.arguments);
+            let last_pointer =
+                given.rfind(|(argument, _)| !matches!(argument.shape, Shape::Scalar(Scalar::Int { .. })));
+            let is_nothing = last_pointer.is_some_and(|(_, value)| !value.is_pointer());
             !is_nothing && !wasted.iter().any(|object| uses(event, *object))
         }
         _ => !wasted.contains(&event.result.object),
@@ -183,15 +184,13 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
 /// The blocks that are neither freed nor reachable, each with whether some callee may have kept it.
 fn lost(memory: &Memory, result: Value) -> Vec<(u32, bool)> {
     let all = || memory.objects.iter().zip(1u32..);
-    let is_root = |object: &super::memory::Object| {
-        !object.is_own() && object.state != State::Freed || object.state == State::Released
-    };
+    let is_root = |object: &Object| !object.is_own() && object.state != State::Freed || object.state == State::Released;
     let mut reached: BTreeSet<u32> = BTreeSet::new();
     let mut spread = |mut waiting: Vec<u32>| {
         while let Some(object) = waiting.pop() {
             if reached.insert(object) && memory.object(object).state != State::Freed {
                 waiting.extend(memory.object(object).writes.iter().filter_map(|write| match write.content {
-                    super::memory::Content::Value { value, .. } if value.is_pointer() => Some(value.object),
+                    Content::Value { value, .. } if value.is_pointer() => Some(value.object),
                     _ => None,
                 }));
             }

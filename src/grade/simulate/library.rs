@@ -11,7 +11,7 @@ pub const MODELLED: &str = "malloc calloc realloc free strdup strndup memcpy mem
     strcmp strncmp strcasecmp strncasecmp strcpy strncpy strcat strchr strrchr strstr strspn strcspn strpbrk snprintf sprintf \
     abs labs llabs fabs isnan isinf isinf_sign isfinite isdigit isalpha isalnum isspace isupper islower isxdigit isprint \
     tolower toupper abort unreachable __assert_fail __assert_rtn __errno_location __error add_overflow sub_overflow \
-    mul_overflow bswap16 bswap32 bswap64";
+    floor ceil trunc round atoi atol atoll strtol strtoll strtoul strtoull mul_overflow bswap16 bswap32 bswap64";
 /// No machine has more.
 const LARGEST_BLOCK: u64 = 1 << 44;
 
@@ -19,6 +19,7 @@ impl<'p> Machine<'p> {
     pub fn library(&mut self, model: &str, call: &'p Call, arguments: &[Value]) -> Step<Value> {
         let [a, b, c] = [0, 1, 2].map(|at| arguments.get(at).copied().unwrap_or_default());
         let site = mix(key_of(model.as_bytes()), self.sightings.features.last().copied().unwrap_or_default());
+        let rounded = |how: fn(f64) -> f64| Value { bits: how(float(a.bits)).to_bits() as i64, ..a };
         let truth = |holds: bool| Value::number(holds.into());
         Ok(match model {
             "malloc" => self.allocate(model, call, a.bits),
@@ -36,6 +37,10 @@ impl<'p> Machine<'p> {
             "memset" => self.memory.fill(a, b.bits as u8, c.bits).map(|()| a)?,
             "abs" | "labs" | "llabs" => Value { bits: a.bits.wrapping_abs(), ..a },
             "fabs" => Value { bits: a.bits & i64::MAX, ..a },
+            "floor" => rounded(f64::floor),
+            "ceil" => rounded(f64::ceil),
+            "trunc" => rounded(f64::trunc),
+            "round" => rounded(f64::round),
             "isnan" => truth(float(a.bits).is_nan()),
             "isinf" | "isinf_sign" => truth(float(a.bits).is_infinite()),
             "isfinite" => truth(float(a.bits).is_finite()),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::arithmetic::{self, wrapped};
 use super::calls::Event;
 use super::fault::{FaultKind, Step, Stop, fault};
-use super::memory::{Kind, Label, Memory, Value};
+use super::memory::{Input, Kind, Label, Memory, Value};
 use super::program::{Body, Expr, Function, Instruction, Operator, Program, Scalar, Shape, Yields};
 use super::steering::Sightings;
 use super::world::{Source, World, mix};
@@ -39,6 +39,14 @@ pub struct Run<'p> {
     pub machine: Machine<'p>,
     pub result: Shape,
     pub end: Step<Value>,
+    inputs_read: usize,
+}
+
+impl<'p> Run<'p> {
+    /// Without those that were invented afterwards, to compare it with another.
+    pub fn inputs(&self) -> &[Input<'p>] {
+        &self.machine.memory.inputs[..self.inputs_read]
+    }
 }
 
 pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Followed, world: &'p World) -> Run<'p> {
@@ -65,7 +73,7 @@ pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Follo
         Shape::Nothing => Ok(Value::default()),
         _ => set(value),
     });
-    Run { machine, result: function.result, end }
+    Run { inputs_read: machine.memory.inputs.len(), machine, result: function.result, end }
 }
 
 pub fn parameter_key(at: usize) -> u64 {
@@ -246,7 +254,7 @@ impl<'p> Machine<'p> {
             return fault(FaultKind::DivisionByZero, right);
         };
         match (operator, scalar) {
-            (Operator::Divide | Operator::Remainder, _) => {
+            (Operator::Divide | Operator::Remainder, _) if !overflows => {
                 self.sightings.compare(site, false, scalar, [right, Value::default()])
             }
             (Operator::ShiftLeft, _) if (0..scalar.size() * 8).contains(&right.bits) => {}

@@ -208,7 +208,10 @@ impl<'p> Memory<'p> {
         let mut value = match choice {
             Choice::Number(bits) => Value::number(bits),
             Choice::Fresh => self.shared(key, Kind::Input, label),
-            Choice::Alias { key, offset } => self.shared(key, Kind::Input, label).plus(offset),
+            Choice::Alias { key, offset } => {
+                let kind = self.program.tables.get(&key).map_or(Kind::Input, Kind::Table);
+                self.shared(key, kind, label).plus(offset)
+            }
         };
         if let (Scalar::Pointer { stride }, true) = (scalar, value.is_pointer()) {
             let depth = if let Label::Within { object, .. } = label { self.object(object).depth + 1 } else { 0 };

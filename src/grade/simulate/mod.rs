@@ -6,6 +6,7 @@ mod calls;
 mod difference;
 mod fault;
 mod library;
+mod likeness;
 mod machine;
 mod memory;
 mod program;
@@ -21,7 +22,8 @@ mod versions;
 mod world;
 
 use self::program::Program;
-use self::scene::Scene;
+use self::scene::{Example, Scene};
+use self::world::ODD;
 use super::compiles::CompileCheck;
 use super::finding::Finding;
 use super::subject::{Subject, Version};
@@ -59,28 +61,48 @@ impl Simulation {
         Self { stages: bugs.into_iter().zip(fixes).map(stage).collect() }
     }
 
-    /// A world in which the bug and the real fix differ, in words.
-    pub fn revealing(&self) -> Option<&str> {
+    /// The tamest world in which the bug and the real fix differ.
+    pub fn revealing(&self) -> Option<&Example> {
         let examples = self.stages.iter().flat_map(|stage| &stage.scenes).filter_map(|scene| scene.revealing.as_ref());
-        examples.min_by_key(|example| example.strangeness).map(|example| example.sentence.as_str())
+        examples.min_by_key(|example| example.strangeness)
     }
 
     /// None where running the code cannot tell.
     pub fn judge(&self, compile_check: &CompileCheck, version: &Version) -> Option<Finding> {
         self.revealing()?;
-        let (answers, mut tallies) = (lower(compile_check, version), Vec::new());
-        let mut is_whole = true;
+        let answers = lower(compile_check, version);
+        let (mut findings, mut is_whole) = (Vec::new(), true);
         for Stage { path, bug, fix, scenes } in &self.stages {
             let (_, answer) = answers.iter().find(|(own, _)| own == path)?;
             let followed = versions::followed(fix, &[bug, answer]);
             is_whole &= versions::is_as_fixed_outside([bug, fix, answer], scenes);
             for scene in scenes {
-                versions::is_comparable(fix, answer, scene.entry).then_some(())?;
-                tallies.push(trial::of([bug, fix, answer], scene, &followed));
+                let Some(revealing) = &scene.revealing else { continue };
+                let tally = versions::is_comparable(fix, answer, scene.entry)
+                    .then(|| trial::of([bug, fix, answer], scene, &followed));
+                findings.push(tally.and_then(|tally| verdict::of(&tally, revealing.strangeness / ODD)));
             }
         }
-        let finding = verdict::of(&tallies).filter(|finding| is_whole || finding.holds == Some(false))?;
+        // The worst speaks: a sure failure, a doubtful one, no finding, a doubtful pass.
+        let rank = |finding: &Option<Finding>| match finding {
+            Some(Finding { holds: Some(false), is_doubtful, .. }) => u8::from(*is_doubtful),
+            None => 2,
+            Some(passed) => 4 - u8::from(passed.is_doubtful),
+        };
+        let has_several = findings.len() > 1;
+        let mut finding = findings.into_iter().min_by_key(rank)?.filter(|it| is_whole || it.holds == Some(false))?;
+        if has_several && finding.holds == Some(false) && !finding.is_doubtful && !self.is_plainly_partial(&answers) {
+            finding = finding.doubtful_as("the work may be shared differently between its functions");
+        }
         Some(Finding { evidence: Evidence::Simulated, ..finding })
+    }
+
+    /// Each function is as in the bug or as in the real fix.
+    fn is_plainly_partial(&self, answers: &[(String, Program)]) -> bool {
+        self.stages
+            .iter()
+            .zip(answers)
+            .all(|(stage, (_, answer))| versions::is_mixture([&stage.bug, &stage.fix], answer))
     }
 }
 

@@ -1,7 +1,9 @@
 //! One function that the real fix changes, with the worlds in which to try it.
 
+use std::collections::HashSet;
+
 use super::difference::{self, Difference, Topic};
-use super::fault::Stop;
+use super::fault::{FaultKind, Stop};
 use super::machine::{Followed, Run, run};
 use super::program::Program;
 use super::search::{Search, strangeness_of};
@@ -21,7 +23,7 @@ pub struct Example {
 
 impl Example {
     pub fn new(fix: &Run, other: &Run, who: &str, difference: &Difference) -> Self {
-        let world = story::world(&[&fix.machine.memory, &other.machine.memory]);
+        let world = story::world(&[fix, other]);
         let Difference { fix: own, other: instead, .. } = difference;
         let sentence = match own.as_str() {
             "does not" | "stops short of it" => format!("{world}, {who} {instead}; the real fix {own}"),
@@ -35,6 +37,8 @@ pub struct Scene {
     /// The key of the function.
     pub entry: u64,
     pub worlds: Vec<World>,
+    /// What the bug or the real fix was seen to call.
+    pub callees: HashSet<u64>,
     /// The tamest world that reveals the bug.
     pub revealing: Option<Example>,
 }
@@ -45,7 +49,8 @@ pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, world
 
 /// A world in which the real fix itself goes wrong shows nothing.
 pub fn is_usable(fix: &Run) -> bool {
-    matches!(fix.end, Ok(_) | Err(Stop::Left))
+    let overflows = fix.machine.memory.lapses.iter().any(|lapse| lapse.kind == FaultKind::Overflow);
+    matches!(fix.end, Ok(_) | Err(Stop::Left)) && !overflows
 }
 
 /// Going further into an array is a fault only where that is all that the bug does.
@@ -60,6 +65,7 @@ pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Differen
 impl Scene {
     pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
         let (mut search, mut revealing) = (Search::new(Vec::new()), None::<Example>);
+        let mut callees = HashSet::new();
         while search.steps < if revealing.is_some() { STEPS } else { MOST_STEPS } {
             let world = search.next_world();
             let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
@@ -69,13 +75,12 @@ impl Scene {
             {
                 revealing = Some(Example::new(&fixed, &buggy, "the bug", first));
             }
-            search.learn(
-                &world,
-                &[&fixed, &buggy],
-                symptoms.map_or(0, |symptoms| 1 + u64::from(!symptoms.is_empty())),
-                2,
-            );
+            callees.extend([&fixed, &buggy].iter().flat_map(|run| &run.machine.events).map(|event| event.name.key));
+            // Where the two take different steps, the changed code has been reached.
+            let has_parted = fixed.machine.steps != buggy.machine.steps;
+            let class = symptoms.map_or(0, |symptoms| if symptoms.is_empty() { 1 + u64::from(has_parted) } else { 3 });
+            search.learn(&world, &[&fixed, &buggy], class);
         }
-        Self { entry, worlds: search.into_worlds(), revealing }
+        Self { entry, worlds: search.into_worlds(), callees, revealing }
     }
 }

@@ -28,10 +28,10 @@ pub struct Search {
     pub steps: u64,
 }
 
-/// How unlikely a world is, by its values and by what the real fix, the first run, does in it.
+/// How unlikely and how hard to check a world is, by its values and by what the real fix, the first run, does in it.
 pub fn strangeness_of(runs: &[&Run]) -> u32 {
     let mut costs: Vec<(u64, u32)> = Vec::new();
-    for input in runs.iter().flat_map(|run| &run.machine.memory.inputs) {
+    for input in runs.iter().flat_map(|run| run.inputs()) {
         let cost = strangeness(input.choice, input.scalar, input.source);
         if cost > 0 && costs.iter().all(|(key, _)| *key != input.key) {
             costs.push((input.key, cost));
@@ -40,7 +40,7 @@ pub fn strangeness_of(runs: &[&Run]) -> u32 {
     let fix = &runs[0].machine;
     let is_suspect = fix.has_wrapped || !fix.memory.lapses.is_empty();
     let odd = costs.iter().filter(|(_, cost)| *cost >= ODD).count() as u32 + u32::from(is_suspect);
-    odd * ODD + (costs.len() as u32).min(ODD - 1)
+    odd * ODD + ((costs.len() + runs[0].inputs().len() / 4) as u32).min(ODD - 1)
 }
 
 impl Search {
@@ -93,9 +93,9 @@ impl Search {
         world
     }
 
-    /// `class` tells apart worlds that must each be kept. Only the tests of the first `believed` runs may
+    /// `class` tells apart worlds that must each be kept. Only the tests of the real fix and the bug, which come first, may
     /// make a pointer null: a check that only an answer makes does not show that it can be.
-    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64, believed: usize) {
+    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64) {
         self.steps += runs.iter().map(|run| u64::from(run.machine.steps) + STEPS_TO_START).sum::<u64>();
         let (strangeness, place) = (strangeness_of(runs), self.kept.len());
         if place >= MOST_KEPT {
@@ -113,7 +113,7 @@ impl Search {
         if !is_kept {
             return;
         }
-        let read = || runs.iter().flat_map(|run| &run.machine.memory.inputs);
+        let read = || runs.iter().flat_map(|run| run.inputs());
         let mut kept = Kept { world: world.clone(), nudges: Vec::new(), inputs: Vec::new(), is_notable: class > 1 };
         kept.world.choices.retain(|(key, _)| read().any(|input| input.key == *key));
 
@@ -129,7 +129,7 @@ impl Search {
             };
             let nudges =
                 run.machine.sightings.nudges(&run.machine.memory).into_iter().filter(|nudge| !nudge.choices.is_empty());
-            kept.nudges.extend(nudges.filter(|nudge| at < believed || !is_of_pointer(nudge)));
+            kept.nudges.extend(nudges.filter(|nudge| at < 2 || !is_of_pointer(nudge)));
         }
         self.kept.push(kept);
     }
@@ -148,8 +148,8 @@ fn boundary(random: &mut fastrand::Rng, scalar: Scalar, source: Source) -> i64 {
         (random.u8(..4) == 0, |values: &[i64]| values[random.u32(..values.len() as u32) as usize]);
     match (scalar, source) {
         (Scalar::Float { .. }, _) => {
-            let values = [0.0, -1.0, 0.5, -2.5, 1e10, -1e10, 1e300, f64::INFINITY, f64::NAN];
-            float_bits(values[pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) as usize], scalar)
+            let values = [0.0, -1.0, 0.5, -2.5, 1e10, -1e10, 1e300, f64::INFINITY, f64::NAN, i64::MIN as f64];
+            float_bits(values[pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]) as usize], scalar)
         }
         (_, Source::Byte) => pick(&b"\0\0a0 9zAZ/.-\n\"\\\x80\xff".map(i64::from)),
         (_, Source::Status) => pick(&[0, 1, -1]),

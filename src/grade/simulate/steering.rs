@@ -1,6 +1,6 @@
 //! What a run saw at its comparisons, and the changes to its world that might turn each of them.
 
-use super::arithmetic::{float, float_bits};
+use super::arithmetic::{convert, exact, float, float_bits};
 use super::memory::{Input, Kind, Memory, Value, cell_key};
 use super::program::Scalar;
 use super::world::{Choice, Source, mix};
@@ -9,7 +9,7 @@ use super::world::{Choice, Source, mix};
 const ROUNDS: u8 = 3;
 
 enum Sighting {
-    Comparison { is_ordering: bool, operands: [Value; 2] },
+    Comparison { is_ordering: bool, scalar: Scalar, operands: [Value; 2] },
     Mask([Value; 2]),
     Text { address: Value, bytes: Vec<u8> },
 }
@@ -38,9 +38,7 @@ impl Sightings {
         let outcome = match scalar {
             _ if left.object != right.object => 3,
             Scalar::Float { .. } => float(left.bits).total_cmp(&float(right.bits)) as i128,
-            _ if is_ordering => (super::arithmetic::exact(scalar, left.bits)
-                - super::arithmetic::exact(scalar, right.bits))
-            .clamp(-2, 2),
+            _ if is_ordering => (exact(scalar, left.bits) - exact(scalar, right.bits)).clamp(-2, 2),
             _ => (left.bits != right.bits).into(),
         };
         let round = &mut self.rounds[(mix(site, outcome as u64) % 512) as usize];
@@ -49,7 +47,7 @@ impl Sightings {
             let feature = mix(mix(site, outcome as u64), (*round).into());
             self.features.push(feature);
             if left.origin != 0 || right.origin != 0 {
-                self.seen.push((feature, Sighting::Comparison { is_ordering, operands }));
+                self.seen.push((feature, Sighting::Comparison { is_ordering, scalar, operands }));
             }
         }
     }
@@ -68,12 +66,28 @@ impl Sightings {
     pub fn nudges(&self, memory: &Memory) -> Vec<Nudge> {
         let mut nudges = Vec::new();
         let input_of = |value: Value| memory.inputs.get((value.origin as usize).wrapping_sub(1));
+        let as_twins = |(_, sighting): &(u64, Sighting)| match sighting {
+            Sighting::Comparison { is_ordering: false, operands: [left, right], .. }
+                if left.bits == right.bits && !left.is_pointer() =>
+            {
+                Some([input_of(*left)?.key, input_of(*right)?.key])
+            }
+            _ => None,
+        };
+        let twins: Vec<[u64; 2]> = self.seen.iter().filter_map(as_twins).collect();
         for (site, sighting) in &self.seen {
             let mut options: Vec<Vec<(u64, Choice)>> = Vec::new();
             match sighting {
-                Sighting::Comparison { is_ordering, operands: [left, right] } => {
+                Sighting::Comparison { is_ordering, scalar, operands: [left, right] } => {
                     for (own, other) in [(*left, *right), (*right, *left)] {
                         let Some(input) = input_of(own) else { continue };
+                        let as_input = |value: Value| match (scalar, input.scalar) {
+                            (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => {
+                                Value::number(convert(*scalar, input.scalar, value.bits))
+                            }
+                            _ => value,
+                        };
+                        let (own, other) = (as_input(own), as_input(other));
                         let choices = towards(memory, input, own, other, *is_ordering).into_iter();
                         options.extend(
                             choices.filter(|choice| *choice != input.choice).map(|choice| vec![(input.key, choice)]),
@@ -95,6 +109,13 @@ impl Sightings {
                     options.push(bytes.iter().zip(address.bits..).map(byte).collect());
                 }
             }
+            // Two inputs that were found equal may have to stay so for the run to get as far.
+            let with_twins = |choices: &Vec<(u64, Choice)>| {
+                let [(key, choice)] = choices[..] else { return None };
+                let others = twins.iter().filter(|pair| pair.contains(&key)).flatten().map(|twin| (*twin, choice));
+                Some(others.collect::<Vec<_>>()).filter(|all| !all.is_empty())
+            };
+            options.extend(options.iter().filter_map(with_twins).collect::<Vec<_>>());
             nudges.extend(options.into_iter().zip(0..).map(|(choices, at)| Nudge { aim: mix(*site, at), choices }));
         }
         nudges
@@ -110,7 +131,7 @@ fn towards(memory: &Memory, input: &Input, own: Value, other: Value, is_ordering
         }
         Scalar::Pointer { stride } => {
             let target = memory.object(other.object);
-            if !matches!(target.kind, Kind::Input) || target.key == input.key {
+            if target.is_own() || matches!(target.kind, Kind::Text(_)) || target.key == input.key {
                 return Vec::new();
             }
             let steps: &[i64] = if is_ordering { &[0, 1, 2, 5, -1] } else { &[0] };
@@ -120,11 +141,17 @@ fn towards(memory: &Memory, input: &Input, own: Value, other: Value, is_ordering
         Scalar::Float { .. } => {
             [0.0, 1.0, -1.0].map(|step| Choice::Number(float_bits(float(other.bits) + step, input.scalar))).into()
         }
+        // A call returns -1, 0, 1 or what it is compared with, and not the numbers beside those.
+        Scalar::Int { .. }
+            if input.source == Source::Status && (other.bits.unsigned_abs() <= 1 || gap == 0 && !is_ordering) =>
+        {
+            [0, 1, -1].map(Choice::Number).into()
+        }
         Scalar::Int { .. } => {
             let steps: &[i64] = match input.source {
                 _ if is_ordering => &[0, 1, -1],
                 _ if gap != 0 => &[0],
-                Source::Status | Source::Answer => &[1, -1],
+                Source::Answer => &[1, -1],
                 _ => &[1],
             };
             // The input may count against the value, as in `size - used`.

@@ -89,7 +89,10 @@ impl<'m, 'p> Pairing<'m, 'p> {
                     let (memory, object) =
                         if is_by_fix { (&*self.fix, pair[0].object) } else { (&*self.other, pair[1].object) };
                     let place = story::name(memory, Label::Within { object, offset, size: scalar.size(), member });
-                    let left = |memory, value| format!("leaves {place} = {}", story::value(memory, value, scalar));
+                    let left = |memory, value| match story::value(memory, value, scalar) {
+                        same if same == place => format!("leaves {place} as it was"),
+                        other => format!("leaves {place} = {other}"),
+                    };
                     let topic = Topic::Store(mix(self.fix.object(pair[0].object).key, offset as u64));
                     all.push(Difference::new(topic, left(self.fix, expected), left(self.other, given)));
                 }

@@ -3,11 +3,13 @@
 use super::arithmetic::{exact, float};
 use super::calls::Event;
 use super::fault::{Fault, FaultKind};
-use super::memory::{Input, Kind, Label, Memory, Value};
+use super::machine::Run;
+use super::memory::{Input, Kind, Label, Memory, Value, cell_key};
 use super::program::{Scalar, Shape};
 use super::world::{Choice, Source, strangeness};
 
 const MOST_INPUTS_TOLD: usize = 8;
+const MOST_BYTES_TOLD: usize = 24;
 
 pub fn name(memory: &Memory, label: Label) -> String {
     match label {
@@ -19,11 +21,14 @@ pub fn name(memory: &Memory, label: Label) -> String {
             let base = name(memory, owner.label);
             let is_variable =
                 matches!(owner.kind, Kind::Global | Kind::Local) || matches!(owner.label, Label::Output(_));
+            if let (Label::Output(callee), Some(member)) = (owner.label, member) {
+                return format!("({member} after {callee}())");
+            }
             let index = offset.div_euclid(owner.stride.max(size));
             match member {
+                Some(member) if let Some(rest) = member.strip_prefix("[…]") => format!("{base}[{index}]{rest}"),
                 Some(member) if is_variable => format!("{base}.{member}"),
-                Some(member) if index == 0 || owner.stride == 1 => format!("{base}->{member}"),
-                Some(member) => format!("{base}[{index}].{member}"),
+                Some(member) => format!("{base}->{member}"),
                 None if is_variable && offset == 0 => base,
                 None => format!("{base}[{}]", offset.div_euclid(size.max(1))),
             }
@@ -85,28 +90,45 @@ pub fn fault(memory: &Memory, Fault { kind, at }: Fault) -> String {
 }
 
 /// The inputs that the runs read, as "with n = 3, p = NULL". Where there are many, the unusual ones come first.
-pub fn world(memories: &[&Memory]) -> String {
+pub fn world(runs: &[&Run]) -> String {
     let mut told: Vec<(&Memory, &Input)> = Vec::new();
-    for (memory, input) in memories.iter().flat_map(|memory| memory.inputs.iter().map(move |input| (*memory, input))) {
+    for (memory, input) in
+        runs.iter().flat_map(|run| run.inputs().iter().map(move |input| (&run.machine.memory, input)))
+    {
         if input.choice != Choice::Fresh && told.iter().all(|(_, other)| other.key != input.key) {
             told.push((memory, input));
         }
     }
-    let is_cut = told.len() > MOST_INPUTS_TOLD;
-    if is_cut {
-        told.sort_by_key(|(memory, input)| {
-            let is_chosen = memory.world.choices.iter().any(|(key, _)| *key == input.key);
-            std::cmp::Reverse((strangeness(input.choice, input.scalar, input.source), is_chosen))
-        });
-    }
-    let sentence = |(memory, input): &(&Memory, &Input)| {
+    let mut phrases: Vec<(u32, String)> = Vec::new();
+    while let Some((memory, input)) = told.first().copied() {
+        let is_chosen = |input: &Input| memory.world.choices.iter().any(|(key, _)| *key == input.key);
+        let weight =
+            |input: &Input| strangeness(input.choice, input.scalar, input.source) + u32::from(is_chosen(input));
+        let mut bytes: Vec<&Input> = Vec::new();
+        if let (Source::Byte, Label::Within { object, member: None, .. }) = (input.source, input.label) {
+            let key = |at: usize| cell_key(memory.object(object).key, at as i64, Scalar::BYTE);
+            bytes.extend((0..).map_while(|at| told.iter().map(|(_, input)| *input).find(|input| input.key == key(at))));
+            if bytes.len() > 1 && bytes.iter().any(|byte| byte.key == input.key) {
+                let text: Vec<u8> = bytes.iter().take(MOST_BYTES_TOLD).map(|byte| byte.value.bits as u8).collect();
+                let (text, rest) = text.strip_suffix(&[0]).map_or((&text[..], "…"), |whole| (whole, ""));
+                let most = bytes.iter().map(|byte| weight(byte)).max().unwrap_or(0);
+                phrases.push((most, format!("{} = \"{}{rest}\"", self::object(memory, object), text.escape_ascii())));
+                told.retain(|(_, input)| bytes.iter().all(|byte| byte.key != input.key));
+                continue;
+            }
+        }
         let shown = match input.source {
             Source::Byte => format!("'{}'", [input.value.bits as u8].escape_ascii()),
             _ => value(memory, input.value, input.scalar),
         };
-        format!("{} = {shown}", name(memory, input.label))
-    };
-    let all: Vec<String> = told.iter().take(MOST_INPUTS_TOLD).map(sentence).collect();
+        phrases.push((weight(input), format!("{} = {shown}", name(memory, input.label))));
+        told.remove(0);
+    }
+    let is_cut = phrases.len() > MOST_INPUTS_TOLD;
+    if is_cut {
+        phrases.sort_by_key(|(weight, _)| std::cmp::Reverse(*weight));
+    }
+    let all: Vec<String> = phrases.into_iter().take(MOST_INPUTS_TOLD).map(|(_, phrase)| phrase).collect();
     match all.is_empty() {
         true => "With any valid input".to_owned(),
         false => format!("With {}{}", all.join(", "), if is_cut { ", …" } else { "" }),

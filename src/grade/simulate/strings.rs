@@ -1,10 +1,11 @@
 //! Models of the C library's string functions.
 
+use super::arithmetic::{float, wrapped};
 use super::fault::{FaultKind, Step, Stop};
 use super::machine::{Machine, set};
-use super::memory::{Kind, Value};
+use super::memory::{Kind, Label, Value};
 use super::program::{Call, Scalar};
-use super::world::mix;
+use super::world::{Source, mix};
 
 const NO_LIMIT: u64 = u64::MAX;
 
@@ -64,6 +65,8 @@ impl<'p> Machine<'p> {
                     _ => Value::number(stop.unwrap_or(text.len()) as i64),
                 }
             }
+            _ if model.starts_with("ato") => self.number_in(model, site, a, Value::default(), 10)?,
+            _ if model.starts_with("strto") => self.number_in(model, site, a, b, c.bits)?,
             "sprintf" | "snprintf" => {
                 let (room, rest) = if model == "sprintf" { (NO_LIMIT, 1) } else { (b.bits as u64, 2) };
                 let mut bytes = self.format(site, arguments.get(rest..).unwrap_or_default())?;
@@ -133,6 +136,32 @@ impl<'p> Machine<'p> {
         Ok(Value::default())
     }
 
+    /// Invented strings are too short for large numbers, so a world may also say what a 9 and its sequel amount to.
+    fn number_in(&mut self, model: &str, site: u64, text: Value, end: Value, base: i64) -> Step<Value> {
+        let bytes = plain(&self.string(site, text, NO_LIMIT)?);
+        for (example, at) in ["7\0", "12\0", "9\0", "-3\0", " 1\0", "1x\0"].into_iter().zip(0..) {
+            self.suggest(mix(site, at), text, example.into());
+        }
+        let blanks = bytes.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        let start = blanks + usize::from(matches!(bytes.get(blanks), Some(b'-' | b'+')));
+        let radix = if (2..=36).contains(&base) { base as u32 } else { 10 };
+        let digits: Vec<u32> = bytes[start..].iter().map_while(|byte| char::from(*byte).to_digit(radix)).collect();
+        if end.is_pointer() {
+            let length = if digits.is_empty() { 0 } else { start + digits.len() };
+            self.memory.store(end, Scalar::Pointer { stride: 1 }, None, text.plus(length as i64))?;
+        }
+        let scalar = if model == "atoi" { Scalar::INT } else { Scalar::LONG };
+        if bytes.first() == Some(&b'9') {
+            let key = mix(self.memory.object(text.object).key, !text.bits as u64);
+            let value =
+                self.memory.invent(key, Scalar::LONG, Source::Data, Label::Named("the number that begins with 9"), &[]);
+            return Ok(Value { bits: wrapped(scalar, value.bits), ..value });
+        }
+        let size =
+            digits.iter().fold(0i64, |sum, digit| sum.saturating_mul(radix.into()).saturating_add((*digit).into()));
+        Ok(Value::number(wrapped(scalar, if bytes.get(blanks) == Some(&b'-') { -size } else { size })))
+    }
+
     fn format(&mut self, site: u64, arguments: &[Value]) -> Step<Vec<Value>> {
         let mut arguments = arguments.iter().copied();
         let mut next = || arguments.next().ok_or(Stop::Unknowable);
@@ -162,7 +191,7 @@ impl<'p> Machine<'p> {
                 b'x' | b'p' => format!("{:0width$x}", next()?.bits),
                 b'X' => format!("{:0width$X}", next()?.bits),
                 b'o' => format!("{:0width$o}", next()?.bits),
-                _ => format!("{:.width$e}", super::arithmetic::float(next()?.bits)),
+                _ => format!("{:.width$e}", float(next()?.bits)),
             };
             bytes.extend(as_values(text.as_bytes()));
         }

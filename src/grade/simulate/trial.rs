@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::calls::Event;
 use super::difference::{self, Difference, Topic};
-use super::fault::{FaultKind, Stop};
+use super::fault::FaultKind;
 use super::machine::{Followed, Run};
+use super::memory::Input;
 use super::program::{Program, Role};
 use super::scene::{Example, Scene, is_usable, start, symptoms};
 use super::search::{Search, strangeness_of};
-use super::world::ODD;
+use super::world::{Choice, ODD, Source};
 
 /// Steps after the scene's own worlds.
 const STEPS: u64 = 150_000;
@@ -49,7 +51,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         let mut class = 0;
         if let Some(symptoms) = symptoms {
             let differences = difference::between(&mut fixed, &mut answered);
-            let (conduct, difference) = conduct(&symptoms, differences, [&fixed, &buggy, &answered]);
+            let (conduct, difference) = conduct(scene, &symptoms, differences, [&fixed, &buggy, &answered]);
             let strangeness = strangeness_of(&[&fixed, &buggy, &answered]);
             let (count, tamest) = tally.0.entry((conduct, strangeness / ODD)).or_default();
             *count += 1;
@@ -60,65 +62,55 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
             }
             class = conduct as u64 + 1;
         }
-        search.learn(&world, &[&fixed, &buggy, &answered], class, 2);
+        search.learn(&world, &[&fixed, &buggy, &answered], class);
     }
     tally
 }
 
 fn conduct(
+    scene: &Scene,
     symptoms: &[Difference],
     differences: Option<Vec<Difference>>,
     runs: [&Run; 3],
 ) -> (Conduct, Option<Difference>) {
-    let [fix, bug, answer] = runs;
     let Some(mut differences) = differences else { return (Conduct::Unknown, None) };
-    let is_symptom = |difference: &Difference| symptoms.iter().any(|symptom| symptom.topic == difference.topic);
-    differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(difference));
+    let is_symptom = |difference: &&Difference| symptoms.iter().any(|symptom| symptom.topic == difference.topic);
+    differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(&difference));
     let Some(first) = differences.first() else {
         return (if symptoms.is_empty() { Conduct::Agrees } else { Conduct::Cures }, None);
     };
-    let has_called = |run: &Run, key: u64| run.machine.events.iter().any(|event| event.name.key == key);
-    let has_own_call = answer.machine.events.iter().any(|event| {
-        let is_known = [fix, bug].iter().any(|run| match event.call.role {
-            Role::Asks => run.machine.events.iter().any(|other| other.digest == event.digest),
-            _ => has_called(run, event.name.key),
-        });
-        !is_known
-    });
-    let misses_failure = || {
-        let was_read = |run: &Run, key: u64| run.machine.memory.inputs.iter().any(|input| input.key == key);
-        let failures = fix.machine.memory.inputs.iter().filter(|input| {
-            input.source == super::world::Source::Status
-                && input.choice == super::world::Choice::Number(0)
-                && input.scalar.is_pointer()
-        });
-        failures.into_iter().any(|input| !was_read(answer, input.key))
-    };
-    let is_fault = |difference: &&Difference| match difference.topic {
-        Topic::Fault(FaultKind::Endless) => strangeness_of(&runs) < ODD,
-        topic => matches!(topic, Topic::Fault(_) | Topic::Leak),
-    };
-    let is_as_bug = |difference: &&Difference| {
-        symptoms.iter().any(|symptom| {
-            symptom.topic == difference.topic && symptom.other == difference.other
-                || matches!((symptom.topic, difference.topic), (Topic::Reach(a), Topic::Reach(b)) if a == b)
-        })
-    };
-    let has_other_result = differences.iter().find(|difference| matches!(difference.topic, Topic::Result | Topic::End));
-    let (conduct, shown) = if has_own_call || misses_failure() && !matches!(answer.end, Err(Stop::Fault(_))) {
+    let is_fault = |difference: &&Difference| matches!(difference.topic, Topic::Fault(_) | Topic::Leak);
+    // A slower loop is no endless one.
+    let may_be_slow = first.topic == Topic::Fault(FaultKind::Endless) && strangeness_of(&runs) >= ODD;
+    // Where the bug is a fault, to avoid that is to cure it, whatever else follows from it.
+    let is_faulting_bug = symptoms.iter().any(|symptom| matches!(symptom.topic, Topic::Fault(_)));
+    let is_result = |difference: &&Difference| matches!(difference.topic, Topic::Result | Topic::End);
+    let (conduct, shown) = if may_be_slow || hangs_on_own_call(scene, runs) {
         (Conduct::Unknown, first)
     } else if let Some(fault) = differences.iter().find(is_fault) {
         (Conduct::Faults, fault)
-    } else if matches!(first.topic, Topic::Fault(_)) {
-        (Conduct::Unknown, first)
     } else if symptoms.is_empty() {
         (Conduct::Breaks, first)
-    } else if let Some(kept) = differences.iter().find(is_as_bug) {
+    } else if let Some(kept) = differences.iter().find(is_symptom).filter(|_| !is_faulting_bug) {
         (Conduct::KeepsBug, kept)
-    } else if let Some(result) = has_other_result {
-        (Conduct::CuresWithOtherResult, result)
+    } else if let Some(result) = differences.iter().find(is_result) {
+        (if is_faulting_bug { Conduct::CuresWithOtherResult } else { Conduct::Breaks }, result)
     } else {
         (Conduct::CuresOtherwise, first)
     };
     (conduct, Some(shown.clone()))
+}
+
+/// The answer rests on a call whose meaning is not known, or never makes the call that fails in this world.
+fn hangs_on_own_call(scene: &Scene, [fix, bug, answer]: [&Run; 3]) -> bool {
+    let is_own = |event: &Event| match event.call.role {
+        Role::Asks => [fix, bug].iter().flat_map(|run| &run.machine.events).all(|other| other.digest != event.digest),
+        _ => !scene.callees.contains(&event.name.key),
+    };
+    let is_failure = |input: &&Input| {
+        input.source == Source::Status && input.scalar.is_pointer() && input.choice == Choice::Number(0)
+    };
+    let is_missed = |input: &Input| answer.inputs().iter().all(|own| own.key != input.key);
+    answer.machine.events.iter().any(is_own)
+        || answer.end.is_ok() && fix.inputs().iter().filter(is_failure).any(is_missed)
 }

@@ -54,3 +54,7 @@ pub fn is_as_fixed_outside([bug, fix, answer]: [&Program; 3], scenes: &[Scene]) 
         is_shown || digest(bug, key).is_none() || digest(answer, key) == Some(function.digest)
     })
 }
+
+pub fn is_mixture(versions: [&Program; 2], answer: &Program) -> bool {
+    answer.functions.values().all(|own| versions.iter().any(|it| digest(it, own.name.key) == Some(own.digest)))
+}

@@ -110,7 +110,7 @@ pub fn strangeness(choice: Choice, scalar: Scalar, source: Source) -> u32 {
             _ if source == Source::Byte => u32::from(!(32..127).contains(&bits)),
             -999..0 if matches!(source, Source::Status | Source::Answer) => 1,
             9..0x7000_0000 => 1,
-            _ if (bits as u64).is_power_of_two() => 1,
+
             _ => ODD,
         },
         _ => 1,

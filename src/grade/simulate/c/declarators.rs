@@ -100,7 +100,7 @@ impl<'t> Parser<'t> {
                 "typeof" | "__typeof__" | "__typeof" => named = Some(self.type_of_operand()?),
                 "_Atomic" if self.peek() == "(" => named = Some(self.type_of_operand()?),
                 "_Atomic" => {}
-                "__builtin_va_list" => named = Some(Type::Void.pointer()),
+                "__builtin_va_list" => named = Some(Type::Array(Rc::new(Type::Unknown), Some(3))),
                 _ if TYPE_WORDS.contains(&token) => words.push(token),
                 _ => match self.lookup(token) {
                     Some(Binding::Type(kind)) => named = Some(kind.clone()),

@@ -148,15 +148,10 @@ impl<'t> Parser<'t> {
         let seed = key_of(format!("{parameters:?}").as_bytes());
         let digest = self.tokens[start..end].iter().fold(seed, |digest, token| mix(digest, key_of(token.as_bytes())));
         self.at = start;
-        let body = self.scoped(|parser| parser.body(name, signature, end)).filter(|_| !signature.is_variadic);
-        if body.is_none() && !signature.is_variadic && std::env::var_os("SIMDEBUG").is_some() {
-            eprintln!(
-                "unparsed {name}: {:?}",
-                self.tokens[self.at.saturating_sub(8)..(self.at + 5).min(self.tokens.len())].join(" ")
-            );
-        }
+        let body = self.scoped(|parser| parser.body(name, signature, end));
         (self.at, self.builder) = (end, Builder::default());
         let (name, result) = (Symbol::new(name), self.shape_of(&signature.result));
+        self.program.opaque.extend(signature.is_variadic.then_some(name.key));
         self.program
             .functions
             .insert(name.key, Function { name, parameters, result, body, digest, tokens: end - start });

@@ -196,16 +196,15 @@ impl<'t> Parser<'t> {
             Type::Unknown => None,
             _ => return None,
         };
-        let places = (self.size_of(&record.kind).clamp(8, UNKNOWN_SIZE / 4) / 8) as u64;
-        let places = if let Type::Unknown = record.kind { UNKNOWN_SIZE as u64 / 32 } else { places };
-        let is_complete = matches!(record.kind, Type::Record(at) if !self.records[at].members.is_empty());
-        let offset = (key_of(name.as_bytes()) % places * 8) as i64;
+        // One that the type lacks here belongs to another platform, or to a header that is missing.
+        let offset = (key_of(name.as_bytes()) % (UNKNOWN_SIZE as u64 / 32) * 8) as i64;
         let Member { kind, offset, bits, .. } =
-            known.or((!is_complete).then_some(Member { name, kind: Type::Unknown, offset, bits: None }))?;
+            known.unwrap_or(Member { name, kind: Type::Unknown, offset, bits: None });
         let address = match if let Type::Unknown = record.kind { self.address_of(record)?.expr } else { record.expr } {
             Expr::Number(base) => Expr::Number(base.wrapping_add(offset)),
             base => {
-                let path = path_of(&base).map_or(name.into(), |outer| format!("{outer}.{name}").into());
+                let outer = path_of(&base).or(matches!(base, Expr::Element { .. }).then(|| "[…]".to_owned()));
+                let path = outer.map_or(name.into(), |outer| format!("{outer}.{name}").into());
                 Expr::Member { base: Box::new(base), offset, path }
             }
         };

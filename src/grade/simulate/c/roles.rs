@@ -86,6 +86,7 @@ fn model_of(callee: &Callee) -> Option<&'static str> {
     let pointers: Vec<bool> = callee.arguments.iter().map(|it| is_pointer(it.shape)).collect();
     let name = name.to_lowercase();
     let says = |any: &[&str]| any.iter().any(|part| name.contains(part));
+    let is_free = ["free", "free_", "free_fn", "free_func", "deallocate"].iter().any(|end| name.ends_with(end));
     Some(match (pointers.as_slice(), is_pointer(callee.result)) {
         ([false], true) if says(&["zalloc", "alloc_zero", "alloc0"]) => "calloc",
         ([false], true) if says(&["malloc", "allocate"]) => "malloc",
@@ -96,7 +97,7 @@ fn model_of(callee: &Callee) -> Option<&'static str> {
             "realloc"
         }
         ([true], true) if says(&["strdup"]) => "strdup",
-        ([true], false) if callee.takes_any_pointer && says(&["free", "deallocate"]) => "free",
+        ([true], false) if callee.takes_any_pointer && is_free => "free",
         ([true, false, true, ..], false) if name.ends_with("snprintf") && callee.is_variadic => "snprintf",
         _ => return None,
     })
