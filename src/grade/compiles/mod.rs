@@ -5,7 +5,7 @@ mod left_out;
 mod parsed;
 mod snippet;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::sync::{Mutex, OnceLock};
 
@@ -30,6 +30,8 @@ pub struct Baseline {
     pub gave_up: bool,
     /// The `#if` branches that are not compiled here.
     left_out: HashSet<String>,
+    /// Standard headers that the project's own would include, had its build generated them.
+    lacking: BTreeSet<&'static str>,
 }
 
 /// How much of the touched files is compiled.
@@ -53,6 +55,16 @@ pub struct CompileCheck<'a> {
 
 fn fails(reason: &str) -> Finding {
     Finding::fails(Check::Compiles, reason)
+}
+
+fn include(sources: &mut Files, headers: &BTreeSet<&str>) {
+    let lines: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
+    for text in sources.values_mut() {
+        // After the file's own first header, which may choose what the system's declare.
+        let first = text.find("#include").filter(|at| !text[..*at].contains("#if"));
+        let at = first.and_then(|at| text[at..].find('\n').map(|end| at + end + 1)).unwrap_or(0);
+        text.insert_str(at, &lines);
+    }
 }
 
 /// A header is compiled by the file that includes it, as few stand alone.
@@ -191,10 +203,28 @@ impl<'a> CompileCheck<'a> {
             };
             let markers = left_out::mark(self.subject, &mut sources);
             let mut report = self.compile(compiler, &sources)?;
+            let complaints =
+                report.errors.iter().map(|error| error.message.replace('\'', " ")).collect::<Vec<_>>().join("\n");
+            let mut lacking = standard_names::headers_for(self.language(), &complaints, "");
+            if !lacking.is_empty() && self.subject.case.files.is_some() {
+                include(&mut sources, &lacking);
+                match self.compile(compiler, &sources)? {
+                    again if again.errors.len() < report.errors.len() => report = again,
+                    _ => lacking.clear(),
+                }
+            } else {
+                lacking.clear();
+            }
             let left_out = left_out::unreached(markers, &mut report.errors);
             let mut errors = HashMap::new();
             report.errors.iter().for_each(|error| *errors.entry(error.message.clone()).or_default() += 1);
-            Ok(Baseline { errors, first_error: report.errors.into_iter().next(), gave_up: report.gave_up, left_out })
+            Ok(Baseline {
+                errors,
+                first_error: report.errors.into_iter().next(),
+                gave_up: report.gave_up,
+                left_out,
+                lacking,
+            })
         });
         baseline.as_ref().map_err(|fault| fault.kind().into())
     }
@@ -210,6 +240,7 @@ impl<'a> CompileCheck<'a> {
 
     fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
         let baseline = self.baseline(compiler, reach)?;
+        include(&mut sources, &baseline.lacking);
         let mut report = self.new_errors(compiler, &sources, baseline)?;
         if !report.errors.is_empty() && self.add_standard_headers(&mut sources, code) {
             report = Some(self.new_errors(compiler, &sources, baseline)?)
@@ -239,17 +270,14 @@ impl<'a> CompileCheck<'a> {
 
     /// A prompt shows no `#include` lines, so a model cannot know that a standard one is missing.
     fn add_standard_headers(&self, sources: &mut Files, code: &[&str]) -> bool {
-        let language = compiler_language(self.subject.case).unwrap_or(Language::C);
         let originals: Vec<&str> = self.subject.units.iter().map(|unit| unit.before.as_str()).collect();
-        let headers = standard_names::headers_for(language, &code.join("\n"), &originals.join("\n"));
-        let lines: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
-        for text in sources.values_mut() {
-            // After the file's own first header, which may choose what the system's declare.
-            let first = text.find("#include").filter(|at| !text[..*at].contains("#if"));
-            let at = first.and_then(|at| text[at..].find('\n').map(|end| at + end + 1)).unwrap_or(0);
-            text.insert_str(at, &lines);
-        }
+        let headers = standard_names::headers_for(self.language(), &code.join("\n"), &originals.join("\n"));
+        include(sources, &headers);
         !headers.is_empty()
+    }
+
+    fn language(&self) -> Language {
+        compiler_language(self.subject.case).unwrap_or(Language::C)
     }
 
     fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<Report> {
@@ -281,6 +309,7 @@ impl<'a> CompileCheck<'a> {
     pub fn preprocessed(&self, version: &Version) -> Vec<(String, String)> {
         let Ok(compiler) = self.toolchain.compiler(Language::C) else { return Vec::new() };
         let mut sources = self.sources(version, Reach::Whole);
+        self.baseline(compiler, Reach::Near).iter().for_each(|baseline| include(&mut sources, &baseline.lacking));
         self.add_standard_headers(&mut sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>());
         let texts = self.in_workspace(&sources, |workspace| {
             let text =

@@ -6,6 +6,7 @@ use super::normal::Normal;
 use super::variant::{self, Variant};
 use crate::grade::finding::Finding;
 use crate::suite::spec::Check;
+use crate::syntax::Language;
 
 /// Steps between two edits that still count as one place.
 const NEAR: usize = 1;
@@ -44,7 +45,9 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
         let finding =
             fails(&format!("It changes nothing near line {} of the code, where the real fix is", real.lines[0] + 1));
         let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
-        return if changes_other_code || is_related { finding.doubtful() } else { finding };
+        // C is worth running first: a check further up can make the faulty line safe.
+        let can_be_run = comparer.subject.units.iter().all(|unit| unit.language == Language::C);
+        return if changes_other_code || is_related || can_be_run { finding.doubtful() } else { finding };
     }
     let leaves_unit = |hunk: &Hunk| answer.hunks.iter().all(|own| own.unit != hunk.unit);
     let mut brought_in =

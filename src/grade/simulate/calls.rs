@@ -74,7 +74,7 @@ impl<'p> Machine<'p> {
                 State::Released if value.bits == 0 => self.memory.lapse(FaultKind::UseAfterRelease, *value),
                 _ => {}
             }
-            if at == 0 && matches!(self.memory.object(value.object).kind, Kind::Input) {
+            if at == 0 && argument.is_writable && matches!(self.memory.object(value.object).kind, Kind::Input) {
                 subject = mix(subject, own);
             }
         }
@@ -88,12 +88,12 @@ impl<'p> Machine<'p> {
             return Ok(result);
         }
         self.last_call = key;
+        self.note_ownership(call, &arguments);
         for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
             if argument.is_writable && value.is_pointer() {
                 self.scribble(mix(key, at as u64), name, argument, *value)?;
             }
         }
-        self.note_ownership(call, &arguments);
         self.events.push(Event { name, call, arguments, result, digest });
         if call.role == Role::NeverReturns { Err(Stop::Left) } else { Ok(result) }
     }
@@ -108,6 +108,24 @@ impl<'p> Machine<'p> {
             let is_address =
                 matches!(argument.value, Expr::Member { .. }) || matches!(argument.shape, Shape::Record { .. });
             if is_release && value.bits == 0 && !is_address && matches!(object.kind, Kind::Input | Kind::Heap) {
+                object.state = State::Released;
+            } else if is_release && matches!(object.kind, Kind::Local) && !is_address {
+                self.release_members(value.object);
+            }
+        }
+    }
+
+    /// A local structure is released for the sake of the buffers that callees put in it.
+    fn release_members(&mut self, local: u32) {
+        let filled_from =
+            |write: &Write| if let Content::Initial { object, .. } = write.content { Some(object) } else { None };
+        let mut sources: Vec<u32> = self.memory.object(local).writes.iter().filter_map(filled_from).collect();
+        sources.retain(|source| matches!(self.memory.object(*source).label, Label::Output(_)));
+        for object in &mut self.memory.objects {
+            if matches!(object.label, Label::Within { object, .. } if sources.contains(&object))
+                && object.stride == 1
+                && object.state == State::Live
+            {
                 object.state = State::Released;
             }
         }

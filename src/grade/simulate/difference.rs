@@ -28,6 +28,12 @@ pub enum Topic {
     Reach(u64),
 }
 
+impl Topic {
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Fault(_) | Self::Leak | Self::Freed(_))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub topic: Topic,

@@ -84,7 +84,8 @@ impl<'p> Machine<'p> {
         let kind = key_of(model.as_bytes());
         let (key, label) = (mix(kind, self.count(kind)), Label::Result(&call.name.name));
         let chance = self.memory.invent(key, Scalar::Pointer { stride: 1 }, Source::Status, label, &[]);
-        let has_room = chance.is_pointer() && (size as u64) < LARGEST_BLOCK;
+        // By custom, `xmalloc` and its kin end the program instead.
+        let has_room = (chance.is_pointer() || call.name.name.starts_with('x')) && (size as u64) < LARGEST_BLOCK;
         Value {
             origin: chance.origin,
             ..if has_room { self.memory.create(Kind::Heap, label, Some(size)) } else { Value::default() }

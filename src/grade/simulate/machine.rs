@@ -29,6 +29,8 @@ pub struct Machine<'p> {
     pub call_counts: Vec<u64>,
     pub last_call: u64,
     pub active: Vec<&'p Function>,
+    /// The keys of the functions that were run.
+    pub entered: Vec<u64>,
     slots: Vec<Value>,
     frame: usize,
     depth: u32,
@@ -60,6 +62,7 @@ pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Follo
         call_counts: Vec::new(),
         last_call: 0,
         active: Vec::new(),
+        entered: Vec::new(),
         slots: Vec::with_capacity(64),
         frame: 0,
         depth: 0,
@@ -100,6 +103,7 @@ impl<'p> Machine<'p> {
         self.slots.extend(arguments.iter().take(function.parameters.len()));
         self.slots.resize(self.frame + body.slots, Value::UNSET);
         self.active.push(function);
+        self.entered.push(function.name.key);
         let returned = self.execute(body, &body.code)?;
         self.active.pop();
         self.slots.truncate(self.frame);

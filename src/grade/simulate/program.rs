@@ -183,6 +183,8 @@ pub enum Role {
     /// Has a model under this name.
     Library(&'static str),
     Logs,
+    /// Reports an error, and may not return.
+    Complains,
     Releases,
     Asks,
     NeverReturns,

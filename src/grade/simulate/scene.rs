@@ -8,7 +8,7 @@ use super::machine::{Followed, Run, run};
 use super::program::Program;
 use super::search::{Search, strangeness_of};
 use super::story;
-use super::world::World;
+use super::world::{ODD, World};
 
 /// Steps for finding worlds, and how many more are spent while none reveals the bug.
 const STEPS: u64 = 500_000;
@@ -39,6 +39,8 @@ pub struct Scene {
     pub worlds: Vec<World>,
     /// What the bug or the real fix was seen to call.
     pub callees: HashSet<u64>,
+    /// In some world the bug faults or leaks, so that is what the fix is for.
+    pub is_about_fault: bool,
     /// The tamest world that reveals the bug.
     pub revealing: Option<Example>,
 }
@@ -65,7 +67,7 @@ pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Differen
 impl Scene {
     pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
         let (mut search, mut revealing) = (Search::new(Vec::new()), None::<Example>);
-        let mut callees = HashSet::new();
+        let (mut callees, mut fault_tier) = (HashSet::new(), u32::MAX);
         while search.steps < if revealing.is_some() { STEPS } else { MOST_STEPS } {
             let world = search.next_world();
             let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
@@ -76,11 +78,16 @@ impl Scene {
                 revealing = Some(Example::new(&fixed, &buggy, "the bug", first));
             }
             callees.extend([&fixed, &buggy].iter().flat_map(|run| &run.machine.events).map(|event| event.name.key));
+            callees.extend(fixed.machine.entered.iter().chain(&buggy.machine.entered));
+            if symptoms.iter().flatten().any(|symptom| symptom.topic.is_fault()) {
+                fault_tier = fault_tier.min(strangeness_of(&[&fixed, &buggy]) / ODD);
+            }
             // Where the two take different steps, the changed code has been reached.
             let has_parted = fixed.machine.steps != buggy.machine.steps;
             let class = symptoms.map_or(0, |symptoms| if symptoms.is_empty() { 1 + u64::from(has_parted) } else { 3 });
             search.learn(&world, &[&fixed, &buggy], class);
         }
-        Self { entry, worlds: search.into_worlds(), callees, revealing }
+        let is_about_fault = revealing.as_ref().is_some_and(|tamest| fault_tier <= tamest.strangeness / ODD);
+        Self { entry, worlds: search.into_worlds(), callees, is_about_fault, revealing }
     }
 }

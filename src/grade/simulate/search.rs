@@ -39,7 +39,7 @@ pub fn strangeness_of(runs: &[&Run]) -> u32 {
     }
     let fix = &runs[0].machine;
     let is_suspect = fix.has_wrapped || !fix.memory.lapses.is_empty();
-    let odd = costs.iter().filter(|(_, cost)| *cost >= ODD).count() as u32 + u32::from(is_suspect);
+    let odd = costs.iter().map(|(_, cost)| cost / ODD).sum::<u32>() + u32::from(is_suspect);
     odd * ODD + ((costs.len() + runs[0].inputs().len() / 4) as u32).min(ODD - 1)
 }
 

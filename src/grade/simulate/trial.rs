@@ -28,6 +28,8 @@ pub enum Conduct {
     CuresWithOtherResult,
     /// It differs, after a call that only it makes or in a way that cannot be followed.
     Unknown,
+    /// Where the bug shows, it does as neither, or differs only in a call or in how far it reads.
+    Deviates,
     /// It differs where the bug does not show.
     Breaks,
     KeepsBug,
@@ -85,14 +87,35 @@ fn conduct(
     // Where the bug is a fault, to avoid that is to cure it, whatever else follows from it.
     let is_faulting_bug = symptoms.iter().any(|symptom| matches!(symptom.topic, Topic::Fault(_)));
     let is_result = |difference: &&Difference| matches!(difference.topic, Topic::Result | Topic::End);
-    let (conduct, shown) = if may_be_slow || hangs_on_own_call(scene, runs) {
+    let [fix, bug, answer] = runs;
+    let complains = |run: &Run| run.machine.events.iter().filter(|event| event.call.role == Role::Complains).count();
+    let is_untried = |key: &u64| !scene.callees.contains(key) && bug.machine.memory.program.functions.contains_key(key);
+    let fault = differences.iter().find(is_fault);
+    let (conduct, shown) = if may_be_slow
+        || hangs_on_own_call(scene, runs)
+        || fault.is_some() && answer.machine.entered.iter().any(is_untried)
+    {
         (Conduct::Unknown, first)
-    } else if let Some(fault) = differences.iter().find(is_fault) {
+    } else if let Some(fault) = fault {
         (Conduct::Faults, fault)
     } else if symptoms.is_empty() {
         (Conduct::Breaks, first)
+    } else if complains(fix) > complains(bug) && complains(answer) > 0 && answer.machine.steps != bug.machine.steps {
+        (Conduct::CuresOtherwise, first)
     } else if let Some(kept) = differences.iter().find(is_symptom).filter(|_| !is_faulting_bug) {
-        (Conduct::KeepsBug, kept)
+        let is_as_bug =
+            differences.len() == symptoms.len() && differences.iter().zip(symptoms).all(|(a, b)| a.other == b.other);
+        let is_incidental =
+            scene.is_about_fault && symptoms.iter().all(|it| matches!(it.topic, Topic::Store(_) | Topic::Reach(_)));
+        let conduct = match kept.topic {
+            _ if is_incidental && is_as_bug => Conduct::CuresOtherwise,
+            Topic::Reach(_) if answer.machine.steps != bug.machine.steps => Conduct::Deviates,
+            Topic::MissingCall(_) | Topic::ExtraCall(_) | Topic::Order | Topic::Store(_) if !is_as_bug => {
+                Conduct::Deviates
+            }
+            _ => Conduct::KeepsBug,
+        };
+        (conduct, kept)
     } else if let Some(result) = differences.iter().find(is_result) {
         (if is_faulting_bug { Conduct::CuresWithOtherResult } else { Conduct::Breaks }, result)
     } else {

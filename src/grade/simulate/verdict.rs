@@ -16,18 +16,23 @@ pub fn of(tally: &Tally, tier: u32) -> Option<Finding> {
         conducts.iter().find_map(|conduct| tame(*conduct).find_map(|(_, example)| example.as_ref()))
     };
     let (cured, has_unknown) = (count(Conduct::Cures), count(Conduct::Unknown) > 0);
-    if let Some(example) = tamest(&[Conduct::Faults, Conduct::KeepsBug, Conduct::Breaks]) {
+    if let Some(example) = tamest(&[Conduct::Faults, Conduct::KeepsBug, Conduct::Breaks, Conduct::Deviates]) {
         let finding = Finding::fails(Check::Fix, &example.sentence);
         // Doing as the real fix in some revealing worlds and not in others is also what a right answer does that
         // leans on an invariant.
-        let is_mixed = match count(Conduct::KeepsBug) {
+        let is_mixed = match count(Conduct::KeepsBug) + count(Conduct::Deviates) {
             0 => count(Conduct::Breaks) * RARE < cured,
             _ => cured > 0,
         };
         return Some(match () {
             () if count(Conduct::Faults) > 0 => finding,
-            () if has_unknown => finding.doubtful_as("it also makes a call that cannot be followed"),
+            () if tally.0.keys().any(|(conduct, _)| *conduct == Conduct::Unknown) => {
+                finding.doubtful_as("it also makes a call that cannot be followed")
+            }
             () if is_mixed => finding.doubtful_as("such inputs may not occur"),
+            () if count(Conduct::KeepsBug) + count(Conduct::Breaks) == 0 => {
+                finding.doubtful_as("that may come to the same")
+            }
             () => finding,
         });
     }

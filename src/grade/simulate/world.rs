@@ -111,7 +111,8 @@ pub fn strangeness(choice: Choice, scalar: Scalar, source: Source) -> u32 {
             -999..0 if matches!(source, Source::Status | Source::Answer) => 1,
             9..0x7000_0000 => 1,
 
-            _ => ODD,
+            -0x7000_0000..0 => ODD,
+            _ => 2 * ODD,
         },
         _ => 1,
     }

@@ -61,6 +61,8 @@ pub fn of(callee: &Callee) -> Role {
         || callee.arguments.iter().any(is_to_stderr)
     {
         Role::Logs
+    } else if is_complaint && has_message {
+        Role::Complains
     } else if has_pointer && words.iter().any(|word| RELEASING.iter().any(|verb| word.ends_with(verb))) {
         Role::Releases
     } else if !is_void
