@@ -9,6 +9,8 @@ pub struct Finding {
     /// None if the check cannot run here.
     pub holds: Option<bool>,
     pub is_doubtful: bool,
+    /// Doubtful, but a second sign would settle it.
+    pub is_nearly_sure: bool,
     pub evidence: Evidence,
     /// One sentence, without its full stop.
     pub reason: String,
@@ -19,7 +21,15 @@ pub struct Finding {
 impl Finding {
     fn new(check: Check, holds: Option<bool>, reason: &str) -> Self {
         let evidence = if check == Check::Fix { Evidence::Matched } else { Evidence::Rubric };
-        Self { check, holds, is_doubtful: false, evidence, reason: reason.to_owned(), detail: Vec::new() }
+        Self {
+            check,
+            holds,
+            is_doubtful: false,
+            is_nearly_sure: false,
+            evidence,
+            reason: reason.to_owned(),
+            detail: Vec::new(),
+        }
     }
 
     pub fn holds(check: Check, reason: &str) -> Self {
@@ -36,6 +46,10 @@ impl Finding {
 
     pub fn doubtful(self) -> Self {
         Self { is_doubtful: true, ..self }
+    }
+
+    pub fn nearly_sure(self) -> Self {
+        Self { is_nearly_sure: true, ..self.doubtful() }
     }
 
     /// Doubtful, with the cause added to the reason.

@@ -162,7 +162,7 @@ impl<'a> Judge<'a> {
         let comparer = self.comparer();
         let answered = comparer.normalise(&reading.version);
         let fix = case.has(Check::Fix).then(|| comparer.judge(&reading.version, &answered));
-        let needs_running = fix.as_ref().is_some_and(|fix| fix.is_doubtful);
+        let suspicion = fix.as_ref().filter(|fix| fix.is_doubtful).map(|fix| fix.is_nearly_sure);
         let mut fix = fix.map(|fix| with_doubts(fix, reading, &answered));
         let is_settled =
             case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
@@ -174,9 +174,10 @@ impl<'a> Judge<'a> {
             row.compiles = compiles.holds;
             findings.push(compiles);
         }
-        if needs_running
+        if let Some(is_suspected) = suspicion
             && row.compiles == Some(true)
-            && let Some(simulated) = self.simulation().and_then(|it| it.judge(&self.compile_check, &reading.version))
+            && let Some(simulated) =
+                self.simulation().and_then(|it| it.judge(&self.compile_check, &reading.version, is_suspected))
         {
             fix = Some(with_doubts(simulated, reading, &answered));
         }

@@ -25,7 +25,7 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
     let has = |change: &Change, hunk: &Hunk| change.hunks.iter().any(|other| other.is_same(hunk));
     let real_hunks_made = real.hunks.iter().filter(|hunk| has(answer, hunk)).count();
     if 0 < real_hunks_made && real_hunks_made == answer.hunks.len() && real_hunks_made < real.hunks.len() {
-        return fails("It makes only a part of the real fix").doubtful();
+        return fails("It makes only a part of the real fix").nearly_sure();
     }
     match variant::find(&comparer.fixed, version, &Change::between(&comparer.fixed, version)) {
         Some(Variant::Wording) if !answer.is_only_wording() => {
@@ -37,8 +37,8 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
         Some(Variant::Operator) if !changes_other_code => {
             return fails("It is the real fix but for an operator or a bound");
         }
-        Some(Variant::Order | Variant::FreeOrder) => return fails("It is the real fix in another order").doubtful(),
-        Some(_) => return fails("It is the real fix but for one operand or test").doubtful(),
+        Some(Variant::Order | Variant::FreeOrder) => return fails("It is the real fix in another order").nearly_sure(),
+        Some(_) => return fails("It is the real fix but for one operand or test").nearly_sure(),
         None => {}
     }
     if !real.hunks.is_empty() && !real.hunks.iter().any(|hunk| is_near(hunk, answer)) {
@@ -47,7 +47,11 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
         let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
         // C is worth running first: a check further up can make the faulty line safe.
         let can_be_run = comparer.subject.units.iter().all(|unit| unit.language == Language::C);
-        return if changes_other_code || is_related || can_be_run { finding.doubtful() } else { finding };
+        return match changes_other_code || is_related {
+            true => finding.doubtful(),
+            false if can_be_run => finding.nearly_sure(),
+            false => finding,
+        };
     }
     let leaves_unit = |hunk: &Hunk| answer.hunks.iter().all(|own| own.unit != hunk.unit);
     let mut brought_in =
@@ -55,7 +59,7 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
     let flaw = if real.hunks.iter().any(leaves_unit) {
         "It leaves alone a function that the real fix changes"
     } else if real_hunks_made == real.hunks.len() && real_hunks_made < answer.hunks.len() {
-        "It makes the real fix, and another change that may break something"
+        return fails("It makes the real fix, and another change that may break something").nearly_sure();
     } else if answer.hunks.iter().any(|hunk| !hunk.old.is_empty() && !is_near(hunk, real)) {
         "It also rewrites code that the real fix leaves alone"
     } else if coverage(&real.pieces, &answer.pieces) == 0.0

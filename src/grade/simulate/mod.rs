@@ -68,7 +68,7 @@ impl Simulation {
     }
 
     /// None where running the code cannot tell.
-    pub fn judge(&self, compile_check: &CompileCheck, version: &Version) -> Option<Finding> {
+    pub fn judge(&self, compile_check: &CompileCheck, version: &Version, is_suspected: bool) -> Option<Finding> {
         self.revealing()?;
         let answers = lower(compile_check, version);
         let (mut findings, mut is_whole) = (Vec::new(), true);
@@ -80,7 +80,7 @@ impl Simulation {
                 let Some(revealing) = &scene.revealing else { continue };
                 let tally = versions::is_comparable(fix, answer, scene.entry)
                     .then(|| trial::of([bug, fix, answer], scene, &followed));
-                findings.push(tally.and_then(|tally| verdict::of(&tally, revealing.strangeness / ODD)));
+                findings.push(tally.and_then(|tally| verdict::of(&tally, revealing.strangeness / ODD, is_suspected)));
             }
         }
         // The worst speaks: a sure failure, a doubtful one, no finding, a doubtful pass.

@@ -5,11 +5,9 @@ use super::trial::{Conduct, Tally};
 use crate::grade::finding::Finding;
 use crate::suite::spec::Check;
 
-/// A break in fewer worlds than one in this many cured ones is likely in worlds that cannot occur.
-const RARE: u32 = 20;
-
 /// `tier` is how many odd values the tamest revealing world has. Worlds with more only raise doubt.
-pub fn of(tally: &Tally, tier: u32) -> Option<Finding> {
+/// `is_suspected` says that the edit looks like the real fix spoilt, which one counterexample confirms.
+pub fn of(tally: &Tally, tier: u32, is_suspected: bool) -> Option<Finding> {
     let tame = |conduct| tally.0.range((conduct, 0)..=(conduct, tier)).map(|(_, seen)| seen);
     let count = |conduct| tame(conduct).map(|(count, _)| count).sum::<u32>();
     let tamest = |conducts: &[Conduct]| -> Option<&Example> {
@@ -18,21 +16,16 @@ pub fn of(tally: &Tally, tier: u32) -> Option<Finding> {
     let (cured, has_unknown) = (count(Conduct::Cures), count(Conduct::Unknown) > 0);
     if let Some(example) = tamest(&[Conduct::Faults, Conduct::KeepsBug, Conduct::Breaks, Conduct::Deviates]) {
         let finding = Finding::fails(Check::Fix, &example.sentence);
-        // Doing as the real fix in some revealing worlds and not in others is also what a right answer does that
-        // leans on an invariant.
-        let is_mixed = match count(Conduct::KeepsBug) + count(Conduct::Deviates) {
-            0 => count(Conduct::Breaks) * RARE < cured,
-            _ => cured > 0,
-        };
+        let [faults, kept, deviates, breaks] =
+            [Conduct::Faults, Conduct::KeepsBug, Conduct::Deviates, Conduct::Breaks].map(count);
+        // A right answer that leans on an invariant cures the bug in many worlds, and fails in those that break it.
+        let mostly_cures = (kept + deviates) * 3 <= (cured + count(Conduct::CuresOtherwise)) * 7 && cured > 0;
         return Some(match () {
-            () if count(Conduct::Faults) > 0 => finding,
-            () if tally.0.keys().any(|(conduct, _)| *conduct == Conduct::Unknown) => {
-                finding.doubtful_as("it also makes a call that cannot be followed")
-            }
-            () if is_mixed => finding.doubtful_as("such inputs may not occur"),
-            () if count(Conduct::KeepsBug) + count(Conduct::Breaks) == 0 => {
-                finding.doubtful_as("that may come to the same")
-            }
+            () if is_suspected => finding,
+            () if has_unknown => finding.doubtful_as("it also makes a call that cannot be followed"),
+            () if faults > 0 => finding,
+            () if mostly_cures => finding.doubtful_as("such inputs may not occur"),
+            () if deviates > 0 && breaks == 0 => finding.doubtful_as("that may come to the same"),
             () => finding,
         });
     }
