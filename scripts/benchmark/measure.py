@@ -20,18 +20,19 @@ Command = Sequence[str | Path]
 @dataclass
 class Cost:
     seconds: float
+    processor_seconds: float
     mebibytes: float
 
 
-def cost_of(command: Command) -> Cost:
-    """Wall time, and the peak memory of the largest process."""
+def cost_of(command: Command, may_fail: bool = False) -> Cost:
+    """With its children. The memory is that of the largest process."""
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+    if status != 0 and not may_fail:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     unit = 1 << 20 if sys.platform == "darwin" else 1 << 10
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / unit)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 
 
 def compare(title: str, ours: Callable[[], Cost], baseline: Callable[[], Cost]) -> None:

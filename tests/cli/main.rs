@@ -1,12 +1,16 @@
 //! Drives the real binary, on repositories and loopback servers that the tests make.
 
+mod answer_forms;
 mod bad_input;
+mod comparing_edits;
+mod compiling;
 mod drafting;
 mod finding_fixes;
 mod histories;
 mod home_made;
 mod reviewing;
 mod runs;
+mod simulating;
 mod support;
 mod trying;
 mod whole_loop;

@@ -51,8 +51,8 @@ fn an_edit_is_proved_again_at_once() {
 
 #[test]
 fn the_terminal_is_restored_after_ctrl_c_and_after_a_signal() {
-    let (folder, _) = drafted();
     for is_signalled in [false, true] {
+        let (folder, _) = drafted();
         let script = r#"before=$(stty -g); sh -c 'echo $$ >pid; exec "$0" review' "$BINARY"; status=$?
             [ "$before" = "$(stty -g)" ] && echo "restored $status""#;
         let terminal = Terminal::start(&folder, script);

@@ -1,5 +1,7 @@
 //! Runs the bug, the real fix and an answer on the same invented inputs, and compares what they do.
 
+#[cfg(test)]
+mod against_compiler;
 mod arithmetic;
 mod c;
 mod calls;

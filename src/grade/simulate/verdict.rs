@@ -21,7 +21,7 @@ pub fn of(tally: &Tally, tier: u32, is_suspected: bool) -> Option<Finding> {
         // A right answer that leans on an invariant cures the bug in many worlds, and fails in those that break it.
         let mostly_cures = (kept + deviates) * 3 <= (cured + count(Conduct::CuresOtherwise)) * 7 && cured > 0;
         return Some(match () {
-            () if is_suspected => finding,
+            () if is_suspected || kept > 0 && deviates + breaks == 0 => finding,
             () if has_unknown => finding.doubtful_as("it also makes a call that cannot be followed"),
             () if faults > 0 => finding,
             () if mostly_cures => finding.doubtful_as("such inputs may not occur"),

@@ -149,3 +149,9 @@ impl Output {
         json_lines(&self.out)
     }
 }
+
+/// As in the tables: `pass`, `fail?` and so on.
+pub fn verdicts(rows: &[Value]) -> Vec<String> {
+    let doubt = |row: &Value| if row["doubtful"] == true { "?" } else { "" };
+    rows.iter().map(|row| format!("{}{}", row["outcome"].as_str().unwrap(), doubt(row))).collect()
+}

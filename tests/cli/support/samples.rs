@@ -84,3 +84,12 @@ pub fn one_fix(path: &str, text: &str, (old, new): (&str, &str), message: &str) 
     let case = folder.json("list --drafts").remove(0);
     (folder, case)
 }
+
+/// A folder with the case `a`, of one function before and after its fix, below `preamble` in its file.
+pub fn code_case(path: &str, preamble: &str, before: &str, after: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write(&format!("snippets/a/{path}"), format!("{preamble}\n{before}\n"));
+    let code = format!("[[code]]\npath = '{path}'\nbefore = '''\n{before}'''\nafter = '''\n{after}'''\n");
+    folder.write("cases/a.toml", format!("id = 'a'\nquestion = 'Fix it.'\nfiles = 'snippets/a'\n{code}"));
+    folder
+}
