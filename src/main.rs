@@ -11,6 +11,10 @@ mod run;
 mod suite;
 mod syntax;
 
+/// Grading and simulating spend a fifth of their time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

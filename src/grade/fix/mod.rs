@@ -16,7 +16,7 @@ pub use self::invented::is_library_error;
 pub use self::normal::Normal;
 pub use self::stray::stray_lines;
 use super::finding::Finding;
-use super::subject::{Subject, Version};
+use super::subject::{Subject, Unit, Version};
 use crate::suite::spec::Check;
 use crate::syntax::lexer;
 
@@ -46,10 +46,19 @@ impl<'a> Comparer<'a> {
     }
 
     pub fn normalise(&self, version: &Version) -> Answered {
-        let units = self.subject.units.iter().zip(&version.units).zip(&self.original);
-        units
-            .map(|((unit, text), old)| (*text != unit.before).then(|| Normal::new(unit.language, text, Some(old))))
-            .collect()
+        let normal = |(at, (unit, text)): (usize, (&Unit, &String))| {
+            // Parsing is most of the cost of grading, and many answers differ from one side only in comments.
+            let lines =
+                |text: &str| lexer::code_lines(unit.language, text).into_iter().map(|line| (line.indent, line.key));
+            let own: Vec<_> = lines(text).collect();
+            match () {
+                () if *text == unit.before => None,
+                () if lines(&unit.before).eq(own.iter().cloned()) => Some(self.original[at].clone()),
+                () if lines(&unit.after).eq(own.iter().cloned()) => Some(self.fixed[at].clone()),
+                () => Some(Normal::new(unit.language, text, Some(&self.original[at]))),
+            }
+        };
+        self.subject.units.iter().zip(&version.units).enumerate().map(normal).collect()
     }
 
     pub fn judge(&self, version: &Version, answered: &Answered) -> Finding {
@@ -59,7 +68,7 @@ impl<'a> Comparer<'a> {
         let (fails, holds) = (|why: &str| Finding::fails(Check::Fix, why), |why: &str| Finding::holds(Check::Fix, why));
         // Where the normal form hides the real fix, as with one that only adds an import, the tokens decide.
         let is_subtle = self.fixed.iter().zip(&self.original).all(|(new, old)| new.same_as(old));
-        let all_equal = |normals: &[Normal], text_of: fn(&super::subject::Unit) -> &String| {
+        let all_equal = |normals: &[Normal], text_of: fn(&Unit) -> &String| {
             (0..units.len()).all(|at| {
                 let has_imports = normals[at].imports.iter().all(|import| answer[at].imports.contains(import));
                 lexer::same_code(units[at].language, &version.units[at], text_of(&units[at]))

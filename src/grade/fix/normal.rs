@@ -8,6 +8,7 @@ use crate::syntax::Language;
 use crate::syntax::outline::{self, ItemKind};
 use crate::syntax::tree::{Node, Tree};
 
+#[derive(Clone)]
 pub struct Normal {
     pub steps: Vec<Step>,
     /// Where a C declaration stands does not matter, so they are apart, in order.

@@ -13,6 +13,7 @@ use super::world::{ODD, World};
 /// Steps for finding worlds, and how many more are spent while none reveals the bug.
 const STEPS: u64 = 500_000;
 const MOST_STEPS: u64 = 2_000_000;
+const PATIENCE: u64 = 60_000;
 
 /// A world, and what two versions do in it.
 #[derive(Clone, Debug)]
@@ -68,7 +69,9 @@ impl Scene {
     pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
         let (mut search, mut revealing) = (Search::new(Vec::new()), None::<Example>);
         let (mut callees, mut fault_tier) = (HashSet::new(), u32::MAX);
-        while search.steps < if revealing.is_some() { STEPS } else { MOST_STEPS } {
+        while search.steps < MOST_STEPS
+            && (revealing.is_none() || search.steps < STEPS && !search.has_dried_up(PATIENCE))
+        {
             let world = search.next_world();
             let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
             let symptoms = is_usable(&fixed).then(|| symptoms(&mut fixed, &mut buggy)).flatten();

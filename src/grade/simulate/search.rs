@@ -26,6 +26,8 @@ pub struct Search {
     random: fastrand::Rng,
     waiting: Vec<World>,
     pub steps: u64,
+    /// When a comparison last came out in a new way.
+    last_discovery: u64,
 }
 
 /// How unlikely and how hard to check a world is, by its values and by what the real fix, the first run, does in it.
@@ -49,7 +51,20 @@ impl Search {
         worlds.extend((0..FIRST_SEEDS).map(|seed| World { seed, choices: Vec::new() }));
         worlds.reverse();
         let random = fastrand::Rng::with_seed(0);
-        Self { kept: Vec::new(), tamest: ByKey::default(), tries: ByKey::default(), random, waiting: worlds, steps: 0 }
+        Self {
+            kept: Vec::new(),
+            tamest: ByKey::default(),
+            tries: ByKey::default(),
+            random,
+            waiting: worlds,
+            steps: 0,
+            last_discovery: 0,
+        }
+    }
+
+    /// Nothing new has turned up for that many steps.
+    pub fn has_dried_up(&self, patience: u64) -> bool {
+        self.steps > self.last_discovery + patience
     }
 
     pub fn has_worlds_waiting(&self) -> bool {
@@ -105,6 +120,9 @@ impl Search {
         for (run, version) in runs.iter().zip(0..) {
             for feature in run.machine.sightings.features.iter().chain([&0]) {
                 let tamest = self.tamest.entry(mix(*feature, mix(class, version))).or_insert((u32::MAX, place));
+                if tamest.0 / ODD > strangeness / ODD {
+                    self.last_discovery = self.steps;
+                }
                 if strangeness < tamest.0 {
                     (*tamest, is_kept) = ((strangeness, place), true);
                 }

@@ -13,7 +13,8 @@ use super::search::{Search, strangeness_of};
 use super::world::{Choice, ODD, Source};
 
 /// Steps after the scene's own worlds.
-const STEPS: u64 = 150_000;
+const STEPS: u64 = 200_000;
+const PATIENCE: u64 = 60_000;
 
 /// What an answer does in one world, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +43,7 @@ pub struct Tally(pub BTreeMap<(Conduct, u32), (u32, Option<Example>)>);
 
 pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed) -> Tally {
     let (mut search, mut tally, mut limit) = (Search::new(scene.worlds.clone()), Tally::default(), 0);
-    while search.has_worlds_waiting() || search.steps < limit {
+    while search.has_worlds_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
         if search.has_worlds_waiting() {
             limit = search.steps + STEPS;
         }
