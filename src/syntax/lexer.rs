@@ -37,16 +37,18 @@ pub fn with_comments(language: Language, text: &str) -> impl Iterator<Item = Tok
         offset += gap;
         let rest = &text[offset..];
         let first = rest.chars().next()?;
-        let (kind, length) = if let Some(length) = comment_length(language, rest, gap > 0 || offset == 0) {
+        let (kind, length) = if is_word_letter(first) {
+            (if first.is_ascii_digit() { Kind::Number } else { Kind::Word }, word_length(rest))
+        } else if matches!(first, '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';') {
+            (Kind::Symbol, 1)
+        } else if let Some(length) = comment_length(language, rest, gap > 0 || offset == 0) {
             (Kind::Comment, length)
         } else if let Some(length) = quoted_length(language, rest) {
             (Kind::Quoted, length)
-        } else if is_word_letter(first) {
-            let kind = if first.is_ascii_digit() { Kind::Number } else { Kind::Word };
-            (kind, rest.find(|letter| !is_word_letter(letter)).unwrap_or(rest.len()))
         } else {
-            let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
-            (Kind::Symbol, operator.map_or(first.len_utf8(), |operator| operator.len()))
+            let starts_rest =
+                |operator: &&&str| operator.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**operator);
+            (Kind::Symbol, OPERATORS.iter().find(starts_rest).map_or(first.len_utf8(), |operator| operator.len()))
         };
         let token = Token { kind, text: &rest[..length], offset, line };
         offset += length;
@@ -109,7 +111,8 @@ pub fn code_lines(language: Language, text: &str) -> Vec<CodeLine> {
             _ => {
                 let start = text[..token.offset].rfind('\n').map_or(0, |at| at + 1);
                 let indent = indent_of(&text[start..]).len();
-                lines.push(CodeLine { number: token.line, key: token.text.to_owned(), indent, balance: 0 });
+                let key = String::with_capacity(64) + token.text;
+                lines.push(CodeLine { number: token.line, key, indent, balance: 0 });
             }
         }
         if let Some(line) = lines.last_mut() {
@@ -131,13 +134,22 @@ pub fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
+fn word_length(text: &str) -> usize {
+    let ascii = text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(text.len());
+    ascii + text[ascii..].find(|letter| !is_word_letter(letter)).unwrap_or(text.len() - ascii)
+}
+
 fn count_breaks(text: &str) -> usize {
     text.bytes().filter(|byte| *byte == b'\n').count()
 }
 
 /// White space, with the backslashes that only continue a line.
 fn blank_length(text: &str) -> usize {
-    let mut rest = text.trim_start();
+    let rest = text.trim_ascii_start();
+    if rest.as_bytes().first().is_some_and(|byte| byte.is_ascii_graphic() && *byte != b'\\') {
+        return text.len() - rest.len();
+    }
+    let mut rest = rest.trim_start();
     while let Some(continued) = rest.strip_prefix("\\\n") {
         rest = continued.trim_start();
     }
@@ -174,7 +186,7 @@ fn quoted_length(language: Language, rest: &str) -> Option<usize> {
     let mut at = quote.len();
     while at < bytes.len() {
         match bytes[at] {
-            _ if bytes[at..].starts_with(quote.as_bytes()) => return Some(at + quote.len()),
+            first if first == bytes[0] && bytes[at..].starts_with(quote.as_bytes()) => return Some(at + quote.len()),
             b'\n' if !spans_lines => return None,
             b'\\' if !(language == Language::Go && quote == "`") => at += 2,
             _ => at += 1,
