@@ -42,6 +42,8 @@ fn forms(new: &str) -> Vec<String> {
         format!("```c\n{whole}\n"),
         code.replace("    ", "\t").replace('\n', "\r\n"),
         format!("The bug is here:\n{}\nFixed:\n{code}", fenced("c", BEFORE)),
+        format!("Change\n{}to\n{}", fenced("c", OLD), fenced("c", new)),
+        format!("Change\n{}to:\n{}", fenced("c", "i <= n"), fenced("c", new.split("; ").nth(1).unwrap())),
         format!("{code}\nFor example:\n{}", fenced("c", "int v[2] = {1, 2};\nint total = sum(v, 2);")),
         format!("<think>{}</think>{code}", fenced("c", &BEFORE.replace(OLD, "    for (;;)"))),
     ]

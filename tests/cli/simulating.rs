@@ -88,7 +88,7 @@ fn calls_count_and_an_endless_loop_ends() {
     let code = "void flush(struct node *node)\n{\n    HERE\n}";
     let answers = [
         ("if (node->size) { log_error(\"sending now\"); send_all(node, 1 + 1); }", "pass", ""),
-        ("while (node->size) ;", "fail", "does not end"),
+        ("while (node->size) ;", "fail?", "does not end"),
         ("if (!node->size) return; send_all(node, 2); send_all(node, 2);", "fail?", "calls send_all(node, 2)"),
     ];
     judge(code, ["send_all(node, 2);", "if (node->size != 0) send_all(node, 2);"], &answers);
@@ -110,7 +110,13 @@ fn nothing_that_is_run_touches_the_system_and_verdicts_repeat() {
     let mut folder = code_case("a.c", PREAMBLE, &with("return n + 1;"), &with("return n - 1;"));
     let command = format!("system(\"touch {}\"); return n - 1;", folder.path("touched").display());
     let nested = format!("return {}n{};", "-(".repeat(150), ")".repeat(150));
+    let arrays: String = (1..30).map(|at| format!("int a{at}[a{0}[0] + a{0}[1]];", at - 1)).collect();
+    let arrays = format!("int a0[2] = {{ 1, 1 }}; {arrays} return n - 1;");
+    let literals = (0..26).fold("p".to_owned(), |inner, _| format!("(struct q){{ {inner} }}.p"));
+    let literals = format!("struct p {{ int x; }} p = {{ 1 }}; struct q {{ struct p p; }}; return n - {literals}.x;");
     let parts = [
+        &arrays,
+        &literals,
         &command,
         "return f(n) + f(n + 1);",
         "for (;;) memset(malloc(1L << 40), 1, 1L << 40);",
@@ -122,4 +128,24 @@ fn nothing_that_is_run_touches_the_system_and_verdicts_repeat() {
         .map(|(threads, compiler)| folder.set("RAYON_NUM_THREADS", threads).set("CC", compiler).grade("a", &answers));
     assert_eq!(one, many);
     assert!(!folder.path("touched").exists());
+}
+
+#[test]
+fn less_common_c_means_what_it_means_to_the_compiler() {
+    let answers = [
+        ("static const char *names[] = { \"a\", \"bc\" }; return n - (names[1][1] == 'c');", "pass", ""),
+        ("for (int k = 1; k < 3; k++) { char room[k]; room[k - 1] = 1; } return n - 1;", "pass", ""),
+        ("char room[8]; room[0] = 1; room[1] = 0; return n - ((char *)memchr(room, 0, 8) - room);", "pass", ""),
+        ("enum e { A, B, C, D }; struct { enum e v : 2; } s; s.v = D; return n - (s.v == D);", "pass", ""),
+        ("int r; if (__builtin_sub_overflow(n, 1u, &r)) return 7; return r;", "pass", ""),
+        ("char text[4]; __builtin_sprintf(text, \"%2u\", 1); return n - (text[0] == ' ');", "pass", ""),
+    ];
+    judge("int f(int n)\n{\n    HERE\n}", ["return n + 1;", "return n - 1;"], &answers);
+}
+
+#[test]
+fn circular_lists_are_judged() {
+    let code = "int f(struct node *p)\n{\n    int c = 0;\n    if (p->next->next == p) c++;\n    if (p->next == p) c += 2;\n    HERE\n}";
+    let answers = [("struct node *q = p->next; return q->size + c;", "pass", "")];
+    judge(code, ["return c + p->size;", "return c + p->next->size;"], &answers);
 }

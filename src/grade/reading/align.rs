@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::lines::{Line, likeness};
+use crate::syntax::lexer::indent_of;
 
 /// Beyond this many pairs of lines, only equal lines are matched.
 const MOST_FUZZY_PAIRS: usize = 40_000;
@@ -31,16 +32,24 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Ran
         return Alignment { partners, score: 0.0 };
     }
     let known: HashSet<&str> = target.iter().filter(|line| line.is_telling()).map(|line| line.key.as_str()).collect();
+    // Indentation tells one `}` from the next, once a line that stands only once shows how the fragment is indented.
+    let depth = |line: &Line| indent_of(line.text).len() as isize;
+    let shift = fragment.iter().filter(|line| line.is_telling()).find_map(|line| {
+        let mut same = target.iter().filter(|other| other.key == line.key);
+        same.next().filter(|_| same.next().is_none()).map(|other| depth(line) - depth(other))
+    });
+    let is_shifted = |line: &Line, other: &Line| shift.is_some_and(|shift| depth(line) - depth(other) != shift);
     let worth = |line: &Line, column: usize| {
         let other = &target[column];
-        let bonus = if favoured.iter().any(|range| range.contains(&column)) { 0.02 } else { 0.0 };
+        let bonus = if favoured.iter().any(|range| range.contains(&column)) { 0.02 } else { 0.0 }
+            - if line.is_telling() && is_shifted(line, other) { 0.15 } else { 0.0 };
         if line.key == other.key {
             return Some(
                 bonus
                     + if line.is_telling() {
                         1.0
                     } else if line.is_code() {
-                        0.4
+                        if is_shifted(line, other) { 0.1 } else { 0.4 }
                     } else {
                         0.6
                     },

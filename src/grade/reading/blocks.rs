@@ -25,6 +25,14 @@ static ALTERNATIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
 
 impl Block {
+    pub fn replaces_previous(&self) -> bool {
+        static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)^\W*(?:to|with|into|becomes|should (?:be|read|become))(?: this| the following)?\W*$")
+                .expect("valid")
+        });
+        LEAD.is_match(&self.lead)
+    }
+
     pub fn illustrates(&self) -> bool {
         ILLUSTRATES.is_match(&self.lead)
     }

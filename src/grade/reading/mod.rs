@@ -67,8 +67,14 @@ impl<'a> Reader<'a> {
             return Reading { blocks, ..Reading::default() };
         }
         let mut edits = Edits::new(self.subject);
-        for block in &blocks {
+        let mut remaining = blocks.iter().peekable();
+        while let Some(block) = remaining.next() {
             edits.begin_block();
+            if let Some(placement) = remaining.peek().and_then(|next| self.as_replacement(block, next)) {
+                edits.add_placement(placement);
+                remaining.next();
+                continue;
+            }
             if !edits.is_empty() && block.is_alternative() {
                 edits.doubt = Some("it offers more than one fix, and the first was judged");
                 continue;
@@ -102,6 +108,16 @@ impl<'a> Reader<'a> {
             None if matches!(&*block.tag, "console" | "output" | "log") => None,
             None => named.or(own().next()),
         }
+    }
+
+    /// "Change this: … to this: …", where the first block is quoted exactly.
+    fn as_replacement(&self, old: &Block, new: &Block) -> Option<Placement> {
+        let lines = |block: &Block| block.text.lines().map(String::from).collect::<Vec<_>>();
+        let has_ellipsis = new.text.lines().any(|line| lines::is_ellipsis(line.trim()));
+        let hunk = patch::Hunk { old: lines(old), new: lines(new), ..patch::Hunk::default() };
+        let placements =
+            self.units.iter().filter(|_| new.replaces_previous() && !has_ellipsis).map(|unit| unit.patch(&hunk));
+        placements.into_iter().find(|placement| !placement.is_guess && !placement.replacements.is_empty())
     }
 
     fn read_block(&self, block: &Block, edits: &mut Edits) {

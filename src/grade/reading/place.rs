@@ -85,6 +85,11 @@ impl<'a> Target<'a> {
                 let pairs =
                     || own.iter().zip(partners).filter_map(|(line, partner)| Some((line, &self.lines[(*partner)?])));
                 placement.is_guess |= !pairs().any(|(line, partner)| lines::likeness(line, partner) > 0.6);
+                // An edit that would unpair the brackets, or that rests on few of its lines, may well be misplaced.
+                let balance = |lines: &[Line]| lines.iter().map(|line| line.balance).sum::<i32>();
+                let dropped = self.lines[span.clone()].iter().filter(|line| line.is_telling()).count();
+                let matched = pairs().filter(|(line, partner)| line.is_telling() && line.key == partner.key).count();
+                placement.is_guess |= balance(own) != balance(&self.lines[span.clone()]) || dropped > 2 * matched + 2;
                 let anchor = pairs().find(|(line, _)| line.is_code()).or_else(|| pairs().next());
                 let (line, partner) = anchor.map_or(("", ""), |(line, partner)| (line.text, partner.text));
                 // New lines that open the fragment may be a block into which the anchor moved.

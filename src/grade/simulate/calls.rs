@@ -21,6 +21,7 @@ pub struct Event<'p> {
 
 impl<'p> Machine<'p> {
     pub fn call(&mut self, call: &'p Call) -> Step<Value> {
+        self.tick()?;
         let callee = match &call.callee {
             Expr::Function(symbol) => Some(symbol),
             pointer => match set(self.evaluate(pointer)?)? {
@@ -55,8 +56,8 @@ impl<'p> Machine<'p> {
 
     /// How often this has been counted before.
     pub fn count(&mut self, what: u64) -> u64 {
-        self.call_counts.push(what);
-        self.call_counts.iter().filter(|earlier| **earlier == what).count() as u64 - 1
+        let count = self.call_counts.entry(what).or_default();
+        std::mem::replace(count, *count + 1)
     }
 
     fn record(&mut self, name: &'p Symbol, call: &'p Call, arguments: Vec<Value>, allowed: &[i64]) -> Step<Value> {
@@ -65,7 +66,7 @@ impl<'p> Machine<'p> {
             let is_count = |next: &&Argument| matches!(next.shape, Shape::Scalar(Scalar::Int { bytes: 8, .. }));
             let count = call.arguments.get(at + 1).filter(is_count).map(|_| arguments[at + 1].bits);
             let own = likeness::of(&mut self.memory, argument, *value, count);
-            digest = mix(digest, own);
+            digest = if call.role == Role::Complains { digest } else { mix(digest, own) };
             if !value.is_pointer() {
                 continue;
             }

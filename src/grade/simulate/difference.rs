@@ -112,7 +112,10 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
 /// An input has no known length, so the real fix's use of it is the only bound.
 fn reaches(fix: &Memory, other: &Memory) -> Option<Difference> {
     other.objects.iter().zip(1..).filter(|(object, _)| matches!(object.kind, Kind::Input)).find_map(|(object, at)| {
-        let allowed = fix.find(object.key).map_or((0, 0), |own| fix.object(own).reach);
+        let allowed = fix
+            .find(object.key)
+            .map(|own| fix.object(own))
+            .map_or((0, 0), |own| (own.reach.0, own.reach.1.max(own.scanned)));
         let offset = if object.reach.0 < allowed.0 {
             object.reach.0
         } else {

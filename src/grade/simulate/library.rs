@@ -52,11 +52,8 @@ impl<'p> Machine<'p> {
             "__errno_location" | "__error" => self.memory.shared(!self.last_call, Kind::Global, Label::Named("errno")),
             "add_overflow" | "sub_overflow" | "mul_overflow" => {
                 let shape = |at: usize| call.arguments.get(at).map(|argument| argument.shape);
-                let (
-                    Some(Shape::Scalar(left)),
-                    Some(Shape::Scalar(right)),
-                    Some(Shape::Scalar(Scalar::Pointer { stride: stride @ 1..=8 })),
-                ) = (shape(0), shape(1), shape(2))
+                let (Some(Shape::Scalar(left)), Some(Shape::Scalar(right)), Shape::Scalar(scalar)) =
+                    (shape(0), shape(1), call.result)
                 else {
                     return Err(Stop::Unknowable);
                 };
@@ -68,8 +65,7 @@ impl<'p> Machine<'p> {
                 } else {
                     x.saturating_mul(y)
                 };
-                let is_signed = [left, right].iter().all(|scalar| matches!(scalar, Scalar::Int { signed: true, .. }));
-                let scalar = Scalar::int(stride as u8, is_signed);
+
                 let stored = wrapped(scalar, whole as i64);
                 self.memory.store(c, scalar, None, Value::number(stored))?;
                 truth(exact(scalar, stored) != whole)

@@ -8,11 +8,13 @@ use super::fault::{FaultKind, Step, Stop, fault};
 use super::memory::{Input, Kind, Label, Memory, Value};
 use super::program::{Body, Expr, Function, Instruction, Operator, Program, Scalar, Shape, Yields};
 use super::steering::Sightings;
-use super::world::{Source, World, mix};
+use super::world::{ByKey, Source, World, mix};
 
 /// Instructions, after which a run counts as endless.
 pub const MOST_STEPS: u32 = 2000;
 const DEEPEST_EXPRESSION: u32 = 400;
+/// So that one huge expression is bounded too.
+const NODES_A_STEP: u32 = 64;
 const PARAMETERS: u64 = 1;
 
 /// The functions that are run and not just recorded, by key. All versions must agree on them.
@@ -26,7 +28,7 @@ pub struct Machine<'p> {
     pub steps: u32,
     /// An unsigned subtraction went below zero, which hints at a world that breaks an invariant.
     pub has_wrapped: bool,
-    pub call_counts: Vec<u64>,
+    pub call_counts: ByKey<u64>,
     pub last_call: u64,
     pub active: Vec<&'p Function>,
     /// The keys of the functions that were run.
@@ -34,6 +36,7 @@ pub struct Machine<'p> {
     slots: Vec<Value>,
     frame: usize,
     depth: u32,
+    nodes: u32,
     old: Value,
 }
 
@@ -59,13 +62,14 @@ pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Follo
         sightings: Sightings::default(),
         steps: 0,
         has_wrapped: false,
-        call_counts: Vec::new(),
+        call_counts: ByKey::default(),
         last_call: 0,
         active: Vec::new(),
         entered: Vec::new(),
         slots: Vec::with_capacity(64),
         frame: 0,
         depth: 0,
+        nodes: 0,
         old: Value::UNSET,
     };
     let parameter = |(at, (name, shape)): (usize, &'p (Box<str>, Shape))| {
@@ -140,7 +144,10 @@ impl<'p> Machine<'p> {
             Expr::Slot(slot) => Ok(self.slots[self.frame + slot]),
             _ if self.depth > DEEPEST_EXPRESSION => Err(Stop::Unknowable),
             _ => {
-                self.depth += 1;
+                (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
+                if self.nodes % NODES_A_STEP == 0 {
+                    self.tick()?;
+                }
                 let value = self.evaluate_parts(expr);
                 self.depth -= 1;
                 value

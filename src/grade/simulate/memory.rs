@@ -99,6 +99,8 @@ pub struct Object<'p> {
     pub writes: Vec<Write<'p>>,
     /// The offsets between which it was used as an array.
     pub reach: (i64, i64),
+    /// How far a string function read it.
+    pub scanned: i64,
     pub is_handed_over: bool,
     depth: u8,
 }
@@ -164,6 +166,7 @@ impl<'p> Memory<'p> {
             state,
             writes,
             reach: (0, 0),
+            scanned: 0,
             is_handed_over: false,
             depth: 0,
         });
@@ -217,7 +220,10 @@ impl<'p> Memory<'p> {
             let depth = if let Label::Within { object, .. } = label { self.object(object).depth + 1 } else { 0 };
             let object = self.object_mut(value.object);
             (object.stride, object.depth) = (stride.into(), depth);
-            object.label = if choice == Choice::Fresh { label } else { object.label };
+            // A name may lead only through older objects, or it could lead in a circle.
+            if choice == Choice::Fresh && !matches!(label, Label::Within { object, .. } if object >= value.object) {
+                object.label = label;
+            }
         }
         value.origin = self.inputs.len() as u32 + 1;
         self.inputs.push(Input { key, scalar, source, choice, label, value });

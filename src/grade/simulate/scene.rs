@@ -88,7 +88,7 @@ impl Scene {
             // Where the two take different steps, the changed code has been reached.
             let has_parted = fixed.machine.steps != buggy.machine.steps;
             let class = symptoms.map_or(0, |symptoms| if symptoms.is_empty() { 1 + u64::from(has_parted) } else { 3 });
-            search.learn(&world, &[&fixed, &buggy], class);
+            search.learn(&world, &[&fixed, &buggy], class, class == 3);
         }
         let is_about_fault = revealing.as_ref().is_some_and(|tamest| fault_tier <= tamest.strangeness / ODD);
         Self { entry, worlds: search.into_worlds(), callees, is_about_fault, revealing }

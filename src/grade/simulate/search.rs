@@ -8,6 +8,8 @@ use super::world::{ByKey, Choice, ODD, Source, World, mix, strangeness};
 
 const FIRST_SEEDS: u64 = 12;
 const MOST_KEPT: usize = 3000;
+const MOST_ALTERNATIVES: usize = 12;
+const MOST_NEIGHBOURS: usize = 80;
 /// What setting up a run costs, in steps.
 const STEPS_TO_START: u64 = 25;
 
@@ -23,6 +25,10 @@ pub struct Search {
     /// For each feature, the strangeness and place of the tamest world that has it.
     tamest: ByKey<(u32, usize)>,
     tries: ByKey<u32>,
+    /// For each input, the values that some world's comparisons asked of it.
+    compared_with: ByKey<Vec<Choice>>,
+    /// The fewest odd values in a revealing world whose neighbours were tried.
+    surrounded: u32,
     random: fastrand::Rng,
     waiting: Vec<World>,
     pub steps: u64,
@@ -55,6 +61,8 @@ impl Search {
             kept: Vec::new(),
             tamest: ByKey::default(),
             tries: ByKey::default(),
+            compared_with: ByKey::default(),
+            surrounded: u32::MAX,
             random,
             waiting: worlds,
             steps: 0,
@@ -100,7 +108,9 @@ impl Search {
                 13 => world.seed = random.u64(..),
                 _ if !kept.inputs.is_empty() => {
                     let (key, scalar, source) = kept.inputs[below(random, kept.inputs.len())];
-                    world.set(key, Choice::Number(boundary(random, scalar, source)));
+                    let asked = self.compared_with.get(&key).filter(|asked| !asked.is_empty() && random.bool());
+                    let choice = asked.map(|asked| asked[below(random, asked.len())]);
+                    world.set(key, choice.unwrap_or_else(|| Choice::Number(boundary(random, scalar, source))));
                 }
                 _ => {}
             }
@@ -110,7 +120,7 @@ impl Search {
 
     /// `class` tells apart worlds that must each be kept. Only the tests of the real fix and the bug, which come first, may
     /// make a pointer null: a check that only an answer makes does not show that it can be.
-    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64) {
+    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64, reveals: bool) {
         self.steps += runs.iter().map(|run| u64::from(run.machine.steps) + STEPS_TO_START).sum::<u64>();
         let (strangeness, place) = (strangeness_of(runs), self.kept.len());
         if place >= MOST_KEPT {
@@ -148,6 +158,26 @@ impl Search {
             let nudges =
                 run.machine.sightings.nudges(&run.machine.memory).into_iter().filter(|nudge| !nudge.choices.is_empty());
             kept.nudges.extend(nudges.filter(|nudge| at < 2 || !is_of_pointer(nudge)));
+        }
+        for nudge in &kept.nudges {
+            if let [(key, choice @ Choice::Number(_))] = nudge.choices[..] {
+                let known = self.compared_with.entry(key).or_default();
+                known.extend((known.len() < MOST_ALTERNATIVES && !known.contains(&choice)).then_some(choice));
+            }
+        }
+        // Near misses hide one step from a revealing world, so each tamer one has all its neighbours tried.
+        if reveals && strangeness / ODD < self.surrounded {
+            self.surrounded = strangeness / ODD;
+            let alternatives = kept.inputs.iter().flat_map(|(key, ..)| {
+                self.compared_with.get(key).into_iter().flatten().map(|choice| vec![(*key, *choice)])
+            });
+            let mut changes: Vec<_> = kept.nudges.iter().rev().map(|nudge| nudge.choices.clone()).collect();
+            changes.truncate(MOST_NEIGHBOURS);
+            for choices in changes.into_iter().chain(alternatives.take(MOST_NEIGHBOURS)) {
+                let mut neighbour = kept.world.clone();
+                choices.into_iter().for_each(|(key, choice)| neighbour.set(key, choice));
+                self.waiting.push(neighbour);
+            }
         }
         self.kept.push(kept);
     }

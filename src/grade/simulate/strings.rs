@@ -42,10 +42,12 @@ impl<'p> Machine<'p> {
                 self.write_bytes(a, &bytes).map(|()| a)?
             }
             "strchr" | "strrchr" | "memchr" => {
-                let bytes = match model {
-                    "memchr" => (0..limit(c)).map(|at| self.byte(a.plus(at as i64))).collect::<Step<_>>()?,
-                    _ => terminated(self.string(site, a, NO_LIMIT)?),
-                };
+                let mut bytes: Vec<Value> =
+                    if model == "memchr" { Vec::new() } else { terminated(self.string(site, a, NO_LIMIT)?) };
+                let is_found = |bytes: &[Value]| bytes.last().is_some_and(|last| last.bits as u8 == b.bits as u8);
+                while model == "memchr" && (bytes.len() as u64) < limit(c) && !is_found(&bytes) {
+                    bytes.push(self.byte(a.plus(bytes.len() as i64))?);
+                }
                 bytes.iter().for_each(|byte| self.sightings.compare(!site, false, Scalar::BYTE, [*byte, b]));
                 let (mut all, is_wanted) = (bytes.iter(), |byte: &Value| byte.bits as u8 == b.bits as u8);
                 found(if model == "strrchr" { all.rposition(is_wanted) } else { all.position(is_wanted) })
@@ -83,7 +85,8 @@ impl<'p> Machine<'p> {
         self.tick()?;
         let reach = address.is_pointer().then(|| self.memory.object(address.object).reach);
         self.memory.check(address, 1, FaultKind::ReadOutside, false)?;
-        self.memory.object_mut(address.object).reach = reach.unwrap_or_default();
+        let object = self.memory.object_mut(address.object);
+        (object.reach, object.scanned) = (reach.unwrap_or_default(), object.scanned.max(address.bits + 1));
         set(self.memory.peek(address, Scalar::BYTE, None))
     }
 
@@ -186,14 +189,18 @@ impl<'p> Machine<'p> {
                     continue;
                 }
                 b'c' => char::from(next()?.bits as u8 & 127).to_string(),
-                b'd' | b'i' => format!("{:0width$}", next()?.bits),
-                b'u' => format!("{:0width$}", next()?.bits as u64),
-                b'x' | b'p' => format!("{:0width$x}", next()?.bits),
-                b'X' => format!("{:0width$X}", next()?.bits),
-                b'o' => format!("{:0width$o}", next()?.bits),
+                b'd' | b'i' => next()?.bits.to_string(),
+                b'u' => (next()?.bits as u64).to_string(),
+                b'x' | b'p' => format!("{:x}", next()?.bits),
+                b'X' => format!("{:X}", next()?.bits),
+                b'o' => format!("{:o}", next()?.bits),
                 _ => format!("{:.width$e}", float(next()?.bits)),
             };
-            bytes.extend(as_values(text.as_bytes()));
+            let padding = if flags.contains(&b'.') || flags.starts_with(b"0") { "0" } else { " " }
+                .repeat(width.saturating_sub(text.len()));
+            let sign = if flags.contains(&b'+') || flags.contains(&b'#') { "+" } else { "" };
+            let parts = if flags.contains(&b'-') { [sign, &text, &padding] } else { [&padding, sign, &text] };
+            bytes.extend(as_values(parts.concat().as_bytes()));
         }
         Ok([bytes, as_values(rest)].concat())
     }

@@ -65,7 +65,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
             }
             class = conduct as u64 + 1;
         }
-        search.learn(&world, &[&fixed, &buggy, &answered], class);
+        search.learn(&world, &[&fixed, &buggy, &answered], class, class == Conduct::Cures as u64 + 1);
     }
     tally
 }
@@ -98,7 +98,9 @@ fn conduct(
     {
         (Conduct::Unknown, first)
     } else if let Some(fault) = fault {
-        (Conduct::Faults, fault)
+        // A long loop looks like an endless one.
+        let is_unproven = fault.topic == Topic::Fault(FaultKind::Endless) && !is_symptom(&fault);
+        (if is_unproven { Conduct::Deviates } else { Conduct::Faults }, fault)
     } else if symptoms.is_empty() {
         (Conduct::Breaks, first)
     } else if complains(fix) > complains(bug) && complains(answer) > 0 && answer.machine.steps != bug.machine.steps {

@@ -54,7 +54,7 @@ pub static CONSEQUENCE: Phrase = LazyLock::new(|| {
 });
 pub static OTHERWISE: Phrase = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:otherwise|or else|previously|without this(?: \w+)?,|(?:before|prior to) this(?: change| fix| commit| patch|,)|before,",
+        r"(?i)\b(?:otherwise|or else|previously|without this(?: \w+)?,|(?:before|prior to) (?:this|the)(?: change| fix| commit| patch|,)|before,",
         r"|until now|^currently),? +(.+)",
     ))
 });
@@ -75,7 +75,7 @@ pub static LEAD_IN: Phrase = LazyLock::new(|| {
 pub static LEANS_BACK: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:this|that|these|those|which|it's|such|doing so|also|as|since|because|in (?:this|that|which) case",
-        r"|for (?:example|instance)|of course|if (?:so|not)|even|to|they|\.\.)\b|\b(?:those|these|the latter|the former)\b|\b(?:this|them)$|^(?-i:[a-z]+ing) ",
+        r"|for (?:example|instance)|of course|if (?:so|not)|even|to|they|\.\.)\b|\b(?:those|these|the latter|the former|this (?:condition|case|situation|scenario))\b|^(?:\w+ ){1,2}then\b|\b(?:this|them)$|^(?-i:[a-z]+ing) ",
     ))
 });
 /// Where a description turns to the remedy or to the cause, which is as good as the remedy.
@@ -117,7 +117,7 @@ pub static EMPTY_WORDS: Phrase = LazyLock::new(|| {
 /// What the code omits, or should do.
 pub static CAUSE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:forg[oe]t\w*|typo|operator (?:order|precedence)|needs? to|(?:a|the|^) ?missing (?:\w+ ){0,2}ACTION)\b",
+        r"(?i)\b(?:forg[oe]t\w*|typo|operator (?:order|precedence)|but (?:only )?(?:before|after) \w+ing|needs? to|(?:a|the|^) ?missing (?:\w+ ){0,2}ACTION)\b",
         r"|(?:\bnot|n't|\bnever|\bwithout|\bfail(?:s|ed)? to) (?:being |been |properly |correctly )?",
         r"(?:check|free|initiali[sz]|reset|clear|clos|releas|validat|strip|stor|requir|updat|call|lock|unlock|escap|restor",
         r"|sav|assign|cop[yi]|terminat|increment|decrement|account)",
@@ -126,7 +126,7 @@ pub static CAUSE: Phrase = LazyLock::new(|| {
 /// The author at work, or something that only the whole message explains.
 pub static SHOP_TALK: Phrase = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:now|should(?:n't)?|must|ha(?:s|ve) to|rather than|fix\w*|patch|commit|solution|workaround|let's|we|our",
+        r"(?i)\b(?:now|should(?:n't)?|must|ha(?:s|ve) to|rather than|fix\w*|patch|commit|solution|workaround|let's|we|our|vs",
         r"|make sure|ensur\w+|tests?|testcase|i|my|pr|issues?|above|below|following|previous change",
         r"|[0-9a-f]*[0-9][0-9a-f]{6,}|warnings?|coverity|scan-build|gcc|clang|attacker)\b",
     ))

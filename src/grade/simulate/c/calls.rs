@@ -4,7 +4,7 @@ use super::literals::{self, int};
 use super::roles::{self, Callee};
 use super::types::Type;
 use super::{Parser, Typed};
-use crate::grade::simulate::program::{Argument, Call, Expr, Role, Scalar, Symbol};
+use crate::grade::simulate::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
 
 impl<'t> Parser<'t> {
     /// After the opening bracket.
@@ -15,10 +15,11 @@ impl<'t> Parser<'t> {
             Type::Function(signature) => Some(signature.clone()),
             _ => None,
         };
-        let mut arguments = Vec::new();
+        let (mut arguments, mut last_target) = (Vec::new(), Shape::Nothing);
         while !self.eat(")") {
             let is_address = self.peek() == "&";
             let value = self.assignment()?;
+            last_target = value.kind.target().map_or(Shape::Nothing, |target| self.shape_of(target));
             let declared = signature.as_ref().and_then(|signature| signature.parameters.get(arguments.len()));
             let kind = declared.map(|(_, kind)| kind).filter(|kind| !matches!(kind, Type::Unknown));
             let kind = kind.cloned().unwrap_or_else(|| value.kind.clone().decayed());
@@ -45,15 +46,19 @@ impl<'t> Parser<'t> {
             is_variadic: signature.as_ref().is_some_and(|signature| signature.is_variadic),
             never_returns: self.never_return.contains(&*name.name),
         });
+        let mut result = self.shape_of(&kind);
         if name.name.starts_with("__builtin_") && name.name.ends_with("_overflow") {
-            kind = int(0).kind;
+            // Its model needs the type of what it stores.
+            (kind, result) = (int(0).kind, last_target);
         }
         // A destructor that loops or recurses would only get lost in invented data.
         let is_long = self.program.functions.get(&name.key).is_none_or(|function| function.tokens > 100);
-        if matches!(role, Role::Library(_) | Role::Logs | Role::NeverReturns) || role == Role::Releases && is_long {
+        if matches!(role, Role::Library(_) | Role::Logs | Role::NeverReturns)
+            || role == Role::Releases && is_long
+            || role == Role::Complains && result == Shape::Nothing
+        {
             self.program.opaque.insert(name.key);
         }
-        let result = self.shape_of(&kind);
         Some(Typed { expr: Expr::Call(Box::new(Call { callee: callee.expr, name, arguments, result, role })), kind })
     }
 

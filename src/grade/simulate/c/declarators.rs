@@ -142,11 +142,19 @@ impl<'t> Parser<'t> {
                 if self.eat(";") {
                     continue;
                 }
+                let is_spelt_signed = ["int", "signed", "int32_t"].contains(&self.peek());
                 let specifiers = self.specifiers()?;
                 loop {
                     let member = self.declarator(&specifiers)?;
                     let bits = if self.eat(":") { Some(self.constant()?.clamp(1, 64) as u8) } else { None };
-                    self.add_member(&mut record, member.name, member.kind, bits);
+                    let kind = match member.kind {
+                        // Compilers make a bit field of an enumeration unsigned.
+                        Type::Number(Scalar::INT) if bits.is_some() && !is_spelt_signed => {
+                            Type::Number(Scalar::int(4, false))
+                        }
+                        kind => kind,
+                    };
+                    self.add_member(&mut record, member.name, kind, bits);
                     if !self.eat(",") {
                         break self.expect(";")?;
                     }

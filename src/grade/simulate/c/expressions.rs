@@ -82,7 +82,7 @@ impl<'t> Parser<'t> {
             "(" if parser.starts_type(1) => parser.cast(),
             "sizeof" | "_Alignof" | "__alignof__" => {
                 let is_size = parser.next()? == "sizeof";
-                let kind = parser.type_of_operand()?;
+                let kind = parser.type_of_operand().filter(|kind| !matches!(kind, Type::Array(_, None)))?;
                 Some(literals::size(if is_size { parser.size_of(&kind) } else { parser.alignment_of(&kind) }))
             }
             "&" | "*" | "+" | "-" | "~" | "!" | "++" | "--" => {

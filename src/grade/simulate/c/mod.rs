@@ -23,6 +23,8 @@ use super::world::{key_of, mix};
 
 /// Bounds the recursion of the parser, and so of the interpreter.
 const DEEPEST: usize = 120;
+/// For one declaration. Initialisers are read twice, which nesting would make exponential.
+const MOST_EFFORT: usize = 200_000;
 
 #[derive(Clone)]
 enum Binding {
@@ -43,6 +45,7 @@ struct Parser<'t> {
     tokens: Vec<&'t str>,
     at: usize,
     depth: usize,
+    effort: usize,
     sites: u32,
     scopes: Vec<HashMap<&'t str, Binding>>,
     tags: HashMap<&'t str, usize>,
@@ -59,6 +62,7 @@ pub fn lower(preprocessed: &str) -> Program {
     parser.scopes.push(HashMap::new());
     while parser.at < parser.tokens.len() {
         let start = parser.at;
+        parser.effort = 0;
         if parser.declaration().is_none() {
             (parser.at, parser.depth) = (start, 0);
             parser.skip_declaration();
@@ -92,8 +96,8 @@ impl<'t> Parser<'t> {
     }
 
     fn deeper(&mut self) -> Option<()> {
-        self.depth += 1;
-        (self.depth < DEEPEST).then_some(())
+        (self.depth, self.effort) = (self.depth + 1, self.effort + 1);
+        (self.depth < DEEPEST && self.effort < MOST_EFFORT).then_some(())
     }
 
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -148,7 +152,9 @@ impl<'t> Parser<'t> {
         let seed = key_of(format!("{parameters:?}").as_bytes());
         let digest = self.tokens[start..end].iter().fold(seed, |digest, token| mix(digest, key_of(token.as_bytes())));
         self.at = start;
-        let body = self.scoped(|parser| parser.body(name, signature, end));
+        let is_too_wide =
+            self.tokens[start..end].iter().any(|token| token.starts_with("__") && token.contains("int128"));
+        let body = self.scoped(|parser| parser.body(name, signature, end)).filter(|_| !is_too_wide);
         (self.at, self.builder) = (end, Builder::default());
         let (name, result) = (Symbol::new(name), self.shape_of(&signature.result));
         self.program.opaque.extend(signature.is_variadic.then_some(name.key));

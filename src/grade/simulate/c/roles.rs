@@ -57,7 +57,7 @@ pub fn of(callee: &Callee) -> Role {
     if callee.never_returns {
         Role::NeverReturns
     } else if has_text && says(&LOGGING)
-        || is_void && is_complaint && (has_message || callee.is_variadic)
+        || is_void && is_complaint && !says(&["set"]) && (has_message || callee.is_variadic)
         || callee.arguments.iter().any(is_to_stderr)
     {
         Role::Logs

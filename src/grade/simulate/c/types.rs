@@ -47,6 +47,7 @@ pub struct Record<'t> {
 
 pub const INT: Type = Type::Number(Scalar::INT);
 pub const BOOL: Scalar = Scalar::Int { bytes: 1, bits: 1, signed: false };
+
 /// Room for the members that code names in a type that is not known.
 pub const UNKNOWN_SIZE: i64 = 1 << 16;
 

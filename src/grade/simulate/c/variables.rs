@@ -62,7 +62,8 @@ impl<'t> Parser<'t> {
         if self.eat("=") {
             let parts = self.initialiser(&mut kind)?;
             self.bind(name, variable(self, &kind));
-            if is_const {
+            // `static const char *names[]` is a table too, though it is not constant itself.
+            if is_const || is_in_function && matches!(&kind, Type::Array(element, _) if element.target().is_some()) {
                 let mut cells: Vec<_> = parts.into_iter().map(|part| (part.offset, part.size, part.value)).collect();
                 cells.sort_by_key(|(offset, ..)| *offset);
                 self.program.tables.insert(symbol.key, Table { size: self.size_of(&kind), cells });
@@ -74,10 +75,16 @@ impl<'t> Parser<'t> {
     fn local(&mut self, declarator: Declarator<'t>) -> Option<()> {
         let Declarator { name, mut kind, length, .. } = declarator;
         let mut variable = self.variable(name, kind.clone());
-        if let (Some(length), Expr::Local { size, .. }) = (length, &mut variable.expr) {
+        if let (Some(length), Expr::Local { slot, name, .. }) = (length, &variable.expr) {
             let operands = Box::new([length, Expr::Number(self.size_of(kind.target()?))]);
-            **size = Expr::Binary { operator: Operator::Multiply, scalar: Scalar::LONG, operands, site: 0 };
-            self.emit(Instruction::Evaluate(variable.expr.clone()));
+            let size = Box::new(Expr::Binary { operator: Operator::Multiply, scalar: Scalar::LONG, operands, site: 0 });
+            // Its slot is cleared, so that each round of a loop gets a new array.
+            let unset = Box::new(Expr::Slot(self.builder.new_slot()));
+            let clear = Expr::Assign { target: Box::new(Expr::Slot(*slot)), value: unset, yields: Yields::Value };
+            self.emit(Instruction::Evaluate(Expr::Sequence(vec![
+                clear,
+                Expr::Local { slot: *slot, size, name: name.clone() },
+            ])));
         }
         self.bind(name, Binding::Value(variable.clone()));
         if self.eat("=") {
