@@ -36,7 +36,7 @@ fn another_right_fix_passes_and_a_near_miss_gets_a_counterexample() {
     ];
     let folder =
         judge(code, ["for (i = 0; i <= n; i++) total += v[i];", "for (i = 0; i < n; i++) total += v[i];"], &answers);
-    folder.ok("check").prints("With n = 0").prints("the real fix returns 0; the bug returns");
+    folder.ok("check").prints("With n = 1, v[0] = 1, v[1] = 0, the bug touches v[1]");
 }
 
 #[test]
@@ -148,4 +148,11 @@ fn circular_lists_are_judged() {
     let code = "int f(struct node *p)\n{\n    int c = 0;\n    if (p->next->next == p) c++;\n    if (p->next == p) c += 2;\n    HERE\n}";
     let answers = [("struct node *q = p->next; return q->size + c;", "pass", "")];
     judge(code, ["return c + p->size;", "return c + p->next->size;"], &answers);
+}
+
+#[test]
+fn a_length_that_lets_memchr_pass_the_end_is_seen() {
+    let code = "int has_comma(const char *text, unsigned size)\n{\n    if (size < 2)\n        return 0;\n    HERE\n}";
+    let answers = [("for (unsigned i = 1; i != size; i++) if (text[i] == ',') return 1; return 0;", "pass", "")];
+    judge(code, ["return !!memchr(text + 1, ',', size);", "return !!memchr(text + 1, ',', size - 1);"], &answers);
 }

@@ -8,6 +8,7 @@ use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
 use super::world::{Source, mix};
 
 const DEEPEST_CALL: usize = 5;
+const USUAL_ROUNDS: u64 = 4;
 
 /// A call that was not run.
 pub struct Event<'p> {
@@ -82,7 +83,12 @@ impl<'p> Machine<'p> {
         // A question has one answer, however often it is asked, except in the rounds of a loop.
         let (key, source) = match call.role {
             Role::Asks => (mix(digest, self.count(mix(digest, std::ptr::from_ref(call) as u64))), Source::Answer),
-            _ => (mix(subject, self.count(subject)), Source::Status),
+            _ => {
+                // `while ((item = next(list)))` must end by itself, or every world would be spent on it.
+                let is_late = self.count(mix(0, std::ptr::from_ref(call) as u64)) >= USUAL_ROUNDS;
+                let ends = is_late && matches!(call.result, Shape::Scalar(Scalar::Pointer { .. }));
+                (mix(subject, self.count(subject)), if ends { Source::Remote } else { Source::Status })
+            }
         };
         let result = self.unknown(key, call.result, source, Label::Result(&name.name), allowed);
         if call.role == Role::Logs {

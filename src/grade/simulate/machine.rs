@@ -145,7 +145,7 @@ impl<'p> Machine<'p> {
             _ if self.depth > DEEPEST_EXPRESSION => Err(Stop::Unknowable),
             _ => {
                 (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
-                if self.nodes % NODES_A_STEP == 0 {
+                if self.nodes.is_multiple_of(NODES_A_STEP) {
                     self.tick()?;
                 }
                 let value = self.evaluate_parts(expr);

@@ -21,6 +21,14 @@ impl<'p> Machine<'p> {
         };
         let found = |at: Option<usize>| at.map_or(Value::default(), |at| Value { origin: 0, ..a.plus(at as i64) });
         let terminated = |bytes: Vec<Value>| [bytes, vec![Value::default()]].concat();
+        // The caller vouches for all these bytes, wherever the search ends.
+        if model == "memchr"
+            && a.is_pointer()
+            && c.bits != 0
+            && matches!(self.memory.object(a.object).kind, Kind::Input)
+        {
+            self.memory.check(a, c.bits, FaultKind::ReadOutside, false)?;
+        }
         Ok(match model {
             "strlen" | "strnlen" => Value::number(self.string(site, a, limit(b))?.len() as i64),
             "strdup" | "strndup" => {

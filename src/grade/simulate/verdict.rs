@@ -25,7 +25,7 @@ pub fn of(tally: &Tally, tier: u32, is_suspected: bool) -> Option<Finding> {
             () if has_unknown => finding.doubtful_as("it also makes a call that cannot be followed"),
             () if faults > 0 => finding,
             () if mostly_cures => finding.doubtful_as("such inputs may not occur"),
-            () if deviates > 0 && breaks == 0 => finding.doubtful_as("that may come to the same"),
+            () if deviates > kept && breaks == 0 => finding.doubtful_as("that may come to the same"),
             () => finding,
         });
     }
