@@ -11,7 +11,7 @@ mod run;
 mod suite;
 mod syntax;
 
-/// Grading and simulating spend a fifth of their time in the system's allocator.
+/// Grading and simulating make many small allocations.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -104,7 +104,7 @@ impl<'a> Judge<'a> {
     /// None for code that is not C.
     fn simulation(&self) -> Option<&Simulation> {
         let build = || Simulation::new(self.subject, &self.compile_check);
-        Simulation::applies_to(self.subject).then(|| self.simulation.get_or_init(build))
+        self.subject.can_be_simulated().then(|| self.simulation.get_or_init(build))
     }
 
     fn grade_with(&self, answer: &str, effort: Effort) -> Verdict {

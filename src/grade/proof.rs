@@ -42,12 +42,14 @@ impl Proof {
 }
 
 pub fn prove(case: &Case, toolchain: &Toolchain) -> Proof {
-    let mut proof = Proof::default();
-    with_judge(case, toolchain, |judge| {
-        try_reference(judge, &mut proof);
-        try_cheap_answers(judge, &mut proof);
-        look_at_compile(judge, &mut proof);
-    });
+    with_judge(case, toolchain, prove_with)
+}
+
+fn prove_with(judge: &Judge) -> Proof {
+    let (case, mut proof) = (judge.subject.case, Proof::default());
+    try_reference(judge, &mut proof);
+    try_cheap_answers(judge, &mut proof);
+    look_at_compile(judge, &mut proof);
     match leak(case, &case.question) {
         Some(leak) => proof.problems.push(format!("The question gives the fix away: {leak}.")),
         None if !case.code.is_empty() => proof.passed.push("the question keeps the fix secret".into()),
@@ -59,16 +61,15 @@ pub fn prove(case: &Case, toolchain: &Toolchain) -> Proof {
 
 /// Also looks for a world that reveals the bug, which takes too long for every candidate of the miner.
 pub fn prove_and_reveal(case: &Case, toolchain: &Toolchain) -> Proof {
-    let mut proof = prove(case, toolchain);
     with_judge(case, toolchain, |judge| {
-        let Some(simulation) = judge.simulation().filter(|_| toolchain.compiler(Language::C).is_ok()) else { return };
-        proof.reveals = simulation.revealing().map(|example| format!("{}.", example.sentence));
-        if proof.reveals.is_none() {
+        let mut proof = prove_with(judge);
+        if let Some(simulation) = judge.simulation().filter(|_| toolchain.compiler(Language::C).is_ok()) {
+            proof.reveals = simulation.revealing().map(|example| format!("{}.", example.sentence));
             let warning = "No invented input reveals the bug, so a fix that differs from the real one stays doubtful.";
-            proof.warnings.push(warning.into());
+            proof.warnings.extend(proof.reveals.is_none().then(|| warning.to_owned()));
         }
-    });
-    proof
+        proof
+    })
 }
 
 fn try_reference(judge: &Judge, proof: &mut Proof) {

@@ -121,6 +121,10 @@ impl<'a> Subject<'a> {
         })
     }
 
+    pub fn can_be_simulated(&self) -> bool {
+        !self.units.is_empty() && self.units.iter().all(|unit| unit.language == Language::C)
+    }
+
     pub fn unchanged(&self) -> Version {
         Version { units: self.units.iter().map(|unit| unit.before.clone()).collect(), elsewhere: Vec::new() }
     }

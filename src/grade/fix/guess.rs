@@ -6,7 +6,6 @@ use super::normal::Normal;
 use super::variant::{self, Variant};
 use crate::grade::finding::Finding;
 use crate::suite::spec::Check;
-use crate::syntax::Language;
 
 /// Steps between two edits that still count as one place.
 const NEAR: usize = 1;
@@ -46,7 +45,7 @@ pub fn judge(comparer: &Comparer, version: &[&Normal], changes_other_code: bool)
             fails(&format!("It changes nothing near line {} of the code, where the real fix is", real.lines[0] + 1));
         let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
         // C is worth running first: a check further up can make the faulty line safe.
-        let can_be_run = comparer.subject.units.iter().all(|unit| unit.language == Language::C);
+        let can_be_run = comparer.subject.can_be_simulated();
         return match changes_other_code || is_related {
             true => finding.doubtful(),
             false if can_be_run => finding.nearly_sure(),

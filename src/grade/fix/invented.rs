@@ -17,8 +17,11 @@ static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
 
 /// An exception of the language's own, which a symptom may name although only the fix catches it.
 pub fn is_library_error(language: Language, name: &str) -> bool {
-    let heading = if language.is_script() { "javascript" } else { language.name() };
-    (name.ends_with("Error") || name.ends_with("Exception")) && NAMES.contains(&(heading, name))
+    (name.ends_with("Error") || name.ends_with("Exception")) && is_in_library(language, name)
+}
+
+fn is_in_library(language: Language, name: &str) -> bool {
+    NAMES.contains(&(if language.is_script() { "javascript" } else { language.name() }, name))
 }
 
 pub struct Invention {
@@ -28,11 +31,9 @@ pub struct Invention {
 }
 
 pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Option<Invention> {
-    let heading = match unit.language {
-        language if language.is_script() => "javascript",
-        Language::C | Language::Cpp => return None,
-        language => language.name(),
-    };
+    if matches!(unit.language, Language::C | Language::Cpp) {
+        return None;
+    }
     let file = &subject.case.tree[&unit.path];
     // Anything but a call introduces the name: a definition, an import or a parameter.
     let is_introduced = |name: &str| {
@@ -44,7 +45,7 @@ pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Opti
         answer.locals.iter().any(|local| local == name) || tokens.windows(3).any(is_defined)
     };
     let exists =
-        |name: &str| NAMES.contains(&(heading, name)) || subject.vocabulary().contains(name) || is_introduced(name);
+        |name: &str| is_in_library(unit.language, name) || subject.vocabulary().contains(name) || is_introduced(name);
     let mut unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
         let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
         let has_whole_scope =

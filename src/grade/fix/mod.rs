@@ -47,16 +47,19 @@ impl<'a> Comparer<'a> {
 
     pub fn normalise(&self, version: &Version) -> Answered {
         let normal = |(at, (unit, text)): (usize, (&Unit, &String))| {
-            // Parsing is most of the cost of grading, and many answers differ from one side only in comments.
-            let lines =
-                |text: &str| lexer::code_lines(unit.language, text).into_iter().map(|line| (line.indent, line.key));
-            let own: Vec<_> = lines(text).collect();
-            match () {
-                () if *text == unit.before => None,
-                () if lines(&unit.before).eq(own.iter().cloned()) => Some(self.original[at].clone()),
-                () if lines(&unit.after).eq(own.iter().cloned()) => Some(self.fixed[at].clone()),
-                () => Some(Normal::new(unit.language, text, Some(&self.original[at]))),
+            if *text == unit.before {
+                return None;
             }
+            // Parsing is most of the cost of grading, and many answers differ from one side only in comments.
+            let lines = |text: &str| {
+                lexer::code_lines(unit.language, text)
+                    .into_iter()
+                    .map(|line| (line.indent, line.key))
+                    .collect::<Vec<_>>()
+            };
+            let (own, sides) = (lines(text), [(&unit.before, &self.original[at]), (&unit.after, &self.fixed[at])]);
+            let known = sides.into_iter().find(|(side, _)| lines(side) == own).map(|(_, normal)| normal.clone());
+            Some(known.unwrap_or_else(|| Normal::new(unit.language, text, Some(&self.original[at]))))
         };
         self.subject.units.iter().zip(&version.units).enumerate().map(normal).collect()
     }

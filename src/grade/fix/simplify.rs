@@ -34,7 +34,7 @@ pub fn sort_operands(language: Language, expr: &mut Expr) {
     });
 }
 
-fn is_number(expr: &Expr) -> bool {
+pub fn is_number(expr: &Expr) -> bool {
     matches!(expr, Expr::Atom(text) if text.starts_with(|first: char| first.is_ascii_digit()))
 }
 

@@ -18,7 +18,6 @@ pub fn inline(whole: &mut Expr) {
         for at in (1..statements.len()).rev() {
             if let Some([name, value]) = statements[at - 1].expr.parts_of("=").map(<[Expr]>::to_vec).as_deref()
                 && is_used_once(name)
-                && at < statements.len()
                 && replace_first_use(&mut statements[at], name, value)
             {
                 statements.remove(at - 1);

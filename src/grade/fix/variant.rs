@@ -3,8 +3,9 @@
 use super::change::Change;
 use super::form::{Expr, Step};
 use super::normal::Normal;
+use super::simplify::is_number;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     /// Other words in a message.
     Wording,
@@ -42,7 +43,7 @@ pub fn find(fixed: &[Normal], answer: &[&Normal], rest: &Change) -> Option<Varia
 /// Adds None for a difference that is no small one.
 fn compare(own: &Expr, other: &Expr, is_returned: bool, differences: &mut Vec<Option<Variant>>) {
     let is_message = |text: &str| text.contains('"') && text.trim_matches(['"', ' ']).contains(' ');
-    let is_number = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+
     let lacks_one = |longer: &Expr, shorter: &Expr| {
         let Expr::Op(name, parts) = longer else { return false };
         let kept = shorter.parts_of(name).unwrap_or(std::slice::from_ref(shorter));
@@ -52,14 +53,14 @@ fn compare(own: &Expr, other: &Expr, is_returned: bool, differences: &mut Vec<Op
     };
     let is_off_by_number = |longer: &Expr, shorter: &Expr| {
         matches!(longer, Expr::Op(name, parts) if (name == "+" || name == "-") && parts.contains(shorter)
-            && parts.iter().any(|part| matches!(part, Expr::Atom(text) if is_number(text))))
+            && parts.iter().any(is_number))
     };
     let difference = match (own, other) {
         _ if own == other => return,
         _ if lacks_one(own, other) || lacks_one(other, own) => Some(Variant::Condition),
         _ if is_off_by_number(own, other) || is_off_by_number(other, own) => Some(Variant::Operator),
         (Expr::Atom(a), Expr::Atom(b)) if is_message(a) && is_message(b) => Some(Variant::Wording),
-        (Expr::Atom(a), Expr::Atom(b)) if is_number(a) && is_number(b) && !is_returned => Some(Variant::Operator),
+        _ if is_number(own) && is_number(other) && !is_returned => Some(Variant::Operator),
         (Expr::Atom(_) | Expr::Name(_), Expr::Atom(_) | Expr::Name(_)) => Some(Variant::Operand),
         (Expr::Op(a, own), Expr::Op(b, other)) if own.len() == other.len() => {
             let is_shuffled =

@@ -112,12 +112,13 @@ impl<'a> Reader<'a> {
 
     /// "Change this: … to this: …", where the first block is quoted exactly.
     fn as_replacement(&self, old: &Block, new: &Block) -> Option<Placement> {
+        if !new.replaces_previous() || new.text.lines().any(|line| lines::is_ellipsis(line.trim())) {
+            return None;
+        }
         let lines = |block: &Block| block.text.lines().map(String::from).collect::<Vec<_>>();
-        let has_ellipsis = new.text.lines().any(|line| lines::is_ellipsis(line.trim()));
         let hunk = patch::Hunk { old: lines(old), new: lines(new), ..patch::Hunk::default() };
-        let placements =
-            self.units.iter().filter(|_| new.replaces_previous() && !has_ellipsis).map(|unit| unit.patch(&hunk));
-        placements.into_iter().find(|placement| !placement.is_guess && !placement.replacements.is_empty())
+        let mut placements = self.units.iter().map(|unit| unit.patch(&hunk));
+        placements.find(|placement| !placement.is_guess && !placement.replacements.is_empty())
     }
 
     fn read_block(&self, block: &Block, edits: &mut Edits) {

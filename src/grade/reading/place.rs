@@ -86,7 +86,7 @@ impl<'a> Target<'a> {
                     || own.iter().zip(partners).filter_map(|(line, partner)| Some((line, &self.lines[(*partner)?])));
                 placement.is_guess |= !pairs().any(|(line, partner)| lines::likeness(line, partner) > 0.6);
                 // An edit that would unpair the brackets, or that rests on few of its lines, may well be misplaced.
-                let balance = |lines: &[Line]| lines.iter().map(|line| line.balance).sum::<i32>();
+
                 let dropped = self.lines[span.clone()].iter().filter(|line| line.is_telling()).count();
                 let matched = pairs().filter(|(line, partner)| line.is_telling() && line.key == partner.key).count();
                 placement.is_guess |= balance(own) != balance(&self.lines[span.clone()]) || dropped > 2 * matched + 2;
@@ -151,7 +151,7 @@ impl<'a> Target<'a> {
             return None;
         }
         let span = paired().next()?..paired().next_back()? + 1;
-        let balance = |lines: &[Line]| lines.iter().map(|line| line.balance).sum::<i32>();
+
         let fits = |span: &Range<usize>| balance(&self.lines[span.clone()]) == balance(own);
         let longer = (span.end..=self.lines.len().min(span.end + 12)).map(|end| span.start..end);
         let earlier = (span.start.saturating_sub(3)..span.start).rev().map(|start| start..span.end);
@@ -274,6 +274,10 @@ impl<'a> Target<'a> {
         let replacement = self.replace(at..at + 1, &[&line.text.replace(old, new)], ("", ""));
         Some(Placement { replacements: vec![replacement], score: 1.0, ..Placement::default() })
     }
+}
+
+fn balance(lines: &[Line]) -> i32 {
+    lines.iter().map(|line| line.balance).sum()
 }
 
 fn indent(line: &str) -> usize {

@@ -91,7 +91,7 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
     let stores = pairing.stores();
     if !is_same_result {
         let is_status = |run: &Run, value: Value| {
-            run.inputs().get((value.origin as usize).wrapping_sub(1)).is_none_or(|input| input.source == Source::Status)
+            run.machine.memory.origin_of(value).is_none_or(|input| input.source == Source::Status)
         };
         let is_code = matches!(fix.result, Shape::Scalar(Scalar::Int { .. }))
             && is_status(fix, expected)

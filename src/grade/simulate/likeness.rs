@@ -40,7 +40,7 @@ pub fn of(memory: &mut Memory, argument: &Argument, value: Value, count: Option<
 fn of_write(memory: &Memory, write: &Write) -> u64 {
     let copied = |at: i64, object: u32, offset: i64| mix(at as u64, mix(memory.object(object).key, offset as u64));
     match write.content {
-        Content::Value { value, .. } => match memory.inputs.get((value.origin as usize).wrapping_sub(1)) {
+        Content::Value { value, .. } => match memory.origin_of(value) {
             Some(input)
                 if let Label::Within { object, offset, .. } = input.label
                     && input.value == value

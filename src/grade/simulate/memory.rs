@@ -151,6 +151,11 @@ impl<'p> Memory<'p> {
         &mut self.objects[object as usize - 1]
     }
 
+    /// The input from which a value comes.
+    pub fn origin_of(&self, value: Value) -> Option<&Input<'p>> {
+        self.inputs.get(value.origin.checked_sub(1)? as usize)
+    }
+
     pub fn find(&self, key: u64) -> Option<u32> {
         self.object_keys.get(&key).copied()
     }

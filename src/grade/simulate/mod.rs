@@ -30,7 +30,6 @@ use super::compiles::CompileCheck;
 use super::finding::Finding;
 use super::subject::{Subject, Version};
 use crate::suite::results::Evidence;
-use crate::syntax::Language;
 
 /// A change to a macro can reach every function of a file.
 const MOST_SCENES: usize = 4;
@@ -48,10 +47,6 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub fn applies_to(subject: &Subject) -> bool {
-        !subject.units.is_empty() && subject.units.iter().all(|unit| unit.language == Language::C)
-    }
-
     pub fn new(subject: &Subject, compile_check: &CompileCheck) -> Self {
         let [bugs, fixes] = [subject.unchanged(), subject.fixed()].map(|version| lower(compile_check, &version));
         let stage = |((path, bug), (_, fix)): ((String, Program), (String, Program))| {

@@ -51,13 +51,16 @@ pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, world
 }
 
 /// A world in which the real fix itself goes wrong shows nothing.
-pub fn is_usable(fix: &Run) -> bool {
+fn is_usable(fix: &Run) -> bool {
     let overflows = fix.machine.memory.lapses.iter().any(|lapse| lapse.kind == FaultKind::Overflow);
     matches!(fix.end, Ok(_) | Err(Stop::Left)) && !overflows
 }
 
 /// Going further into an array is a fault only where that is all that the bug does.
 pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Difference>> {
+    if !is_usable(fix) {
+        return None;
+    }
     let mut all = difference::between(fix, bug)?;
     if all.len() > 1 {
         all.retain(|difference| !matches!(difference.topic, Topic::Reach(_)));
@@ -74,7 +77,7 @@ impl Scene {
         {
             let world = search.next_world();
             let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
-            let symptoms = is_usable(&fixed).then(|| symptoms(&mut fixed, &mut buggy)).flatten();
+            let symptoms = symptoms(&mut fixed, &mut buggy);
             if let Some([first, ..]) = symptoms.as_deref()
                 && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.strangeness)
             {

@@ -65,12 +65,12 @@ impl Sightings {
 
     pub fn nudges(&self, memory: &Memory) -> Vec<Nudge> {
         let mut nudges = Vec::new();
-        let input_of = |value: Value| memory.inputs.get((value.origin as usize).wrapping_sub(1));
+
         let as_twins = |(_, sighting): &(u64, Sighting)| match sighting {
             Sighting::Comparison { is_ordering: false, operands: [left, right], .. }
                 if left.bits == right.bits && !left.is_pointer() =>
             {
-                Some([input_of(*left)?.key, input_of(*right)?.key])
+                Some([memory.origin_of(*left)?.key, memory.origin_of(*right)?.key])
             }
             _ => None,
         };
@@ -80,7 +80,7 @@ impl Sightings {
             match sighting {
                 Sighting::Comparison { is_ordering, scalar, operands: [left, right] } => {
                     for (own, other) in [(*left, *right), (*right, *left)] {
-                        let Some(input) = input_of(own) else { continue };
+                        let Some(input) = memory.origin_of(own) else { continue };
                         let as_input = |value: Value| match (scalar, input.scalar) {
                             (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => {
                                 Value::number(convert(*scalar, input.scalar, value.bits))
@@ -96,7 +96,7 @@ impl Sightings {
                 }
                 Sighting::Mask([left, right]) => {
                     let (own, mask) = if left.origin == 0 { (right, left.bits) } else { (left, right.bits) };
-                    let Some(input) = input_of(*own).filter(|_| mask > 0) else { continue };
+                    let Some(input) = memory.origin_of(*own).filter(|_| mask > 0) else { continue };
                     let flips = [mask, mask & -mask, 1 << mask.ilog2()];
                     let flips = flips.iter().take(if mask.count_ones() == 1 { 1 } else { 3 });
                     options.extend(flips.map(|flip| vec![(input.key, Choice::Number(input.value.bits ^ flip))]));

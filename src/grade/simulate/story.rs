@@ -67,7 +67,7 @@ pub fn call(memory: &Memory, event: &Event) -> String {
 }
 
 pub fn fault(memory: &Memory, Fault { kind, at }: Fault) -> String {
-    let input = memory.inputs.get((at.origin as usize).wrapping_sub(1));
+    let input = memory.origin_of(at);
     let what = match input {
         _ if at.is_pointer() => object(memory, at.object),
         Some(input) => name(memory, input.label),

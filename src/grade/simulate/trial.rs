@@ -8,7 +8,7 @@ use super::fault::FaultKind;
 use super::machine::{Followed, Run};
 use super::memory::Input;
 use super::program::{Program, Role};
-use super::scene::{Example, Scene, is_usable, start, symptoms};
+use super::scene::{Example, Scene, start, symptoms};
 use super::search::{Search, strangeness_of};
 use super::world::{Choice, ODD, Source};
 
@@ -50,7 +50,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         let world = search.next_world();
         let [mut fixed, mut buggy, mut answered] =
             [fix, bug, answer].map(|program| start(program, scene.entry, followed, &world));
-        let symptoms = is_usable(&fixed).then(|| symptoms(&mut fixed, &mut buggy)).flatten();
+        let symptoms = symptoms(&mut fixed, &mut buggy);
         let mut class = 0;
         if let Some(symptoms) = symptoms {
             let differences = difference::between(&mut fixed, &mut answered);

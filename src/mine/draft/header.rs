@@ -11,7 +11,7 @@ use crate::suite::decode;
 use crate::syntax::outline::{self, Item};
 use crate::syntax::{Language, lexer};
 
-/// About 100 MiB of headers and their outlines.
+/// Bounds the memory that a whole history's headers would take.
 const MOST_CACHED: usize = 4000;
 
 pub struct Header {

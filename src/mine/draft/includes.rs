@@ -54,14 +54,14 @@ pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Resu
     while let Some((path, text)) = waiting.pop() {
         let groups = std::cell::LazyCell::new(|| groups(&text));
         let lines = text.lines().enumerate().filter(|(_, line)| line.contains("include"));
+        let names_other_system = OTHER_SYSTEMS.iter().any(|name| text.contains(name));
         let is_read_here = |line: usize| {
             let is_foreign =
                 |name: &String| OTHER_SYSTEMS.contains(&name.as_str()) && !turned_on.contains(&format!("-D{name}"));
             let needs_other_system = |(condition, wanted): (&[String], bool)| {
                 wanted && condition.iter().any(is_foreign) && !condition.iter().any(|it| it == "!" || it == "||")
             };
-            !OTHER_SYSTEMS.iter().any(|name| text.contains(name))
-                || !conditions_at(&groups, line).into_iter().any(needs_other_system)
+            !names_other_system || !conditions_at(&groups, line).into_iter().any(needs_other_system)
         };
         for (name, is_quoted) in lines.filter(|(at, _)| is_read_here(*at)).flat_map(|(_, line)| includes(line)) {
             let beside = without_dots(&Path::new(&path).with_file_name(name)).to_string_lossy().into_owned();
