@@ -35,9 +35,9 @@ def cost_of(command: Command, may_fail: bool = False) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 
 
-def compare(title: str, ours: Callable[[], Cost], baseline: Callable[[], Cost]) -> None:
+def compare(title: str, ours: Callable[[], Cost], baseline: Callable[[], Cost], rounds: int = ROUNDS) -> None:
     """The two take turns, so that a change in the machine's load meets both."""
-    pairs = [(ours(), baseline()) for _ in range(ROUNDS)]
+    pairs = [(ours(), baseline()) for _ in range(rounds)]
     own, other = (statistics.median(cost.seconds for cost in side) for side in zip(*pairs))
     peak = max(cost.mebibytes for cost, _ in pairs)
     print(f"{title}: {own / other:.2f} of the baseline ({own:.2f} s against {other:.2f} s), {peak:.0f} MiB", flush=True)

@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 
 use super::terminal::{note, warn};
 use crate::compiler::Toolchain;
-use crate::endpoint::{Client, Model};
+use crate::endpoint::{Client, Model, Pace};
 use crate::mine::{Draft, assist};
 use crate::suite::case::Case;
 
@@ -17,6 +17,7 @@ const LONGEST_PROMPT: usize = 16_000;
 pub struct Assistant<'a> {
     model: &'a Model,
     client: Client<'a>,
+    pace: Pace,
     runtime: Runtime,
     has_stopped: Cell<bool>,
 }
@@ -24,8 +25,10 @@ pub struct Assistant<'a> {
 impl<'a> Assistant<'a> {
     pub fn new(model: &'a Model) -> Result<Self> {
         note(format!("Each fix and its commit message go to `{}` at {}.", model.name, model.address.shown()));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { model, client: Client::new(model, LONGEST_PROMPT)?, runtime, has_stopped: Cell::new(false) })
+        let runtime = super::runtime()?;
+        let client = Client::new(model, LONGEST_PROMPT)?;
+        runtime.block_on(client.identify())?;
+        Ok(Self { model, client, pace: Pace::default(), runtime, has_stopped: Cell::new(false) })
     }
 
     /// The draft's case, in the model's words if those are good.
@@ -33,7 +36,7 @@ impl<'a> Assistant<'a> {
         if self.has_stopped.get() {
             return Ok(draft.case);
         }
-        let exchange = self.runtime.block_on(self.client.ask(&assist::prompt(&draft.case), |_, _| {}));
+        let exchange = self.runtime.block_on(self.client.ask(&assist::prompt(&draft.case), &self.pace, &|_| {}));
         let outcome = match (exchange.stop, exchange.reply.answer) {
             (Some(stop), _) if stop.is_bad_setting => bail!("--assist: {}", stop.cause),
             (Some(stop), _) => {

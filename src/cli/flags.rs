@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::run::contestant::{Choice, DEFAULT_RETRIES};
+use crate::run::choice::{Choice, DEFAULT_RETRIES};
 use crate::suite::catalog::Selection;
 use crate::suite::label::Label;
+use crate::suite::settings::ModelEntry;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Which cases")]
@@ -65,10 +66,46 @@ pub struct Models {
     /// Further tries after a passing fault
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RETRIES)]
     retries: u32,
+    /// Ask for JSON with the explanation and the code, under a schema
+    #[arg(long)]
+    structured: bool,
+    /// Switch the model's reasoning off
+    #[arg(long)]
+    no_thinking: bool,
+    /// A system prompt
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// Ollama's context, in tokens [default: sized to the cases]
+    #[arg(long, value_name = "N")]
+    num_ctx: Option<u32>,
+    /// Have Ollama unload the model first, and time the load
+    #[arg(long)]
+    cold_start: bool,
+    /// Start no more requests than this in a minute
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<f64>,
+    /// Stop before a model's run costs more than this
+    #[arg(long, value_name = "DOLLARS")]
+    max_cost: Option<f64>,
 }
 
 impl From<Models> for Choice {
-    fn from(Models { names, endpoint, label, max_tokens, temperature, seed, timeout, retries }: Models) -> Self {
-        Self { names, endpoint, label, max_tokens, temperature, seed, timeout, retries }
+    fn from(models: Models) -> Self {
+        let flags = ModelEntry {
+            endpoint: models.endpoint,
+            max_tokens: models.max_tokens,
+            temperature: models.temperature,
+            seed: models.seed,
+            timeout: models.timeout,
+            structured: models.structured.then_some(true),
+            thinking: models.no_thinking.then_some(false),
+            system: models.system,
+            num_ctx: models.num_ctx,
+            cold_start: models.cold_start.then_some(true),
+            requests_per_minute: models.requests_per_minute,
+            max_cost: models.max_cost,
+            ..ModelEntry::default()
+        };
+        Self { names: models.names, label: models.label, flags, retries: models.retries }
     }
 }

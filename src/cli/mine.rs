@@ -11,7 +11,7 @@ use super::terminal::{cell, counted, note, progress_bar, say_json, shortened, ta
 use super::{Context, Exit};
 use crate::history::{History, without_dots};
 use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
-use crate::run::contestant::{Choice, DEFAULT_RETRIES};
+use crate::run::choice::Choice;
 use crate::suite::case_writer::write_draft;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::settings::remember_repo;
@@ -114,7 +114,7 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     // A file that cannot be read might hold a commit that must not be proposed again.
     catalog.require(if flags.list { &[] } else { &State::ALL })?;
     let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
-    let choice = Choice { endpoint: flags.endpoint.clone(), retries: DEFAULT_RETRIES, ..Choice::default() };
+    let choice = Choice::of_endpoint(flags.endpoint.clone());
     let model = flags.assist.as_ref().map(|name| choice.model(name, &context.settings()?)).transpose()?;
     let assistant = model.as_ref().map(Assistant::new).transpose()?;
     let bar = progress_bar("mining", flags.limit);

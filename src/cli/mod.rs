@@ -6,13 +6,16 @@ mod check;
 mod context;
 mod curate;
 mod diff;
+mod dry_run;
 mod flags;
 mod grade;
 mod init;
 mod interrupt;
 mod list;
 mod mine;
+mod models;
 mod overrule;
+mod progress;
 mod review;
 mod run;
 mod shortfall;
@@ -61,6 +64,8 @@ enum Command {
     List(flags::Cases),
     /// Prove that the real fix passes each case, and that cheap answers fail it
     Check(flags::Cases),
+    /// List what an endpoint offers, with context sizes and prices
+    Models(models::Flags),
     /// Ask models for what their runs lack, and grade the answers
     Run(run::Flags),
     /// Grade stored answers again, or answers from a file
@@ -91,6 +96,10 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}
+
 fn dispatch(arguments: Arguments) -> Result<Exit> {
     let Arguments { folder, json, command } = arguments;
     let usual_folder = match command {
@@ -109,6 +118,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Reject(which) => curate::reject(&context, which),
         Command::List(cases) => list::run(&context, cases),
         Command::Check(cases) => check::run(&context, cases),
+        Command::Models(flags) => models::run(&context, flags),
         Command::Run(flags) => run::run(&context, flags),
         Command::Grade(flags) => grade::run(&context, flags),
         Command::Show(flags) => show::run(&context, flags),

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::{MultiProgress, ProgressBar};
-use serde_json::json;
 
+use super::progress::Display;
 use super::shortfall::{self, Shortfall};
-use super::terminal::{counted, harmless, heading, note, progress_bar, say, say_json};
-use super::{Context, Exit, flags, interrupt, tables};
-use crate::run::contestant::{Choice, Contestant};
+use super::terminal::{counted, heading, note, progress_bar, say};
+use super::{Context, Exit, dry_run, flags, interrupt, tables};
+use crate::run::choice::Choice;
+use crate::run::contestant::Contestant;
 use crate::run::{self, Event, Job, Scope, View, Wishes};
 use crate::suite::catalog::{Catalog, Selection};
 use crate::suite::results::Row;
@@ -61,12 +60,12 @@ pub fn execute(
 ) -> Result<Exit> {
     let grading = progress_bar("grading", 0);
     let ledger = context.ledger(catalog, &grading)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = super::runtime()?;
     let wishes = Wishes { repeat: pace.repeat, fresh: pace.fresh };
     let prepare = |who| runtime.block_on(Job::new(&ledger, who, scope, wishes, !pace.dry_run));
     let mut jobs = contestants.iter().map(prepare).collect::<Result<Vec<_>>>()?;
     if pace.dry_run {
-        jobs.iter().for_each(|job| describe(context, job));
+        dry_run::describe(context, &jobs);
         return Ok(Exit::Done);
     }
     jobs.iter().for_each(|job| announce(job, scope));
@@ -88,30 +87,6 @@ pub fn execute(
     print(context, scope, contestants, &views);
     Ok(shortfall::tell(&shortfalls, pace.fresh))
 }
-fn describe(context: &Context, job: &Job) {
-    let (label, questions) = (job.who.label.as_str(), &job.plan.questions);
-    let tokens = questions.iter().map(|question| question.case.prompt.len()).sum::<usize>().div_ceil(3);
-    let origin = job.who.origin();
-    if context.json {
-        let cases: Vec<&str> = questions.iter().map(|question| question.case.id.as_str()).collect();
-        let requests = origin.endpoint.as_ref().map_or(0, |_| questions.len());
-        return say_json(&json!({
-            "label": label, "model": origin.model, "endpoint": origin.endpoint, "new_run": job.plan.is_new_run,
-            "requests": requests, "prompt_tokens": tokens, "cases": cases,
-        }));
-    }
-    let Some(endpoint) = origin.endpoint else { return say(format!("{label}: a control, so nothing would be sent.")) };
-    let start = if job.plan.follows_answers { ", as a new run" } else { "" };
-    say(format!(
-        "{label}: would send {} (about {tokens} tokens) for `{}` to {endpoint}{start}.",
-        counted(questions.len(), "request"),
-        origin.model
-    ));
-    questions
-        .iter()
-        .filter(|question| question.attempt == 1)
-        .for_each(|question| say(format!("  {}", question.case.id)));
-}
 
 fn announce(job: &Job, scope: Scope) {
     let (label, plan) = (&job.who.label, &job.plan);
@@ -130,47 +105,6 @@ fn announce(job: &Job, scope: Scope) {
             note(format!("{label}: sending {} to {}", counted(plan.questions.len(), "request"), model.address.shown()))
         }
         None => {}
-    }
-}
-
-/// A bar for each model; without a terminal, a line for each event that is worth one.
-struct Display {
-    all: MultiProgress,
-    bars: Vec<Option<ProgressBar>>,
-}
-
-impl Display {
-    fn new(jobs: &[Job]) -> Self {
-        let all = MultiProgress::new();
-        let bar = |job: &Job| {
-            let count = job.who.model().map(|_| job.plan.questions.len()).filter(|count| *count > 0)?;
-            let bar = all.add(progress_bar(job.who.label.as_str(), count));
-            if !all.is_hidden() {
-                bar.enable_steady_tick(Duration::from_millis(250));
-            }
-            Some(bar)
-        };
-        Self { bars: jobs.iter().map(bar).collect(), all }
-    }
-
-    fn show(&self, index: usize, event: Event) {
-        let Some(bar) = &self.bars[index] else { return };
-        match event {
-            Event::Asking(case) => bar.set_message(harmless(case).into_owned()),
-            Event::Waiting(wait, cause) => {
-                let text = format!("waiting {:.0} s after {cause}", wait.as_secs_f64().ceil());
-                if self.all.is_hidden() {
-                    note(format!("{}: {text}", bar.prefix()));
-                }
-                bar.set_message(harmless(&text).into_owned());
-            }
-            Event::Received(entry) => {
-                bar.inc(1);
-                if self.all.is_hidden() && entry.reply.latency_s.is_some_and(|seconds| seconds >= 1.0) {
-                    note(format!("{}: {}/{} {}", bar.prefix(), bar.position(), bar.length().unwrap_or(0), entry.case));
-                }
-            }
-        }
     }
 }
 

@@ -9,10 +9,11 @@ use clap::Args;
 use super::context::settings_of;
 use super::terminal::{counted, is_interactive, note, quoted};
 use super::{Context, Exit, mine, run};
-use crate::endpoint::Reach;
+use crate::endpoint::Model;
 use crate::history::History;
 use crate::run::Scope;
-use crate::run::contestant::{Choice, Contestant};
+use crate::run::choice::Choice;
+use crate::run::contestant::Contestant;
 use crate::run::control::Control;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed, Selection, State};
@@ -118,15 +119,12 @@ fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<Vec
 }
 
 fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
-    let addresses = contestants.iter().filter_map(Contestant::model).map(|model| &model.address);
-    let hosts: BTreeSet<&str> =
-        addresses.filter(|address| address.reach() == Reach::Public).map(|address| address.host()).collect();
+    let hosts: BTreeSet<String> =
+        contestants.iter().filter_map(Contestant::model).filter_map(Model::public_host).collect();
     if hosts.is_empty() {
         return Ok(());
     }
-    let paths = cases.iter().flat_map(|case| {
-        case.code.iter().map(|code| &code.path).chain(case.context.iter().map(|context| &context.path))
-    });
+    let paths = cases.iter().flat_map(|case| case.shown_paths());
     let files: String = paths.collect::<BTreeSet<_>>().iter().map(|path| format!("\n  {path}")).collect();
     note(format!(
         "Parts of these files, and of commit messages, would go to {}:{files}",

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use anyhow::{Result, anyhow, bail};
+use hyper_util::client::proxy::matcher::Matcher;
 use url::{Host, Url};
 
 use super::presets::{self, OLLAMA, PRESETS, Preset};
@@ -56,6 +57,28 @@ impl Address {
         self.preset.is_some_and(|preset| preset.name == OLLAMA)
     }
 
+    /// Whose dialect is spoken here. Unlike `preset`, it has no say in which key is sent.
+    pub(super) fn service(&self) -> Option<&'static Preset> {
+        self.preset.or_else(|| presets::at_host(self.host()))
+    }
+
+    pub(super) fn is_service(&self, name: &str) -> bool {
+        self.service().is_some_and(|service| service.name == name)
+    }
+
+    /// The proxy that the environment puts on the way. Loopback is always reached directly.
+    pub fn proxy(&self) -> Option<Self> {
+        let target = self.server().parse().ok().filter(|_| self.reach() != Reach::Loopback)?;
+        let proxy = Matcher::from_system().intercept(&target)?;
+        Self::parse(&format!("http://{}", proxy.uri().host()?)).ok()
+    }
+
+    /// The same for every spelling of one server.
+    pub(super) fn machine(&self) -> String {
+        let host = if self.reach() == Reach::Loopback { "localhost" } else { self.host() };
+        format!("{host}:{}", self.base.port_or_known_default().unwrap_or(0))
+    }
+
     pub fn host(&self) -> &str {
         self.base.host_str().unwrap_or_default()
     }
@@ -88,6 +111,13 @@ impl Address {
     pub(super) fn url(&self, path: &str) -> Url {
         let mut url = self.base.clone();
         url.set_path(&format!("{}/{path}", self.base.path().trim_end_matches('/')));
+        url
+    }
+
+    /// A path of Ollama's native API, also where the address is that of its OpenAI one.
+    pub(super) fn ollama_url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}/api/{path}", self.base.path().trim_end_matches('/').trim_end_matches("/v1")));
         url
     }
 

@@ -1,29 +1,48 @@
 //! Puts a reply together from the values of a body, in OpenAI's shape or Ollama's.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::fault::{self, Fault};
 use super::framing::Frame;
-use crate::suite::answers::{Reply, SIZE_LIMIT};
+use super::{Status, seconds};
+use crate::suite::answers::{LONGEST_REPLY, REPETITION, Reply, SIZE_LIMIT};
 use crate::suite::reasoning;
 
-/// A reply is cut here, far beyond any model's output limit.
-const LONGEST_REPLY: usize = 2 << 20;
 /// Ollama stops a model after about 30 equal tokens.
 const LOOP_LENGTH: usize = 25;
+const SHORTEST_STREAM: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct Assembly {
     text: String,
     reasoning: String,
     facts: Reply,
+    /// By the server's own clock.
+    writing_s: Option<f64>,
     has_choice: bool,
     is_whole: bool,
     /// Nothing more will come.
     pub is_over: bool,
+    pub is_from_ollamas_openai_api: bool,
 }
 
 impl Assembly {
+    pub fn status(&self) -> Status<'static> {
+        if self.text.is_empty() { Status::Thinking(self.size()) } else { Status::Writing(self.size()) }
+    }
+
+    /// `first` is when some text first arrived ahead of the rest, and `last` when the reply ended.
+    pub fn set_times(&mut self, first: Option<Duration>, last: Duration) {
+        let facts = &mut self.facts;
+        (facts.first_token_s, facts.latency_s) = (first.map(seconds), Some(seconds(last)));
+        // A reply that comes in one burst says nothing of when it was written.
+        let writing = first.map(|first| last - first).filter(|span| *span >= SHORTEST_STREAM).unwrap_or(last);
+        let speed = facts.completion_tokens.map(|count| count as f64 / self.writing_s.unwrap_or(writing.as_secs_f64()));
+        facts.tokens_per_s = speed.filter(|speed| speed.is_normal()).map(|speed| (speed * 10.0).round() / 10.0);
+    }
+
     /// Grows whenever some of the reply arrives.
     pub fn size(&self) -> usize {
         self.text.len() + self.reasoning.len()
@@ -108,6 +127,16 @@ impl Assembly {
         facts.prompt_tokens = count("prompt_tokens", "prompt_eval_count").or(facts.prompt_tokens);
         facts.completion_tokens = count("completion_tokens", "eval_count").or(facts.completion_tokens);
         facts.cost = usage["cost"].as_f64().or(facts.cost);
+        facts.load_s = value["load_duration"].as_u64().map(|span| seconds(Duration::from_nanos(span))).or(facts.load_s);
+        let clocks = [
+            (&value["eval_duration"], 1e9),
+            (&value["timings"]["predicted_ms"], 1e3),
+            (&usage["completion_time"], 1.0),
+            (&value["time_info"]["completion_time"], 1.0),
+        ];
+        self.writing_s =
+            clocks.iter().find_map(|(span, per_second)| Some(span.as_f64()? / per_second)).or(self.writing_s);
+        self.is_from_ollamas_openai_api |= value["system_fingerprint"] == "fp_ollama";
         if facts.served_model.is_none() {
             facts.served_model = value["model"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
         }
@@ -118,7 +147,7 @@ impl Assembly {
             if !self.has_choice {
                 return Err(Fault::passing("the reply holds no choices".into()));
             } else if ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text }) {
-                self.facts.finish_reason = Some("repetition".into());
+                self.facts.finish_reason = Some(REPETITION.into());
             } else if !self.is_whole || self.size() == 0 {
                 return Err(Fault::passing("the reply ended before it was finished".into()));
             }

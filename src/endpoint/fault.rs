@@ -12,6 +12,9 @@ use super::waiting;
 /// A longer wait than this is a spent quota.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
+/// A daily window that slides is waited for no longer than this.
+const LONGEST_SLIDE: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// Worth another try.
@@ -57,6 +60,7 @@ static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
         r"context[ _](length|window|size)|input token count|prompt is too long|request too large|reduce the length|too large for model",
     )
 });
+static LIMIT_TOO_HIGH: LazyLock<Regex> = LazyLock::new(|| pattern(r"max_(completion_)?tokens\W* must be"));
 static QUOTA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"insufficient_quota|per[-_ ]?(day|month)|\((TPD|RPD)\)|daily|monthly|limit: 0\b"));
 static BAD_KEY: LazyLock<Regex> =
@@ -73,8 +77,8 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
     let wait = waiting::asked_for(headers, body);
     let is_short_wait = wait.is_some_and(|wait| wait <= LONGEST_WAIT);
     // Groq's daily window slides, so its wait is true. Gemini suggests a short one that does not help.
-    let is_spent =
-        QUOTA.is_match(body) && !(is_short_wait && body.contains("(TPD)")) || wait.is_some() && !is_short_wait;
+    let slides = body.contains("(TPD)") && wait.is_some_and(|wait| wait <= LONGEST_SLIDE);
+    let is_spent = QUOTA.is_match(body) && !slides && !is_only_the_minute(body) || wait.is_some() && !is_short_wait;
     let kind = match status {
         300..400 | 405 => Kind::BadPath,
         403 if body.contains("moderation") || body.contains("flagged") => Kind::Rejected,
@@ -84,6 +88,7 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
         429 if body.to_lowercase().contains("request too large") => Kind::TooLong,
         429 if is_spent => Kind::QuotaSpent,
         429 => Kind::Throttled,
+        400 | 422 if LIMIT_TOO_HIGH.is_match(body) => Kind::Rejected,
         _ if TOO_LONG.is_match(body) => Kind::TooLong,
         400..500 if BAD_KEY.is_match(body) => Kind::BadKey,
         400..500 if BAD_MODEL.is_match(body) => Kind::BadModel,
@@ -97,6 +102,11 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
         if (300..400).contains(&status) { "a redirect, which is never followed".to_owned() } else { message(body) };
     let cause = format!("HTTP {status}{}{said}", if said.is_empty() { "" } else { ": " });
     Fault { kind, cause, wait, body: body.to_owned() }
+}
+
+/// A complaint about the minute's limit may go on to advertise a daily one.
+fn is_only_the_minute(body: &str) -> bool {
+    ["free-models-per-min", "(TPM)", "(RPM)"].iter().any(|window| body.contains(window))
 }
 
 /// An error that came under status 200.

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
+use url::Url;
 
 use super::assembly::Assembly;
 use super::fault::{self, Fault};
 use super::framing::Framer;
-use super::{Model, Reach};
-use crate::suite::answers::Reply;
+use super::{Model, Reach, Status};
 
 const LONGEST_FRAME: usize = 16 << 20;
 const LONGEST_COMPLAINT: usize = 64 << 10;
@@ -22,6 +23,7 @@ const USAGE_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Connection<'a> {
     model: &'a Model,
     client: reqwest::Client,
+    headers: HeaderMap,
 }
 
 impl<'a> Connection<'a> {
@@ -39,17 +41,24 @@ impl<'a> Connection<'a> {
                 builder = builder.tls_certs_only([]);
             }
         }
+        let mut headers = HeaderMap::new();
+        let bearer = model.key.as_ref().map(|key| ("authorization".to_owned(), format!("Bearer {key}")));
+        for (name, value) in bearer.iter().chain(&model.headers) {
+            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            let (name, mut value) = parsed
+                .with_context(|| format!("the header `{name}` holds a character that HTTP forbids. Correct it."))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
         Ok(Self {
             model,
+            headers,
             client: builder.build().context("cannot set up HTTPS. Are the system's certificates installed?")?,
         })
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
-        let request = match &self.model.key {
-            Some(key) => request.bearer_auth(key),
-            None => request,
-        };
+        let request = request.headers(self.headers.clone());
         let response = request.send().await.map_err(fault::of_transport)?;
         if response.status().is_success() {
             return Ok(response);
@@ -62,12 +71,13 @@ impl<'a> Connection<'a> {
         ))
     }
 
-    pub async fn chat(&self, body: &Value) -> Result<Reply, Fault> {
-        let patience = self.model.timeout;
-        let silence = || Fault::passing(format!("nothing arrived for {} s (--timeout)", patience.as_secs_f64()));
-        let path = if self.model.address.is_ollama() { "api/chat" } else { "chat/completions" };
-        let mut deadline = Instant::now() + patience;
-        let request = self.client.post(self.model.address.url(path)).json(body);
+    pub async fn chat(&self, body: &Value, on_status: &dyn Fn(Status)) -> Result<Assembly, Fault> {
+        let (patience, address) = (self.model.timeout, &self.model.address);
+        let silence = || silence(patience);
+        let url = if address.is_ollama() { address.ollama_url("chat") } else { address.url("chat/completions") };
+        let start = Instant::now();
+        let (mut deadline, mut first_text, mut last_bytes) = (start + patience, None, Duration::ZERO);
+        let request = self.client.post(url).json(body);
         let mut response = timeout_at(deadline, self.send(request)).await.map_err(|_| silence())??;
         let (mut framer, mut assembly) = (Framer::default(), Assembly::default());
         while !assembly.is_over {
@@ -82,6 +92,11 @@ impl<'a> Connection<'a> {
             let frames = framer.push(&bytes);
             let is_part_of_a_document = frames.is_empty() && !framer.is_events() && !bytes.trim_ascii().is_empty();
             frames.into_iter().try_for_each(|frame| assembly.take(frame))?;
+            last_bytes = start.elapsed();
+            if assembly.size() > size {
+                first_text = first_text.or((framer.is_events() || address.is_ollama()).then_some(last_bytes));
+                on_status(assembly.status());
+            }
             if assembly.has_finished() {
                 deadline = deadline.min(Instant::now() + USAGE_TIMEOUT);
             } else if assembly.size() > size || is_part_of_a_document {
@@ -95,19 +110,30 @@ impl<'a> Connection<'a> {
             }
         }
         framer.finish().into_iter().try_for_each(|frame| assembly.take(frame))?;
-        assembly.into_reply()
+        assembly.set_times(first_text, last_bytes);
+        Ok(assembly)
     }
 
-    /// The server's own description of each of its models; none if it gives no list.
-    pub async fn models(&self) -> Vec<Value> {
-        let (path, field) = if self.model.address.is_ollama() { ("api/tags", "models") } else { ("models", "data") };
-        let listing = async {
-            let response = self.send(self.client.get(self.model.address.url(path))).await.ok()?;
-            let listing: Value = serde_json::from_slice(&read_up_to(response, LONGEST_FRAME).await).ok()?;
-            listing[field].as_array().cloned()
-        };
-        timeout(LISTING_TIMEOUT, listing).await.ok().flatten().unwrap_or_default()
+    /// One JSON document that should be there at once: got, or posted for if there is a body.
+    pub async fn fetch(&self, url: Url, body: Option<&Value>) -> Result<Value, Fault> {
+        self.fetch_within(url, body, LISTING_TIMEOUT).await
     }
+
+    pub async fn fetch_within(&self, url: Url, body: Option<&Value>, patience: Duration) -> Result<Value, Fault> {
+        let request = match body {
+            Some(body) => self.client.post(url).json(body),
+            None => self.client.get(url),
+        };
+        let document = async {
+            let bytes = read_up_to(self.send(request).await?, LONGEST_FRAME).await;
+            serde_json::from_slice(&bytes).map_err(|_| fault::of_garbled(&String::from_utf8_lossy(&bytes)))
+        };
+        timeout(patience, document).await.map_err(|_| silence(patience))?
+    }
+}
+
+fn silence(patience: Duration) -> Fault {
+    Fault::passing(format!("nothing arrived for {} s (--timeout)", patience.as_secs_f64()))
 }
 
 async fn read_up_to(mut response: Response, limit: usize) -> Vec<u8> {

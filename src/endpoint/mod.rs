@@ -5,45 +5,31 @@ mod assembly;
 mod fault;
 mod framing;
 mod http;
+mod listing;
+mod model;
+mod ollama;
+mod pace;
 mod presets;
 mod request;
 mod secrets;
+mod stop;
 mod waiting;
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::time::{Instant, sleep_until};
 
 pub use self::address::{Address, Reach};
 use self::fault::{Fault, Kind};
 use self::http::Connection;
-use self::request::Refused;
+pub use self::listing::Offer;
+pub use self::model::{Model, tokens_in};
+pub use self::pace::Pace;
+use self::request::{Refused, Request};
 use self::secrets::Secrets;
+pub use self::stop::Stop;
 use crate::suite::answers::{Reply, Sampling};
-use crate::suite::did_you_mean;
-
-/// A model, and how to ask it.
-pub struct Model {
-    pub address: Address,
-    pub name: String,
-    pub key: Option<String>,
-    /// The variable that holds the key, or would.
-    pub key_env: Option<String>,
-    pub settings: Sampling,
-    pub timeout: Duration,
-    pub retries: u32,
-}
-
-/// Why no further request to a model is worth sending.
-#[derive(Clone, Debug)]
-pub struct Stop {
-    /// With the next step.
-    pub cause: String,
-    /// A wrong key, model or path, as against an outage.
-    pub is_bad_setting: bool,
-}
 
 /// A reply, or an error in its place.
 pub struct Exchange {
@@ -53,141 +39,127 @@ pub struct Exchange {
     pub stop: Option<Stop>,
 }
 
+/// What a request is waiting for.
+#[derive(Clone, Copy)]
+pub enum Status<'a> {
+    /// Its turn, for the named limit.
+    Paced(Duration, &'a str),
+    Sent,
+    /// With the bytes so far.
+    Thinking(usize),
+    Writing(usize),
+    /// Another try, after the named fault.
+    Retrying(Duration, &'a str),
+    /// The endpoint refused this part, so the run goes on without it or with another in its place.
+    Adapted(&'a str),
+}
+
 pub struct Client<'a> {
     model: &'a Model,
     connection: Connection<'a>,
     secrets: Secrets,
-    context_size: u64,
     refused: RefCell<Refused>,
-    /// No request starts before this.
-    resting_until: Cell<Instant>,
+    /// Ollama's `num_ctx`, and how far it may grow for a prompt that is denser than was guessed.
+    context: Cell<u64>,
+    largest_context: Cell<u64>,
     has_answered: Cell<bool>,
+}
+
+fn seconds(span: Duration) -> f64 {
+    span.as_millis() as f64 / 1000.0
 }
 
 impl<'a> Client<'a> {
     pub fn new(model: &'a Model, longest_prompt_bytes: usize) -> Result<Self> {
-        let max_tokens = model.settings.get("max_tokens").and_then(serde_json::Value::as_u64);
+        let context = model
+            .count("num_ctx")
+            .unwrap_or_else(|| ollama::context_for(longest_prompt_bytes, model.count("max_tokens")));
         Ok(Self {
             model,
             connection: Connection::new(model)?,
-            secrets: Secrets(model.key.iter().cloned().chain(model.address.secrets()).collect()),
-            context_size: request::context_size(longest_prompt_bytes, max_tokens),
-            refused: RefCell::new(Refused(
-                model.address.preset.iter().flat_map(|preset| preset.refuses).copied().collect(),
-            )),
-            resting_until: Cell::new(Instant::now()),
+            secrets: Secrets::of(model),
+            refused: RefCell::new(model.address.service().iter().flat_map(|it| it.refuses).copied().collect()),
+            context: Cell::new(context),
+            largest_context: Cell::new(context),
             has_answered: Cell::new(false),
         })
     }
 
-    /// What tells one release of an Ollama model from the next under the same name.
-    pub async fn digest(&self) -> Option<String> {
-        if !self.model.address.is_ollama() {
-            return None;
-        }
-        let names = [self.model.name.clone(), format!("{}:latest", self.model.name)];
-        let models = self.connection.models().await;
-        let listed =
-            models.iter().find(|listed| names.iter().any(|name| name.eq_ignore_ascii_case(name_of(listed))))?;
-        listed["digest"].as_str().map(str::to_owned)
-    }
-
-    /// `on_wait` is told of each pause, and its cause.
-    pub async fn ask(&self, prompt: &str, on_wait: impl Fn(Duration, &str)) -> Exchange {
+    pub async fn ask(&self, prompt: &str, pace: &Pace, on_status: &dyn Fn(Status)) -> Exchange {
         let mut failures = 0;
         loop {
-            while Instant::now() < self.resting_until.get() {
-                sleep_until(self.resting_until.get()).await;
-            }
-            let refused = self.refused.borrow().clone();
-            let settings = refused.apply(&self.model.settings);
-            let body = request::body(self.model, prompt, &refused, self.context_size);
-            let start = Instant::now();
-            let outcome = self.connection.chat(&body).await;
-            let latency_s = Some(start.elapsed().as_millis() as f64 / 1000.0);
-            let fault = match outcome {
+            pace.take_turn(self.model.spacing(), |wait, limit| on_status(Status::Paced(wait, limit))).await;
+            let (refused, context) = (self.refused.borrow().clone(), self.context.get());
+            let request = Request::new(self.model, prompt, &refused, context);
+            on_status(Status::Sent);
+            let fault = match self.try_once(&request, on_status).await {
                 Ok(reply) => {
-                    self.has_answered.set(true);
-                    return Exchange {
-                        reply: Reply { latency_s, ..self.without_secrets(reply) },
-                        settings,
-                        stop: None,
-                    };
+                    pace.ease();
+                    return Exchange { reply, settings: request.sent, stop: None };
                 }
                 Err(fault) => fault,
             };
-            if fault.kind == Kind::Rejected
-                && let Some(field) = request::blamed_field(&body, &fault.body)
-            {
-                self.refused.borrow_mut().0.insert(field);
+            if self.adapt(&request, &fault, on_status) {
+                continue;
+            }
+            if fault.kind == Kind::TooLong && context < self.largest_context.get() {
+                self.context.set((context * 2).min(self.largest_context.get()));
                 continue;
             }
             failures += 1;
-            let is_throttled = fault.kind == Kind::Throttled;
-            let wait =
-                waiting::backoff(failures, is_throttled && fault.wait.is_none()).max(fault.wait.unwrap_or_default());
-            if is_throttled {
-                self.resting_until.set(self.resting_until.get().max(Instant::now() + wait));
+            if !self.outlast(&fault, failures, pace, on_status).await {
+                let skipped = if fault.kind == Kind::TooLong { Some(self.misfit(prompt, &fault).await) } else { None };
+                let reply = Reply { skipped, ..Reply::error(self.secrets.in_message(&fault.cause)) };
+                return Exchange { reply, settings: request.sent, stop: self.stop_for(&fault).await };
             }
-            // A server that has answered may only be restarting.
-            let may_pass = is_throttled
-                || fault.kind == Kind::Passing
-                || fault.kind == Kind::Unreachable && self.has_answered.get();
-            let cause = self.secrets.in_message(&fault.cause);
-            if !may_pass || failures > self.model.retries {
-                let stop = self.stop_for(&fault, &cause).await;
-                let skipped = (fault.kind == Kind::TooLong).then(|| "The prompt does not fit the model.".to_owned());
-                return Exchange { reply: Reply { latency_s, skipped, ..Reply::error(cause) }, settings, stop };
-            }
-            on_wait(wait, &cause);
+        }
+    }
+
+    async fn try_once(&self, request: &Request<'_>, on_status: &dyn Fn(Status)) -> Result<Reply, Fault> {
+        let assembly = self.connection.chat(&request.body, on_status).await?;
+        let may_have_cut = assembly.is_from_ollamas_openai_api;
+        let mut reply = assembly.into_reply()?;
+        self.has_answered.set(true);
+        if may_have_cut
+            && let Some(tokens) = reply.prompt_tokens
+            && let Some(context) = self.context_that_cut(&request.body["messages"], tokens).await
+        {
+            let cause = "Ollama's OpenAI API cut the prompt; `--endpoint ollama` sizes the context itself";
+            return Err(Fault {
+                body: format!("context size is {context}"),
+                ..Fault::new(Kind::TooLong, cause.into())
+            });
+        }
+        reply.cost = self.model.cost_of(&reply);
+        let texts = [&mut reply.answer, &mut reply.reasoning, &mut reply.served_model, &mut reply.finish_reason];
+        texts.into_iter().flatten().for_each(|text| *text = self.secrets.in_answer(text));
+        Ok(reply)
+    }
+
+    /// Whether the fault was a refusal of something that can give way.
+    fn adapt(&self, request: &Request, fault: &Fault, on_status: &dyn Fn(Status)) -> bool {
+        let blamed = request.blamed(&fault.body).filter(|_| fault.kind == Kind::Rejected);
+        if let Some(part) = blamed.filter(|part| self.refused.borrow_mut().insert(part)) {
+            on_status(Status::Adapted(part));
+        }
+        blamed.is_some()
+    }
+
+    /// Waits, if the fault is worth another try.
+    async fn outlast(&self, fault: &Fault, failures: u32, pace: &Pace, on_status: &dyn Fn(Status)) -> bool {
+        let is_throttled = fault.kind == Kind::Throttled;
+        let wait = waiting::backoff(failures, is_throttled && fault.wait.is_none()).max(fault.wait.unwrap_or_default());
+        if is_throttled || fault.kind == Kind::Passing && fault.wait.is_some() {
+            pace.rest(wait);
+        }
+        // A server that has answered may only be restarting.
+        let is_restarting = fault.kind == Kind::Unreachable && self.has_answered.get();
+        let is_worth_it =
+            (is_throttled || is_restarting || fault.kind == Kind::Passing) && failures <= self.model.retries;
+        if is_worth_it {
+            on_status(Status::Retrying(wait, &self.secrets.in_message(&fault.cause)));
             tokio::time::sleep(wait).await;
         }
+        is_worth_it
     }
-
-    fn without_secrets(&self, mut reply: Reply) -> Reply {
-        for text in [&mut reply.answer, &mut reply.reasoning, &mut reply.served_model, &mut reply.finish_reason]
-            .into_iter()
-            .flatten()
-        {
-            *text = self.secrets.in_answer(text);
-        }
-        reply
-    }
-
-    async fn stop_for(&self, fault: &Fault, said: &str) -> Option<Stop> {
-        let Model { address, name, key, key_env, .. } = self.model;
-        let at = address.shown();
-        let cause = match fault.kind {
-            Kind::Passing | Kind::Throttled | Kind::Rejected | Kind::TooLong => return None,
-            Kind::Unreachable => {
-                format!("cannot connect to {at} ({said}). Check the address, and that the server is running.")
-            }
-            Kind::QuotaSpent => {
-                let reset = fault.wait.and_then(|wait| jiff::Timestamp::now().checked_add(wait).ok());
-                let when = reset.map(|time| format!(" It resets at {}.", time.strftime("%Y-%m-%d %H:%M UTC")));
-                format!("the quota at {at} is spent ({said}).{}", when.unwrap_or_default())
-            }
-            Kind::BadKey => match (key, key_env) {
-                (Some(_), Some(variable)) => format!("{at} refused the key in {variable} ({said}). Check that key."),
-                (None, Some(variable)) => format!("{at} wants a key ({said}). Put it in {variable}."),
-                _ => format!("{at} wants a key ({said}). Name its variable as `key_env` in the model's entry."),
-            },
-            Kind::BadModel => {
-                let models = self.connection.models().await;
-                let hint = did_you_mean(name, models.iter().map(|listed| name_of(listed).trim_end_matches(":latest")));
-                let next = if address.is_ollama() {
-                    "`ollama list` shows what is installed"
-                } else {
-                    "Check the model's name"
-                };
-                format!("{at} has no model `{name}` ({said}).{} {next}.", self.secrets.in_answer(&hint))
-            }
-            Kind::BadPath => format!("{at} does not serve chats ({said}). Check the endpoint's path; most end in /v1."),
-        };
-        Some(Stop { cause, is_bad_setting: matches!(fault.kind, Kind::BadKey | Kind::BadModel | Kind::BadPath) })
-    }
-}
-
-fn name_of(listed: &serde_json::Value) -> &str {
-    listed["id"].as_str().or(listed["name"].as_str()).unwrap_or_default()
 }

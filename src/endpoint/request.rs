@@ -5,76 +5,188 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Model;
+use super::presets::{OPENROUTER, Switch};
 use crate::suite::answers::Sampling;
 
-/// Fields that a request can do without, each with the name to try in its place.
-const OPTIONAL: [(&str, Option<&str>); 7] = [
-    ("stream_options", None),
-    ("max_completion_tokens", None),
-    ("max_tokens", Some("max_completion_tokens")),
-    ("temperature", None),
-    ("random_seed", None),
-    ("seed", Some("random_seed")),
-    ("stream", None),
+const AS_JSON: &str =
+    "Reply with one JSON object that has two strings: \"explanation\", and \"code\" for all of the code.";
+
+/// What a request can do without, each with the other words by which a complaint names it.
+const OPTIONAL: [(&str, &[&str]); 17] = [
+    ("stream_options", &["include_usage"]),
+    ("stream", &["streaming"]),
+    ("max_tokens", &[]),
+    ("max_completion_tokens", &[]),
+    ("temperature", &[]),
+    ("seed", &[]),
+    ("random_seed", &[]),
+    ("json_schema", &["response_format", "schema", "structured"]),
+    ("response_format", &["json_object"]),
+    ("format", &["schema", "structured"]),
+    ("think", &["thinking"]),
+    ("thinking", &[]),
+    ("reasoning", &[]),
+    ("reasoning_effort", &["reasoning", "thinking"]),
+    ("disable_reasoning", &["reasoning"]),
+    ("chat_template_kwargs", &["enable_thinking"]),
+    ("system", &["developer"]),
 ];
 
-/// The fields that an endpoint has refused.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Refused(pub BTreeSet<&'static str>);
+/// The optional parts that an endpoint has refused.
+pub type Refused = BTreeSet<&'static str>;
 
-impl Refused {
-    /// The settings that are left to send.
-    pub fn apply(&self, wanted: &Sampling) -> Sampling {
-        let mut sent = wanted.clone();
-        for (field, stand_in) in OPTIONAL.iter().filter(|(field, _)| self.0.contains(field)) {
-            let stand_in = stand_in.filter(|name| !self.0.contains(name));
-            if let Some((value, name)) = sent.remove(*field).zip(stand_in) {
-                sent.insert(name.to_owned(), value);
+pub struct Request<'a> {
+    pub body: Value,
+    /// The settings as they go out.
+    pub sent: Sampling,
+    refused: &'a Refused,
+    /// The optional parts that it has.
+    offered: Vec<&'static str>,
+}
+
+impl<'a> Request<'a> {
+    /// `context` is Ollama's `num_ctx`.
+    pub fn new(model: &Model, prompt: &str, refused: &'a Refused, context: u64) -> Self {
+        let body = json!({ "model": model.name });
+        let mut request = Self { body, sent: model.settings.clone(), refused, offered: Vec::new() };
+        request.add_messages(prompt);
+        if model.address.is_ollama() {
+            request.add_ollama_fields(context);
+        } else {
+            request.add_openai_fields();
+        }
+        request.finish(model);
+        request
+    }
+
+    /// The optional part that a complaint names first.
+    pub fn blamed(&self, complaint: &str) -> Option<&'static str> {
+        let mut words = complaint.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        words.find_map(|word| {
+            let word = word.to_lowercase();
+            let is_named = |(part, others): &&(&str, &[&str])| *part == word || others.contains(&word.as_str());
+            OPTIONAL.iter().filter(is_named).map(|(part, _)| *part).find(|part| self.offered.contains(part))
+        })
+    }
+
+    fn may_have(&mut self, part: &'static str) -> bool {
+        let is_allowed = !self.refused.contains(part);
+        self.offered.extend(is_allowed.then_some(part));
+        is_allowed
+    }
+
+    fn offer(&mut self, field: &'static str, value: Value) -> bool {
+        let is_allowed = self.may_have(field);
+        if is_allowed {
+            self.body[field] = value;
+        }
+        is_allowed
+    }
+
+    fn is_structured(&self) -> bool {
+        self.sent.contains_key("structured")
+    }
+
+    fn add_messages(&mut self, prompt: &str) {
+        let own = self.sent.get("system").and_then(Value::as_str);
+        let system = own.into_iter().chain(self.is_structured().then_some(AS_JSON)).collect::<Vec<_>>().join("\n\n");
+        let message = |role: &str, content: &str| json!({ "role": role, "content": content });
+        self.body["messages"] = if system.is_empty() {
+            json!([message("user", prompt)])
+        } else if self.may_have("system") {
+            json!([message("system", &system), message("user", prompt)])
+        } else {
+            self.sent.insert("system_role".into(), "user".into());
+            json!([message("user", &format!("{system}\n\n{prompt}"))])
+        };
+    }
+
+    fn add_ollama_fields(&mut self, context: u64) {
+        self.sent.insert("num_ctx".into(), context.into());
+        let names =
+            [("num_ctx", "num_ctx"), ("temperature", "temperature"), ("seed", "seed"), ("max_tokens", "num_predict")];
+        for (setting, option) in names {
+            if let Some(value) = self.sent.get(setting) {
+                self.body["options"][option] = value.clone();
             }
         }
-        sent
+        // Left to itself, Ollama drops the start of a long prompt and says nothing.
+        (self.body["truncate"], self.body["shift"]) = (false.into(), false.into());
+        if self.is_structured() && !self.offer("format", schema()) {
+            self.sent.insert("structured".into(), "prompt".into());
+        }
+    }
+
+    fn add_openai_fields(&mut self) {
+        self.add_sampling();
+        if self.offer("stream", true.into()) {
+            self.offer("stream_options", json!({ "include_usage": true }));
+        }
+        if self.is_structured() && self.may_have("json_schema") {
+            let named = json!({ "name": "answer", "strict": true, "schema": schema() });
+            self.body["response_format"] = json!({ "type": "json_schema", "json_schema": named });
+        } else if self.is_structured() {
+            let is_taken = self.offer("response_format", json!({ "type": "json_object" }));
+            self.sent.insert("structured".into(), if is_taken { "json_object" } else { "prompt" }.into());
+        }
+    }
+
+    fn add_sampling(&mut self) {
+        for names in [&["temperature"][..], &["max_tokens", "max_completion_tokens"], &["seed", "random_seed"]] {
+            if let Some(value) = self.sent.remove(names[0])
+                && let Some(name) = names.iter().find(|name| self.offer(name, value.clone()))
+            {
+                self.sent.insert((*name).to_owned(), value);
+            }
+        }
+    }
+
+    fn finish(&mut self, model: &Model) {
+        if let Some(is_on) = self.sent.get("thinking").and_then(Value::as_bool) {
+            // An unknown server gets the two commonest switches; most ignore a field that they do not know.
+            let switches =
+                model.address.service().map_or(vec![Switch::Effort, Switch::Template], |it| vec![it.thinking]);
+            let fields = switches.into_iter().map(|switch| thinking_field(switch, is_on));
+            if fields.filter(|(field, value)| self.offer(field, value.clone())).count() == 0 {
+                self.sent.remove("thinking");
+            }
+        }
+        if model.address.is_service(OPENROUTER) {
+            // Left to itself, OpenRouter drops the middle of a long prompt.
+            self.body["plugins"] = json!([{ "id": "context-compression", "enabled": false }]);
+        }
+        if let Some(extra) = model.settings.get("extra_body") {
+            merge(&mut self.body, extra);
+            // These never give way: one may be what keeps the code from a provider that trains on it.
+            self.offered.retain(|part| extra.get(part).is_none());
+        }
     }
 }
 
-/// The optional field of `body` that a complaint names first.
-pub fn blamed_field(body: &Value, complaint: &str) -> Option<&'static str> {
-    let mut words = complaint.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-    words.find_map(|word| {
-        OPTIONAL
-            .iter()
-            .map(|(field, _)| *field)
-            .find(|field| word.eq_ignore_ascii_case(field) && body.get(field).is_some())
+fn schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": { "explanation": { "type": "string" }, "code": { "type": "string" } },
+        "required": ["explanation", "code"],
+        "additionalProperties": false,
     })
 }
 
-pub fn body(model: &Model, prompt: &str, refused: &Refused, context_size: u64) -> Value {
-    let mut body = json!({ "model": model.name, "messages": [{ "role": "user", "content": prompt }] });
-    let settings = refused.apply(&model.settings);
-    if model.address.is_ollama() {
-        body["options"] = json!({ "num_ctx": context_size });
-        for (name, value) in settings {
-            body["options"][if name == "max_tokens" { "num_predict" } else { &name }] = value;
-        }
-        // Left to itself, Ollama drops the start of a long prompt and says nothing.
-        (body["truncate"], body["shift"]) = (false.into(), false.into());
-        return body;
+fn thinking_field(switch: Switch, is_on: bool) -> (&'static str, Value) {
+    let effort = if is_on { "medium" } else { "none" };
+    match switch {
+        Switch::Think => ("think", is_on.into()),
+        Switch::Effort => ("reasoning_effort", effort.into()),
+        Switch::Template => ("chat_template_kwargs", json!({ "enable_thinking": is_on })),
+        Switch::ReasoningObject => ("reasoning", json!({ "effort": effort })),
+        Switch::ThinkingObject => ("thinking", json!({ "type": if is_on { "enabled" } else { "disabled" } })),
+        Switch::DisableReasoning => ("disable_reasoning", (!is_on).into()),
     }
-    settings.into_iter().for_each(|(name, value)| body[name] = value);
-    if !refused.0.contains("stream") {
-        body["stream"] = true.into();
-        if !refused.0.contains("stream_options") {
-            body["stream_options"] = json!({ "include_usage": true });
-        }
-    }
-    if model.address.host() == "openrouter.ai" {
-        // Left to itself, OpenRouter drops the middle of a long prompt.
-        body["plugins"] = json!([{ "id": "context-compression", "enabled": false }]);
-    }
-    body
 }
 
-/// A context with room for the longest prompt and its reply. Few sizes, since a new one reloads the model.
-pub fn context_size(longest_prompt_bytes: usize, max_tokens: Option<u64>) -> u64 {
-    let prompt_tokens = longest_prompt_bytes as u64 * 2 / 5;
-    (prompt_tokens + max_tokens.unwrap_or(4096)).next_power_of_two().max(4096)
+fn merge(into: &mut Value, extra: &Value) {
+    match extra.as_object() {
+        Some(fields) if into.is_object() => fields.iter().for_each(|(name, value)| merge(&mut into[name], value)),
+        _ => *into = extra.clone(),
+    }
 }

@@ -1,11 +1,21 @@
 //! Keeps keys out of everything that is printed or stored, even when a server echoes them.
 
+use super::Model;
+
 const HIDDEN: &str = "[key]";
 const LONGEST_MESSAGE: usize = 400;
 
-pub struct Secrets(pub Vec<String>);
+pub struct Secrets(Vec<String>);
 
 impl Secrets {
+    pub fn of(model: &Model) -> Self {
+        let is_credential =
+            |name: &str| ["auth", "key", "token", "secret", "cookie"].iter().any(|it| name.contains(it));
+        let in_headers = (model.headers.iter().filter(|(name, _)| is_credential(&name.to_lowercase())))
+            .filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned));
+        Self(model.key.iter().cloned().chain(model.address.secrets()).chain(in_headers).collect())
+    }
+
     /// A server's complaint, short enough to print.
     pub fn in_message(&self, text: &str) -> String {
         let mut text = self.hide(text, |secret| secret.len() >= 4);

@@ -1,33 +1,14 @@
-//! Who is asked: from `-m`, the flags, the settings and the variables.
+//! Who is asked: the models and controls that `-m` names.
 
-use std::time::Duration;
+use anyhow::{Result, anyhow, bail};
 
-use anyhow::{Context, Result, anyhow, bail};
-
+use super::choice::{Choice, variable};
 use super::control::Control;
-use crate::endpoint::{Address, Model, Reach};
-use crate::suite::answers::{Origin, Sampling};
-use crate::suite::did_you_mean;
+use crate::endpoint::Model;
+use crate::suite::answers::Origin;
 use crate::suite::label::Label;
 use crate::suite::results::Outcome;
-use crate::suite::settings::{self, ModelEntry, Settings};
-
-pub const DEFAULT_RETRIES: u32 = 4;
-const DEFAULT_TIMEOUT_S: f64 = 180.0;
-const LONGEST_TIMEOUT_S: f64 = 1e7;
-
-/// What the command line says about models.
-#[derive(Clone, Debug, Default)]
-pub struct Choice {
-    pub names: Vec<String>,
-    pub endpoint: Option<String>,
-    pub label: Option<Label>,
-    pub max_tokens: Option<u32>,
-    pub temperature: Option<f64>,
-    pub seed: Option<i64>,
-    pub timeout: Option<f64>,
-    pub retries: u32,
-}
+use crate::suite::settings::Settings;
 
 pub enum Source {
     Control(Control),
@@ -76,16 +57,7 @@ impl Contestant {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
 impl Choice {
-    /// Whether the user has said anything of which model to ask.
-    pub fn is_made(&self) -> bool {
-        !self.names.is_empty() || self.endpoint.is_some() || variable("EVAL_MODEL").is_some()
-    }
-
     pub fn contestants(&self, settings: &Settings) -> Result<Vec<Contestant>> {
         let names =
             if self.names.is_empty() { variable("EVAL_MODEL").into_iter().collect() } else { self.names.clone() };
@@ -119,83 +91,5 @@ impl Choice {
             all.push(Contestant { name, label, source });
         }
         Ok(all)
-    }
-
-    pub fn model(&self, name: &str, settings: &Settings) -> Result<Model> {
-        let entry = settings.models.get(name).cloned().unwrap_or_default();
-        let (address, key_env) = self.address(name, &entry, settings)?;
-        if settings.local_only && address.reach() == Reach::Public {
-            bail!(
-                "{} is a public host, and {} has `local_only = true`. Choose a local endpoint, or change that setting.",
-                address.host(),
-                settings::FILE
-            );
-        }
-        let key = key_env.as_deref().and_then(variable);
-        if let Some(variable) = &key_env {
-            let is_needed = entry.key_env == key_env || address.preset.is_some() && address.reach() == Reach::Public;
-            match &key {
-                None if is_needed => {
-                    bail!("{variable} is not set, and `{name}` needs it. Export the key under that name.")
-                }
-                Some(key) if !key.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') => {
-                    bail!("{variable} holds a character that no key has. Copy the key again.")
-                }
-                _ => {}
-            }
-        }
-        let timeout = self.timeout.or(entry.timeout).unwrap_or(DEFAULT_TIMEOUT_S);
-        if timeout.is_nan() || timeout <= 0.0 {
-            bail!("the timeout of `{name}` is {timeout}. Give a number of seconds above 0.");
-        }
-        Ok(Model {
-            settings: self.sampling(name, &entry)?,
-            name: entry.model.unwrap_or_else(|| name.to_owned()),
-            timeout: Duration::from_secs_f64(timeout.min(LONGEST_TIMEOUT_S)),
-            retries: self.retries,
-            address,
-            key,
-            key_env,
-        })
-    }
-
-    /// The endpoint, and the only variable whose key may go there.
-    fn address(&self, name: &str, entry: &ModelEntry, settings: &Settings) -> Result<(Address, Option<String>)> {
-        let parse = |text: &Option<String>, place: &str| {
-            text.as_deref().map(Address::parse).transpose().with_context(|| place.to_owned())
-        };
-        let own = parse(&entry.endpoint, &format!("{}: `endpoint` of [models.{name}]", settings::FILE))?;
-        let given = match parse(&self.endpoint, "--endpoint")? {
-            None if own.is_none() => parse(&variable("EVAL_ENDPOINT"), "EVAL_ENDPOINT")?,
-            flag => flag,
-        };
-        let is_own = given.as_ref().is_none_or(|given| own.as_ref().is_some_and(|own| own.shown() == given.shown()));
-        let was_given = given.is_some();
-        let Some(address) = given.or(own) else {
-            let hint = did_you_mean(name, settings.models.keys().map(String::as_str).filter(|known| *known != name));
-            bail!(
-                "no endpoint is set for `{name}`.{hint} Give `--endpoint ollama`, another preset or a base URL, or set EVAL_ENDPOINT."
-            );
-        };
-        let usual = address.preset.map_or(was_given.then_some("EVAL_API_KEY"), |preset| preset.key_env);
-        Ok((address, entry.key_env.clone().filter(|_| is_own).or(usual.map(str::to_owned))))
-    }
-
-    fn sampling(&self, name: &str, entry: &ModelEntry) -> Result<Sampling> {
-        let temperature = self.temperature.or(entry.temperature).unwrap_or(0.0);
-        if !(0.0..=10.0).contains(&temperature) {
-            bail!("the temperature of `{name}` is {temperature}. Give a number from 0, usually at most 2.");
-        }
-        let max_tokens = self.max_tokens.or(entry.max_tokens);
-        if max_tokens == Some(0) {
-            bail!("`max_tokens` of `{name}` is 0. Give a number above 0, or leave it out.");
-        }
-        let temperature = if temperature.fract() == 0.0 { (temperature as u64).into() } else { temperature.into() };
-        let all = [
-            ("temperature", Some(temperature)),
-            ("max_tokens", max_tokens.map(Into::into)),
-            ("seed", self.seed.or(entry.seed).map(Into::into)),
-        ];
-        Ok(all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect())
     }
 }

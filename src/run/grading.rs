@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::compiler::Toolchain;
 use crate::grade::{GRADER, Judge, with_judge};
-use crate::suite::answers::{Reply, Run};
+use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
 use crate::suite::overrules::{Decision, Overrules};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
@@ -25,13 +25,14 @@ impl Grading<'_> {
     }
 
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {
-        let reply = |attempt| self.run.entry(&case.id, attempt, Some(&case.prompt_hash)).map(|entry| &entry.reply);
+        let entry = |attempt| self.run.entry(&case.id, attempt, Some(&case.prompt_hash));
+        let reply = |attempt| entry(attempt).map(|entry| &entry.reply);
         let known: Vec<Option<Row>> =
             (1..=attempts).map(|attempt| self.without_judge(case, attempt, reply(attempt))).collect();
         let complete = |judge: Option<&Judge>| {
             let row = |(index, known): (usize, &Option<Row>)| {
                 let attempt = index as u32 + 1;
-                let row = known.clone().or_else(|| Some(self.judged(judge?, reply(attempt)?)))?;
+                let row = known.clone().or_else(|| Some(self.judged(judge?, entry(attempt)?)))?;
                 (self.on_graded)();
                 Some(Row { attempt, latency_s: reply(attempt).and_then(|reply| reply.latency_s), ..row })
             };
@@ -55,17 +56,13 @@ impl Grading<'_> {
         still_holds.then(|| stored.clone())
     }
 
-    fn judged(&self, judge: &Judge, reply: &Reply) -> Row {
-        let answer = reply.answer.as_deref().unwrap_or_default();
+    fn judged(&self, judge: &Judge, entry: &Entry) -> Row {
+        let answer = entry.reply.answer.as_deref().unwrap_or_default();
         let mut row = judge.grade(answer).row;
-        if row.outcome == Outcome::Fail && reply.hit_output_limit() {
-            let what = if answer.trim().is_empty() && reply.reasoning.is_some() {
-                "was spent on reasoning"
-            } else {
-                "cut the answer short"
-            };
-            (row.outcome, row.doubtful) = (Outcome::Truncated, false);
-            row.why = Some(format!("The output limit {what}; raise --max-tokens (`max_tokens`) to ask again."));
+        if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
+            (row.outcome, row.doubtful, row.why) = (Outcome::Truncated, false, Some(why_truncated(entry)));
+        } else if row.outcome == Outcome::Fail && entry.reply.finish_reason.as_deref() == Some(REPETITION) {
+            row.why = Some("The model repeated itself until the server stopped it.".into());
         }
         if let Some(overrule) = self.overrules.get(&row.case, answer) {
             row.outcome = if overrule.outcome == Some(Decision::Pass) { Outcome::Pass } else { Outcome::Fail };
@@ -78,6 +75,26 @@ impl Grading<'_> {
             );
         }
         row
+    }
+}
+
+fn why_truncated(Entry { reply, origin, .. }: &Entry) -> String {
+    if reply.finish_reason.as_deref() == Some(SIZE_LIMIT) {
+        return format!(
+            "The reply was cut at {} MiB; set --max-tokens (`max_tokens`) to end it sooner.",
+            LONGEST_REPLY >> 20
+        );
+    }
+    let is_all_reasoning = reply.answer.as_deref().is_none_or(|answer| answer.trim().is_empty());
+    let has_room_left = |limit| reply.completion_tokens.is_some_and(|count| count < limit);
+    let (limit, setting) =
+        match origin.settings.contains_key("num_ctx") && origin.limit("max_tokens").is_none_or(has_room_left) {
+            true => ("The context", "--num-ctx (`num_ctx`)"),
+            false => ("The output limit", "--max-tokens (`max_tokens`)"),
+        };
+    match is_all_reasoning {
+        true => format!("{limit} was spent on reasoning; raise {setting} to ask again, or set `thinking = false`."),
+        false => format!("{limit} cut the answer short; raise {setting} to ask again."),
     }
 }
 

@@ -1,25 +1,26 @@
 //! One label's share of a `run`: plan, ask, grade.
 
-use std::cell::RefCell;
-use std::time::Duration;
-
 use anyhow::Result;
-use futures_util::future::try_join_all;
 
+use super::asking::work_through;
+use super::budget::Budget;
 use super::contestant::{Contestant, Source};
 use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
-use crate::endpoint::{Client, Exchange, Reach, Stop};
+use crate::endpoint::{Client, Exchange, Pace, Reach, Status, Stop};
 use crate::suite::answers::{Entry, Journal, Origin, Reply, Runs, results_are_behind};
 use crate::suite::results::Results;
 
-/// After this many cases in a row get no answer, the endpoint is taken to be down.
-const MOST_FAILURES: usize = 5;
 const HOSTED_JOBS: usize = 4;
 
 pub enum Event<'a> {
-    Asking(&'a str),
-    Waiting(Duration, &'a str),
+    /// It waits for this label, with which it shares a server or a key.
+    Queued(&'a str),
+    Loading,
+    /// With the seconds that it took, if it worked.
+    Loaded(Option<f64>),
+    /// Of a case.
+    Status(&'a str, Status<'a>),
     Received(&'a Entry),
 }
 
@@ -55,8 +56,10 @@ impl<'a> Job<'a> {
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
-        if let Some(client) = &client {
-            origin.digest = client.digest().await;
+        if let Some(client) = &client
+            && let Some(offer) = client.identify().await?
+        {
+            (origin.digest, origin.quantization) = (offer.digest, offer.quantization);
         }
         let plan = Plan::new(who, &origin, runs, stored.as_ref(), scope.cases, wishes);
         let guards_results = plan.follows_answers || stored.as_ref().is_some_and(Results::has_verdicts);
@@ -69,12 +72,13 @@ impl<'a> Job<'a> {
         Ok(Self { who, plan, unanswered, stop: None, origin, client, journal, stored, guards_results, was_behind })
     }
 
-    pub(super) async fn ask(&mut self, jobs: Option<usize>, on_event: &dyn Fn(Event)) -> Result<()> {
+    pub(super) async fn ask(&mut self, jobs: Option<usize>, pace: &Pace, on_event: &dyn Fn(Event)) -> Result<()> {
         let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, .. } = self;
+        let budget = Budget::new(who.model().and_then(|model| model.max_cost), run);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run.number, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
-            *unanswered -= usize::from(entry.reply.error.is_none());
+            *unanswered -= usize::from(entry.reply.error.is_none() || entry.reply.skipped.is_some());
             on_event(Event::Received(&entry));
             run.push(entry);
             Ok(())
@@ -88,36 +92,23 @@ impl<'a> Job<'a> {
             (Source::Model(model), Some(client)) => (model, &*client),
             (Source::Model(_), None) => return Ok(()),
         };
-        let (queue, stop) = (RefCell::new(questions.iter()), RefCell::new(stop));
-        let mut failures = 0;
-        let take = RefCell::new(|question: &Question, exchange: Exchange| {
-            let Exchange { reply, settings, stop: cause } = exchange;
-            failures = if reply.answer.is_none() && reply.skipped.is_none() { failures + 1 } else { 0 };
-            let outage = reply.error.as_ref().filter(|_| failures >= MOST_FAILURES).map(|error| Stop {
-                cause: format!(
-                    "{MOST_FAILURES} cases in a row got no answer from {} ({error}).",
-                    model.address.shown()
-                ),
-                is_bad_setting: false,
-            });
-            if let Some(cause) = cause.or(outage) {
-                stop.borrow_mut().get_or_insert(cause);
-            }
+        let mut cold_load_s = None;
+        if model.cold_start && !questions.is_empty() {
+            on_event(Event::Loading);
+            cold_load_s = client.start_cold().await;
+            on_event(Event::Loaded(cold_load_s));
+        }
+        let ask = async |Question { case, .. }: &Question| {
+            Ok(client.ask(&case.prompt, pace, &|status| on_event(Event::Status(&case.id, status))).await)
+        };
+        let take = |question: &Question, Exchange { mut reply, settings, .. }| {
+            reply.load_s = cold_load_s.take().or(reply.load_s);
             let wanted_settings = (settings != origin.settings).then(|| origin.settings.clone());
             record(question, Origin { settings, wanted_settings, ..origin.clone() }, reply)
-        });
-        let next = || queue.borrow_mut().next().filter(|_| stop.borrow().is_none());
-        let worker = || async {
-            while let Some(question) = next() {
-                on_event(Event::Asking(&question.case.id));
-                let exchange =
-                    client.ask(&question.case.prompt, |wait, cause| on_event(Event::Waiting(wait, cause))).await;
-                take.borrow_mut()(question, exchange)?;
-            }
-            anyhow::Ok(())
         };
         let jobs = jobs.unwrap_or(if model.address.reach() == Reach::Public { HOSTED_JOBS } else { 1 });
-        try_join_all((0..jobs.min(questions.len())).map(|_| worker())).await.map(drop)
+        *stop = work_through(questions, jobs, budget, ask, take).await?;
+        Ok(())
     }
 
     /// Grades the run, and stores its results unless that would put nothing in the place of something.

@@ -1,5 +1,8 @@
 //! Asks models and controls for what their runs lack, and grades what they say.
 
+mod asking;
+mod budget;
+pub mod choice;
 pub mod contestant;
 pub mod control;
 mod grading;
@@ -18,7 +21,7 @@ pub use self::import::import;
 pub use self::job::{Event, Job};
 pub use self::ledger::{Ledger, Scope, View};
 pub use self::plan::Wishes;
-use crate::endpoint::Reach;
+use crate::endpoint::{Model, Pace};
 
 /// Works through the jobs side by side, but one after another where they share a local server or a key's quota.
 /// `on_event` gets the index of the job.
@@ -28,16 +31,18 @@ pub async fn ask_all(
     on_event: &dyn Fn(usize, Event),
     is_interrupted: fn() -> bool,
 ) -> Result<()> {
-    let mut lanes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut lanes: BTreeMap<_, Vec<(usize, &mut Job)>> = BTreeMap::new();
     for (index, job) in jobs.iter_mut().enumerate() {
-        let lane = job.who.model().map(|model| {
-            (model.address.server(), model.key.as_ref().filter(|_| model.address.reach() == Reach::Public))
-        });
-        lanes.entry(lane).or_default().push((index, job));
+        let lane = lanes.entry(job.who.model().map(Model::lane)).or_default();
+        if let Some((_, ahead)) = lane.last() {
+            on_event(index, Event::Queued(ahead.who.label.as_str()));
+        }
+        lane.push((index, job));
     }
     let work = try_join_all(lanes.into_values().map(|lane| async move {
+        let pace = Pace::default();
         for (index, job) in lane {
-            job.ask(at_once, &|event| on_event(index, event)).await?;
+            job.ask(at_once, &pace, &|event| on_event(index, event)).await?;
         }
         anyhow::Ok(())
     }));

@@ -2,7 +2,7 @@
 
 use super::contestant::{Contestant, Source};
 use super::ledger::attempts;
-use crate::suite::answers::{Entry, Origin, Run, Runs};
+use crate::suite::answers::{Entry, LIMITS, Origin, Run, Runs};
 use crate::suite::case::Case;
 use crate::suite::results::{Outcome, Results};
 
@@ -73,11 +73,11 @@ impl<'a> Plan<'a> {
 }
 
 fn is_limit_higher(now: &Origin, then: &Origin) -> bool {
-    match (now.max_tokens(), then.max_tokens()) {
+    LIMITS.iter().any(|limit| match (now.limit(limit), then.limit(limit)) {
         (Some(now), Some(then)) => now > then,
         // The server's own limit is unknown, so any change from or to it may be a rise.
         (now, then) => now != then,
-    }
+    })
 }
 
 fn change(old: &Origin, new: &Origin) -> Option<String> {
@@ -87,7 +87,7 @@ fn change(old: &Origin, new: &Origin) -> Option<String> {
     if old.endpoint != new.endpoint {
         return Some(format!("the endpoint was {}", old.endpoint.as_deref().unwrap_or("none")));
     }
-    let mut names = old.wanted().keys().chain(new.wanted().keys()).filter(|name| *name != "max_tokens");
+    let mut names = old.wanted().keys().chain(new.wanted().keys()).filter(|name| !LIMITS.contains(&name.as_str()));
     if let Some(name) = names.find(|name| old.wanted().get(*name) != new.wanted().get(*name)) {
         return Some(format!("`{name}` was {}", old.wanted().get(name).map_or("not set".into(), ToString::to_string)));
     }

@@ -5,7 +5,7 @@ use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::case::Case;
@@ -13,13 +13,21 @@ use super::label::Label;
 use super::parse::{Place, Record};
 use super::{Suite, disk, lenient, read_text};
 
+/// A reply is cut at this many bytes, far beyond any model's output limit.
+pub const LONGEST_REPLY: usize = 2 << 20;
 /// The finish reason of a reply that this program stopped reading.
 pub const SIZE_LIMIT: &str = "size_limit";
+
+/// The finish reason of a reply that the server stopped because the model went round in a loop.
+pub const REPETITION: &str = "repetition";
 
 /// Request settings by name, as they are recorded.
 pub type Sampling = BTreeMap<String, serde_json::Value>;
 
-/// Who answered. A change in it, other than of the output limit, starts a new run.
+/// The settings that only make room, and so may change within a run.
+pub const LIMITS: [&str; 2] = ["max_tokens", "num_ctx"];
+
+/// Who answered. A change in it, other than of the limits, starts a new run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Origin {
     pub model: String,
@@ -32,6 +40,8 @@ pub struct Origin {
     pub wanted_settings: Option<Sampling>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantization: Option<String>,
 }
 
 impl Origin {
@@ -39,8 +49,9 @@ impl Origin {
         self.wanted_settings.as_ref().unwrap_or(&self.settings)
     }
 
-    pub fn max_tokens(&self) -> Option<u64> {
-        self.wanted().get("max_tokens")?.as_u64()
+    /// One of the [`LIMITS`].
+    pub fn limit(&self, name: &str) -> Option<u64> {
+        self.wanted().get(name)?.as_u64()
     }
 }
 
@@ -57,6 +68,14 @@ pub struct Reply {
     pub prompt_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub completion_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_token_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_per_s: Option<f64>,
+    /// How long Ollama took to load the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_s: Option<f64>,
+    /// In US dollars.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,6 +162,11 @@ impl Run {
         self.by_case.entry(entry.case.clone()).or_default().push(entry);
     }
 
+    /// Every entry, also those that a later one has replaced.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.by_case.values().flatten()
+    }
+
     pub fn date(&self) -> &str {
         self.time.get(..10).unwrap_or(&self.time)
     }
@@ -179,6 +203,8 @@ impl Runs {
         let text = if file.exists() { read_text(&file)? } else { String::new() };
         let mut runs = BTreeMap::new();
         for (index, line) in text.lines().enumerate() {
+            // A power cut can leave zeros in place of the last bytes.
+            let line = line.trim_end_matches('\0');
             let entry = match serde_json::from_str::<Entry>(line) {
                 Ok(entry) if entry.format <= super::FORMAT => entry,
                 // A blank line, or one that a crash cut short.
@@ -229,7 +255,10 @@ impl Journal {
 
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
         let line = serde_json::to_string(entry)? + "\n";
-        self.write_line(&line).with_context(|| format!("cannot write {}", self.path.display()))
+        self.write_line(&line).map_err(|cause| {
+            let next = "The answers before this one are kept; make room, and the same command goes on";
+            anyhow!("cannot write {}: {cause}. {next}.", self.path.display())
+        })
     }
 
     fn write_line(&mut self, line: &str) -> std::io::Result<()> {

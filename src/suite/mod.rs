@@ -103,6 +103,18 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// Up to three of the names that `typed` may be a slip for, a part of, or a variant of.
+pub fn near_names<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let typed = typed.to_lowercase();
+    let likeness = |name: &str| {
+        let is_part = typed.len() > 2 && name.contains(&typed) || name.len() > 2 && typed.contains(name);
+        strsim::normalized_damerau_levenshtein(&typed, name) + if is_part { 0.6 } else { 0.0 }
+    };
+    let mut ranked: Vec<_> = known.into_iter().map(|name| (likeness(&name.to_lowercase()), name)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(3).filter(|(likeness, _)| *likeness >= 0.6).map(|(_, name)| name).collect()
+}
+
 /// " Did you mean `x`?", or nothing.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     nearest(typed, known).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()

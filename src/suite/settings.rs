@@ -32,14 +32,46 @@ pub struct ModelEntry {
     pub temperature: Option<f64>,
     pub seed: Option<i64>,
     pub timeout: Option<f64>,
+    pub structured: Option<bool>,
+    pub thinking: Option<bool>,
+    #[serde(alias = "system_prompt")]
+    pub system: Option<String>,
+    pub extra_body: Option<serde_json::Map<String, serde_json::Value>>,
+    #[serde(default, alias = "extra_headers")]
+    pub headers: BTreeMap<String, String>,
+    pub num_ctx: Option<u32>,
+    pub cold_start: Option<bool>,
+    pub requests_per_minute: Option<f64>,
+    pub max_cost: Option<f64>,
+    pub input_price: Option<f64>,
+    pub output_price: Option<f64>,
     /// Read only to be refused.
     #[serde(alias = "api_key")]
-    key: Option<serde::de::IgnoredAny>,
+    pub key: Option<serde::de::IgnoredAny>,
 }
 
 fn known_fields(table: &str) -> &'static [&'static str] {
     match table {
-        "models" => &["endpoint", "model", "key_env", "max_tokens", "temperature", "seed", "timeout"],
+        "models" => &[
+            "endpoint",
+            "model",
+            "key_env",
+            "max_tokens",
+            "temperature",
+            "seed",
+            "timeout",
+            "structured",
+            "thinking",
+            "system",
+            "extra_body",
+            "headers",
+            "num_ctx",
+            "cold_start",
+            "requests_per_minute",
+            "max_cost",
+            "input_price",
+            "output_price",
+        ],
         _ => &["format", "repo", "local_only", "models"],
     }
 }
@@ -60,7 +92,9 @@ impl Settings {
             // A lower-case name that is not set is most likely the key itself, and must not be echoed.
             let holds_key =
                 entry.key_env.as_ref().is_some_and(|name| !is_variable(name) && std::env::var_os(name).is_none());
-            if entry.key.is_some() || holds_key {
+            // The settings are copied into the results.
+            let in_body = entry.extra_body.iter().flatten().any(|(field, _)| field.to_lowercase().ends_with("api_key"));
+            if entry.key.is_some() || holds_key || in_body {
                 bail!(
                     "{}: [models.{name}] seems to hold a key. Keep the key in a variable, and give that variable's name as `key_env`.",
                     file.display()

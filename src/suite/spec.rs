@@ -138,6 +138,12 @@ impl Spec {
         self.source.as_ref()?.commit.as_deref()
     }
 
+    /// The files of which the prompt shows a part.
+    pub fn shown_paths(&self) -> impl Iterator<Item = &str> {
+        let paths = self.code.iter().map(|code| &code.path).chain(self.context.iter().map(|context| &context.path));
+        paths.map(String::as_str).collect::<std::collections::BTreeSet<_>>().into_iter()
+    }
+
     pub fn prompt_hash(&self) -> String {
         super::stable_hash([super::prompt::render(self)])
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ pub struct Request {
     pub body: Value,
     /// How many chats came before it.
     pub number: usize,
+    pub time: Instant,
 }
 
 impl Request {
@@ -27,15 +29,52 @@ impl Request {
     }
 }
 
+#[derive(Default)]
 pub struct Response {
     head: String,
-    body: Vec<u8>,
+    /// Each is sent after its pause.
+    parts: Vec<(Duration, Vec<u8>)>,
+}
+
+/// An event of a stream, with a piece of the answer.
+pub fn delta(text: &str) -> Value {
+    json!({ "choices": [{ "delta": { "content": text } }] })
+}
+
+pub fn finish() -> Value {
+    json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] })
 }
 
 impl Response {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
         let head = format!("HTTP/1.1 {status} Status\r\nconnection: close\r\ncontent-type: {content_type}\r\n");
-        Self { head, body: body.into() }
+        Self { head, parts: vec![(Duration::ZERO, body.into())] }
+    }
+
+    /// The connection is closed without a byte.
+    pub fn dropped() -> Self {
+        Self::default()
+    }
+
+    pub fn events(events: &[Value]) -> Self {
+        Self::new(200, "text/event-stream", events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>())
+    }
+
+    pub fn lines(lines: &[Value]) -> Self {
+        Self::new(200, "application/x-ndjson", lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+    }
+
+    pub fn header(self, name: &str, value: &str) -> Self {
+        Self { head: format!("{}{name}: {value}\r\n", self.head), ..self }
+    }
+
+    pub fn then(mut self, pause_ms: u64, bytes: impl Into<Vec<u8>>) -> Self {
+        self.parts.push((Duration::from_millis(pause_ms), bytes.into()));
+        self
+    }
+
+    pub fn then_event(self, pause_ms: u64, event: Value) -> Self {
+        self.then(pause_ms, format!("data: {event}\n\n"))
     }
 
     pub fn json(status: u16, body: Value) -> Self {
@@ -88,6 +127,15 @@ impl Server {
         Self { url: format!("{origin}/v1"), origin, requests }
     }
 
+    /// Returns once that many chats have arrived.
+    pub fn await_chats(&self, count: usize) {
+        let start = Instant::now();
+        while self.chats().len() < count {
+            assert!(start.elapsed() < Duration::from_secs(60), "only {} chats came", self.chats().len());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
     pub fn chats(&self) -> Vec<Request> {
         self.requests.lock().unwrap().iter().filter(|request| request.is_chat()).cloned().collect()
     }
@@ -104,10 +152,14 @@ fn serve(mut stream: TcpStream, script: &Script, log: &Mutex<Vec<Request>>) -> O
         let mut log = log.lock().unwrap();
         let (path, body) = (head.first()?.split(' ').nth(1)?.into(), serde_json::from_slice(&body).unwrap_or_default());
         let number = log.iter().filter(|request| request.is_chat()).count();
-        log.push(Request { path, headers, body, number });
+        log.push(Request { path, headers, body, number, time: Instant::now() });
         log.last()?.clone()
     };
     let response = script(&request);
+    response.parts.first()?;
     stream.write_all(format!("{}\r\n", response.head).as_bytes()).ok()?;
-    stream.write_all(&response.body).ok()
+    response.parts.iter().try_for_each(|(pause, bytes)| {
+        std::thread::sleep(*pause);
+        stream.write_all(bytes).ok()
+    })
 }

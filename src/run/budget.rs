@@ -1,0 +1,59 @@
+//! Keeps a run within `max_cost`, though the cost of an answer is known only once it has come.
+
+use crate::endpoint::Stop;
+use crate::suite::answers::{Reply, Run};
+
+/// Sums of prices are not exact.
+const SLACK: f64 = 1e-9;
+
+pub struct Budget {
+    most: Option<f64>,
+    spent: f64,
+    /// What each request under way is expected to cost.
+    dearest: Option<f64>,
+    under_way: usize,
+    is_blind: bool,
+}
+
+pub enum Grant {
+    Now,
+    /// Once a request under way has ended.
+    Later,
+    Never(Stop),
+}
+
+impl Budget {
+    pub fn new(most: Option<f64>, run: &Run) -> Self {
+        let costs = || run.entries().filter_map(|entry| entry.reply.cost);
+        Self { most, spent: costs().sum(), dearest: costs().reduce(f64::max), under_way: 0, is_blind: false }
+    }
+
+    pub fn request(&mut self) -> Grant {
+        if let Some(most) = self.most {
+            let expected = self.spent + self.dearest.unwrap_or(0.0) * (self.under_way + 1) as f64;
+            let is_over = expected > most + SLACK;
+            if self.is_blind {
+                let next = "Give `input_price` and `output_price` in the model's entry, or drop `max_cost`";
+                let cause = format!("`max_cost` cannot be kept, since the endpoint reports no cost. {next}.");
+                return Grant::Never(Stop { cause, is_bad_setting: true });
+            } else if self.under_way > 0 && (is_over || self.dearest.is_none()) {
+                return Grant::Later;
+            } else if is_over {
+                let cause = format!(
+                    "the run has cost ${:.4}, and another answer could take it past `max_cost` (${most}). Raise --max-cost to go on.",
+                    self.spent
+                );
+                return Grant::Never(Stop { cause, is_bad_setting: false });
+            }
+        }
+        self.under_way += 1;
+        Grant::Now
+    }
+
+    pub fn settle(&mut self, reply: &Reply) {
+        self.under_way -= 1;
+        self.spent += reply.cost.unwrap_or(0.0);
+        self.dearest = self.dearest.into_iter().chain(reply.cost).reduce(f64::max);
+        self.is_blind = self.dearest.is_none() && reply.answer.is_some();
+    }
+}
