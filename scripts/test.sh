@@ -15,7 +15,8 @@ fi
 
 # Each program, and its Debian package.
 missing=()
-for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck tmux:tmux ps:procps python3:python3; do
+for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck tmux:tmux ps:procps python3:python3 \
+    "${CHROMIUM:-chromium}:chromium"; do
     have "${need%%:*}" || missing+=("${need#*:}")
 done
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)

@@ -7,6 +7,7 @@ mod endpoint;
 mod grade;
 mod history;
 mod mine;
+mod report;
 mod run;
 mod suite;
 mod syntax;

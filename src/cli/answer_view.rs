@@ -1,7 +1,6 @@
 //! One answer beside the real fix, with each check's reason.
 
 use console::{Alignment, Style};
-use similar::{ChangeTag, TextDiff};
 
 use super::Context;
 use super::terminal::{self, harmless, heading, say, say_styled};
@@ -11,6 +10,7 @@ use crate::suite::answers::Entry;
 use crate::suite::case::Case;
 use crate::suite::label::RunName;
 use crate::suite::results::{Outcome, Row};
+use crate::syntax::layout;
 
 /// Below this, the two edits stand one under the other.
 const WIDTH_FOR_COLUMNS: usize = 110;
@@ -84,7 +84,7 @@ pub fn explanation(judge: &Judge, answer: &str, width: usize) -> Vec<Line> {
     }
     for (unit, answered) in judge.subject.units.iter().zip(&verdict.version.units) {
         all.extend(lines(Tone::Title, &format!("\n{}:{}", unit.path, unit.lines.start + 1)));
-        let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after, 3)].concat();
+        let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after)].concat();
         all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
     }
     all.extend(lines(Tone::Title, "\nAnswer"));
@@ -114,26 +114,14 @@ fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
     all
 }
 
-/// A unified diff without its headers.
-pub fn edit(before: &str, after: &str, context: usize) -> Vec<Line> {
-    let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-    // Indentation alone is no edit.
-    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
-    let diff = TextDiff::from_slices(&old_keys, &new_keys);
-    let mut all = Vec::new();
-    for group in diff.grouped_ops(context) {
-        if !all.is_empty() {
-            all.extend(lines(Tone::Faint, "  ⋮"));
-        }
-        for change in group.iter().flat_map(|op| op.iter_changes(&old, &new)) {
-            let (tone, mark) = match change.tag() {
-                ChangeTag::Equal => (Tone::Plain, ' '),
-                ChangeTag::Delete => (Tone::Bad, '-'),
-                ChangeTag::Insert => (Tone::Good, '+'),
-            };
-            all.extend(lines(tone, &format!("{mark} {}", change.value())));
-        }
-    }
+pub fn edit(before: &str, after: &str) -> Vec<Line> {
+    let tone = |line: &str| match line.chars().next() {
+        Some('+') => Tone::Good,
+        Some('-') => Tone::Bad,
+        Some('⋮') => Tone::Faint,
+        _ => Tone::Plain,
+    };
+    let all: Vec<Line> = layout::edit(before, after).iter().flat_map(|line| lines(tone(line), line)).collect();
     if all.is_empty() { lines(Tone::Faint, "  (no change)") } else { all }
 }
 

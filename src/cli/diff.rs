@@ -8,13 +8,16 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::flags::ExtraCases;
-use super::terminal::{counted, heading, say, say_json, warn};
-use super::{Context, Exit, tables};
-use crate::compare::{Comparison, Pair, Verdict, differing_settings};
+use super::terminal::{cell, heading, say, say_json, table, warn};
+use super::{Context, Exit, markdown};
+use crate::compare::{Comparison, Pair, Summary, differing_settings};
 use crate::history::read_at_revision;
+use crate::run::View;
+use crate::suite::answers::{Origin, Run};
+use crate::suite::catalog::Catalog;
 use crate::suite::decode;
 use crate::suite::label::RunName;
-use crate::suite::results::{Outcome, Results, Row};
+use crate::suite::results::Results;
 
 #[derive(Args)]
 pub struct Flags {
@@ -25,6 +28,9 @@ pub struct Flags {
     /// Exit with status 1 if any case regressed
     #[arg(long)]
     fail_on_regression: bool,
+    /// Print Markdown, for a pull request or a post
+    #[arg(long)]
+    markdown: bool,
     #[command(flatten)]
     extra: ExtraCases,
 }
@@ -40,8 +46,12 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             [RunName { back: name.back + 1, ..name.clone() }.to_string(), name.to_string()]
         }
     };
-    let (new, old) = (side(context, &names[1], &flags.extra)?, side(context, &names[0], &flags.extra)?);
-    let comparison = Comparison::new(&old, &new, [&names[0], &names[1]]);
+    let names = names.each_ref().map(String::as_str);
+    let catalog = context.catalog_with(&flags.extra)?;
+    let newer = side(context, &catalog, names[1])?;
+    let views = [side(context, &catalog, names[0])?, newer];
+    let [old, new] = views.each_ref().map(|view| &view.results);
+    let comparison = Comparison::new(old, new, names);
     if comparison.pairs.is_empty() {
         let example = comparison.not_compared.first().map(|(case, reason)| format!(" (`{case}`: {reason})"));
         bail!(
@@ -68,15 +78,29 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             "p_value": comparison.p_value, "verdict": comparison.verdict,
         }));
     } else {
-        print(&comparison, &names, [&old, &new]);
+        let mut differences = differing_settings(old, new);
+        let releases = views.each_ref().map(|view| release(&view.run.origin));
+        if let [Some(old), Some(new)] = &releases
+            && old != new
+        {
+            differences.push(format!("release: {old} → {new}"));
+        }
+        let show = if flags.markdown { markdown::print } else { print };
+        show(&Summary::new(&comparison, names, &differences), names);
     }
     Ok(if flags.fail_on_regression && !comparison.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
 }
 
-fn side(context: &Context, text: &str, extra: &ExtraCases) -> Result<Results> {
+/// What tells two releases of an Ollama model apart.
+fn release(origin: &Origin) -> Option<String> {
+    let digest: String = origin.digest.as_ref()?.chars().take(12).collect();
+    Some(origin.quantization.as_ref().map_or(digest.clone(), |level| format!("{digest} ({level})")))
+}
+
+fn side(context: &Context, catalog: &Catalog, text: &str) -> Result<View> {
     let name = RunName::parse(text);
     let is_file = !context.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
-    match text.split_once(':') {
+    let results = match text.split_once(':') {
         _ if is_file && (text.ends_with(".answers.jsonl") || text.ends_with("my_cases.json")) => {
             bail!("{text} is not a results file. Give a label, or results/LABEL.json.")
         }
@@ -85,68 +109,20 @@ fn side(context: &Context, text: &str, extra: &ExtraCases) -> Result<Results> {
             Results::parse(Path::new(text), &decode(&read_at_revision(revision, path)?))
         }
         _ if is_file && text.ends_with(".json") => bail!("{text}: there is no such file. Check the path."),
-        _ => Ok(context.ledger(&context.catalog_with(extra)?, &ProgressBar::hidden())?.view(&name)?.results),
-    }
-}
-fn print(comparison: &Comparison, [old_name, new_name]: &[String; 2], [old, new]: [&Results; 2]) {
-    let (fixed, regressed) = (comparison.fixed(), comparison.regressed());
-    let cases = counted(comparison.pairs.len(), "case");
-    let figures =
-        format!("{} fixed and {} regressed of {cases} (p = {:.3})", fixed.len(), regressed.len(), comparison.p_value);
-    heading(match comparison.verdict {
-        Verdict::Better => format!("{new_name} is better than {old_name}: {figures}."),
-        Verdict::Worse => format!("{new_name} is worse than {old_name}: {figures}."),
-        Verdict::Unclear if fixed.is_empty() && regressed.is_empty() => {
-            format!("No verdict changed from {old_name} to {new_name}, in {cases}.")
-        }
-        Verdict::Unclear => {
-            format!("It is unclear whether {new_name} differs from {old_name}: {figures}, which chance could give.")
-        }
-    });
-    for (title, pairs, lead) in [("Fixed", &fixed, "before"), ("Regressed", &regressed, "now")] {
-        if !pairs.is_empty() {
-            heading(format!("\n{title}"));
-        }
-        for pair in pairs {
-            let doubt = if pair.is_doubtful() { ", doubtful" } else { "" };
-            say(format!(
-                "  {}  ({} → {}{doubt})  {lead}: {}",
-                pair.case,
-                passes(pair.old),
-                passes(pair.new),
-                pair.reason()
-            ));
-        }
-    }
-    if !comparison.not_compared.is_empty() {
-        heading("\nNot compared");
-        comparison.not_compared.iter().for_each(|(case, reason)| say(format!("  {case}  {reason}")));
-    }
-    say("");
-    let compared = |results: &Results, rows: for<'a> fn(&Pair<'a>) -> &'a [Row]| Results {
-        rows: comparison.pairs.iter().flat_map(rows).cloned().collect(),
-        ..results.clone()
+        _ => return context.ledger(catalog, &ProgressBar::hidden())?.view(&name),
     };
-    tables::print_scores(&[
-        (old_name.clone(), &compared(old, |pair| pair.old)),
-        (new_name.clone(), &compared(new, |pair| pair.new)),
-    ]);
-    let settings = differing_settings(old, new);
-    if !settings.is_empty() {
-        say(format!("The settings differ. {}.", settings.join("; ")));
-    }
-    if comparison.verdict == Verdict::Unclear && fixed.len() + regressed.len() > 0 {
-        say("More cases would help to tell; so would --repeat, where answers vary from try to try.");
-    }
+    Ok(View { results: results?, run: Run::default() })
 }
 
-fn passes(rows: &[Row]) -> String {
-    match rows {
-        [row] => row.outcome.to_string(),
-        _ => format!(
-            "{}/{}",
-            rows.iter().filter(|row| row.outcome == Outcome::Pass).count(),
-            rows.iter().filter(|row| row.outcome.counts()).count()
-        ),
+fn print(summary: &Summary, [old, new]: [&str; 2]) {
+    heading(&summary.lead);
+    summary.caveats.iter().for_each(say);
+    for (title, cases) in &summary.lists {
+        heading(format!("\n{title}"));
+        let width = cases.iter().map(|[case, _]| case.chars().count()).max().unwrap_or(0);
+        cases.iter().for_each(|[case, what]| say(format!("  {case:width$}  {}", what.replace('\n', " "))));
     }
+    say("");
+    table(["on the compared cases", old, new], summary.figures.iter().map(|row| row.iter().map(cell).collect()));
+    summary.notes.iter().for_each(say);
 }

@@ -32,7 +32,7 @@ impl From<Cases> for Selection {
     }
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct ExtraCases {
     /// A file of cases that were run with --cases (repeatable)
     #[arg(long = "cases", value_name = "FILE")]

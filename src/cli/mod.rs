@@ -12,10 +12,12 @@ mod grade;
 mod init;
 mod interrupt;
 mod list;
+mod markdown;
 mod mine;
 mod models;
 mod overrule;
 mod progress;
+mod report;
 mod review;
 mod run;
 mod shortfall;
@@ -48,7 +50,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Mine, accept and run in one go, in bugreplay-try/
+    /// Mine, accept, run and report in one go, in bugreplay-try/
     Try(try_out::Flags),
     /// Write a commented bugreplay.toml
     Init,
@@ -76,6 +78,8 @@ enum Command {
     Overrule(overrule::Flags),
     /// Say what changed from one run to another, and whether to believe it
     Diff(diff::Flags),
+    /// Write one HTML page with the scores and every answer
+    Report(report::Flags),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,6 +127,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Grade(flags) => grade::run(&context, flags),
         Command::Show(flags) => show::run(&context, flags),
         Command::Overrule(flags) => overrule::run(&context, flags),
+        Command::Report(flags) => report::run(&context, flags),
         Command::Diff(flags) => diff::run(&context, flags),
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail};
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 
-use super::show::{entry_of, rows_of};
+use super::show::rows_of;
 use super::terminal::{say, warn};
 use super::{Context, Exit, tables};
 use crate::run::Scope;
@@ -49,7 +49,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let view = ledger.view(&name)?;
     let rows = rows_of(&view, &name, id, flags.attempt)?;
     let [row] = rows[..] else { bail!("`{id}` has {} attempts in `{name}`. Choose one with --attempt.", rows.len()) };
-    let answer = entry_of(&ledger, &view, row).and_then(|entry| entry.reply.answer.as_deref());
+    let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref());
     let answer = answer
         .with_context(|| format!("`{name}` has no answer to `{id}`, so there is nothing to overrule. Run it first."))?;
     let case = catalog.load(catalog.find(id)?)?;

@@ -8,10 +8,9 @@ use super::terminal::{note, say, say_json, warn};
 use super::try_out::FOLDER;
 use super::{Context, Exit, answer_view, tables};
 use crate::run::{Ledger, View};
-use crate::suite::answers::{Entry, Runs};
 use crate::suite::did_you_mean;
-use crate::suite::label::RunName;
-use crate::suite::results::{Outcome, Row};
+use crate::suite::label::{Label, RunName};
+use crate::suite::results::Row;
 
 #[derive(Args)]
 pub struct Flags {
@@ -46,7 +45,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
                 row,
                 &tables::why(row, &view.run),
                 case.as_ref(),
-                entry_of(&ledger, &view, row),
+                ledger.catalog.entry_of(&view.run, row),
             );
         }
     } else {
@@ -58,16 +57,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 }
 
 fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
-    let mut views = Vec::new();
-    for label in context.suite.labels() {
-        let count = Runs::read(&context.suite, &label).map_or(1, |runs| runs.list.len().max(1));
-        for name in (0..count).map(|back| RunName { label: label.clone(), back }) {
-            match ledger.view(&name) {
-                Ok(view) => views.push((view, name)),
-                Err(fault) => warn(format!("`{name}` is left out: {fault:#}")),
-            }
-        }
-    }
+    let views = every_view(ledger);
     if views.is_empty() {
         note(match context.suite.path(FOLDER).is_dir() {
             true => format!("There are no results here. Those of `try` are shown with -C {FOLDER}."),
@@ -76,23 +66,25 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
     } else if context.json {
         views
             .iter()
-            .for_each(|(view, name)| view.results.rows.iter().for_each(|row| print_json(ledger, name, view, row)));
+            .for_each(|(name, view)| view.results.rows.iter().for_each(|row| print_json(ledger, name, view, row)));
     } else {
-        tables::print_scores(&views.iter().map(|(view, name)| (name.to_string(), &view.results)).collect::<Vec<_>>());
+        let dated = |(name, view): &(RunName, View)| format!("{name}  {}", view.run.date()).trim_end().to_owned();
+        tables::print_scores(&views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>());
     }
     Ok(Exit::Done)
 }
 
 fn print_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) {
     let mut object = tables::row_json(&name.to_string(), row);
-    object["answer"] = entry_of(ledger, view, row).and_then(|entry| entry.reply.answer.as_deref()).into();
+    object["answer"] = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref()).into();
     say_json(&object);
 }
 
-/// The entry that a row was graded from.
-pub fn entry_of<'a>(ledger: &Ledger, view: &'a View, row: &Row) -> Option<&'a Entry> {
-    let prompt_hash = ledger.catalog.get(&row.case).map(|listed| listed.spec.prompt_hash());
-    view.run.entry(&row.case, row.attempt, prompt_hash.as_deref()).filter(|_| row.outcome != Outcome::Error)
+/// Every run of every label that can be read.
+pub fn every_view(ledger: &Ledger) -> Vec<(RunName, View)> {
+    let views =
+        |label: &Label| ledger.views(label).inspect_err(|fault| warn(format!("`{label}` is left out: {fault:#}"))).ok();
+    ledger.suite.labels().iter().filter_map(views).flatten().collect()
 }
 
 pub fn rows_of<'a>(view: &'a View, name: &RunName, id: &str, attempt: Option<u32>) -> Result<Vec<&'a Row>> {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::terminal::{cell, outcome_cell, say, say_json, table};
 use crate::compare::Score;
+use crate::compare::figures::{self, LEADERBOARD};
 use crate::suite::answers::Run;
 use crate::suite::results::{Outcome, Results, Row};
 
@@ -19,7 +20,7 @@ pub fn print_json_rows<'a>(label: &str, rows: impl IntoIterator<Item = &'a Row>,
     for row in rows {
         let mut object = row_json(label, row);
         if with_latency {
-            object["latency_s"] = row.latency_s.into();
+            object["latency_s"] = row.usage.latency_s.into();
         }
         say_json(&object);
     }
@@ -39,43 +40,18 @@ pub fn print_rows(rows: &[&Row], run: &Run) {
     let has_repeats = rows.iter().any(|row| row.attempt > 1);
     let line = |row: &&Row| {
         let name = if has_repeats { format!("{} #{}", row.case, row.attempt) } else { row.case.clone() };
-        vec![
-            cell(name),
-            outcome_cell(row.outcome, row.doubtful),
-            cell(row.concepts.as_deref().unwrap_or("-")),
-            cell(why(row, run)),
-        ]
+        vec![cell(name), outcome_cell(row), cell(row.concepts.as_deref().unwrap_or("-")), cell(why(row, run))]
     };
     table(["case", "outcome", "concepts", "why"], rows.iter().map(line));
 }
 
 pub fn print_scores(runs: &[(String, &Results)]) {
-    let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results)).collect();
-    let line = |((name, results), score): (&(String, &Results), &Score)| {
-        let interval =
-            score.interval.map_or("-".into(), |(low, high)| format!("{:.0}–{:.0}%", low * 100.0, high * 100.0));
-        let counts = [
-            (score.doubtful_passes + score.doubtful_failures, "doubtful"),
-            (results.count(Outcome::Truncated), "truncated"),
-            (results.count(Outcome::Error), "without an answer"),
-            (results.count(Outcome::Skipped), "skipped"),
-            (score.not_compiling, "not compiling"),
-            (score.bad_claims, if score.bad_claims == 1 { "bad claim" } else { "bad claims" }),
-            (score.stray_lines, if score.stray_lines == 1 { "stray line" } else { "stray lines" }),
-        ];
-        let notes: Vec<String> =
-            counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-        let latency = score.median_latency_s.map_or("-".into(), |seconds| format!("{seconds:.1} s"));
-        vec![
-            cell(name),
-            cell(format!("{}/{}", score.passed, score.counted)),
-            cell(interval),
-            cell(latency),
-            cell(notes.join(", ")),
-        ]
+    let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results.by_case())).collect();
+    let shown: Vec<_> = figures::present(LEADERBOARD, &scores).collect();
+    let line = |((name, _), score): (&(String, &Results), &Score)| {
+        let values = shown.iter().map(|(_, value)| cell(value(score).unwrap_or("-".into())));
+        [cell(name)].into_iter().chain(values).collect()
     };
-    table(["label", "passed", "95% range", "median time", "notes"], runs.iter().zip(&scores).map(line));
-    if scores.iter().any(|score| score.doubtful_passes + score.doubtful_failures > 0) {
-        say("A doubtful verdict (?) could well be wrong. `show LABEL ID` explains it.");
-    }
+    table(["label"].into_iter().chain(shown.iter().map(|(title, _)| *title)), runs.iter().zip(&scores).map(line));
+    figures::notes(&scores).for_each(say);
 }

@@ -9,7 +9,8 @@ use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::suite::results::Outcome;
+pub use crate::compare::figures::counted;
+use crate::suite::results::{Outcome, Row};
 
 fn is_unsafe(letter: char) -> bool {
     // The second kind reorders the text around it.
@@ -93,7 +94,7 @@ pub fn table<'a>(header: impl IntoIterator<Item = &'a str>, rows: impl IntoItera
     if !console::colors_enabled() {
         table.force_no_tty().set_content_arrangement(ContentArrangement::Disabled);
     }
-    table.set_header(header.into_iter().map(|title| Cell::new(title).add_attribute(comfy_table::Attribute::Bold)));
+    table.set_header(header.into_iter().map(|title| cell(title).add_attribute(comfy_table::Attribute::Bold)));
     table.add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
@@ -109,13 +110,13 @@ pub fn cell(text: impl Display) -> Cell {
     Cell::new(harmless(&text.to_string().replace(['\n', '\t'], " ")))
 }
 
-pub fn outcome_cell(outcome: Outcome, is_doubtful: bool) -> Cell {
-    let colour = match outcome {
+pub fn outcome_cell(row: &Row) -> Cell {
+    let colour = match row.outcome {
         Outcome::Pass => Color::Green,
         Outcome::Fail => Color::Red,
         _ => Color::Yellow,
     };
-    Cell::new(format!("{outcome}{}", if is_doubtful { "?" } else { "" })).fg(colour)
+    Cell::new(row.verdict()).fg(colour)
 }
 
 /// Drawn on standard error, and only on a terminal.
@@ -124,11 +125,6 @@ pub fn progress_bar(title: &str, length: usize) -> ProgressBar {
         ProgressStyle::with_template("{prefix:.bold} [{bar:24}] {pos}/{len} {elapsed} {wide_msg}").expect("valid");
     let bar = ProgressBar::new(length as u64).with_style(style.progress_chars("=> ")).with_prefix(title.to_owned());
     bar.with_finish(indicatif::ProgressFinish::AndClear)
-}
-
-/// "1 case", "2 cases".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The start of a text, on one line.

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::context::settings_of;
 use super::terminal::{counted, is_interactive, note, quoted};
-use super::{Context, Exit, mine, run};
+use super::{Context, Exit, mine, report, run};
 use crate::endpoint::Model;
 use crate::history::History;
 use crate::run::Scope;
@@ -60,6 +60,9 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     let exit =
         run::execute(context, &catalog, Scope { cases: &cases, is_narrowed: true }, &contestants, &flags.run.pace)?;
+    if matches!(exit, Exit::Done | Exit::Unanswered) && !flags.run.pace.dry_run {
+        report::write(context, report::Flags::default())?;
+    }
     if exit == Exit::Done && !flags.run.pace.dry_run {
         say_what_next(context, flags.repo, flags.limit, &contestants, &cases[0]);
     }

@@ -1,14 +1,16 @@
 //! What changed between two runs, and whether to believe it.
 
+pub mod figures;
 mod score;
 mod statistics;
+mod summary;
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-pub use self::score::Score;
-use self::score::pass_rate;
+pub use self::score::{Score, pass_rate, passes};
+pub use self::summary::Summary;
 use crate::suite::results::{Outcome, Results, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
@@ -49,14 +51,26 @@ impl<'a> Comparison<'a> {
                 Err(reason) => not_compared.push((case, reason)),
             }
         }
-        let changes: Vec<f64> = pairs.iter().map(|pair| pair.change).collect();
-        let p_value = statistics::sign_flip_p(&changes);
-        let verdict = match changes.iter().sum::<f64>() {
-            _ if p_value >= SIGNIFICANCE => Verdict::Unclear,
-            sum if sum > 0.0 => Verdict::Better,
-            _ => Verdict::Worse,
-        };
+        let (p_value, verdict) = decide(&pairs.iter().map(|pair| pair.change).collect::<Vec<_>>());
         Self { pairs, not_compared, p_value, verdict }
+    }
+
+    /// Whether the verdict would be another, had the doubtful rows all gone in one side's favour.
+    pub fn rests_on_doubt(&self) -> bool {
+        let rate = |rows: &[Row], doubts_pass: bool| {
+            let counts_as_pass = |row: &&Row| if row.doubtful { doubts_pass } else { row.outcome == Outcome::Pass };
+            rows.iter().filter(counts_as_pass).count() as f64 / passes(rows).1 as f64
+        };
+        let differs = |favours_new: bool| {
+            let change = |pair: &Pair| rate(pair.new, favours_new) - rate(pair.old, !favours_new);
+            decide(&self.pairs.iter().map(change).collect::<Vec<_>>()).1 != self.verdict
+        };
+        self.pairs.iter().any(Pair::is_doubtful) && (differs(true) || differs(false))
+    }
+
+    /// The cases whose attempts disagree on either side.
+    pub fn unsteady(&self) -> Vec<&Pair<'a>> {
+        self.pairs.iter().filter(|pair| pair.flips()).collect()
     }
 
     pub fn fixed(&self) -> Vec<&Pair<'a>> {
@@ -68,13 +82,23 @@ impl<'a> Comparison<'a> {
     }
 }
 
+fn decide(changes: &[f64]) -> (f64, Verdict) {
+    let p_value = statistics::sign_flip_p(changes);
+    let verdict = match changes.iter().sum::<f64>() {
+        _ if p_value >= SIGNIFICANCE => Verdict::Unclear,
+        sum if sum > 0.0 => Verdict::Better,
+        _ => Verdict::Worse,
+    };
+    (p_value, verdict)
+}
+
 impl<'a> Pair<'a> {
     fn new(case: &'a str, old: &'a [Row], new: &'a [Row], names: [&str; 2]) -> Result<Self, String> {
         let rate = |rows: &[Row], name: &str| {
             pass_rate(rows).ok_or_else(|| match rows.first().map(|row| row.outcome) {
                 None => format!("not in {name}"),
                 Some(Outcome::Skipped) => format!("skipped in {name}"),
-                Some(_) => format!("no answer in {name}"),
+                Some(_) => format!("no answer to its present wording in {name}"),
             })
         };
         let (old_rate, new_rate) = (rate(old, names[0])?, rate(new, names[1])?);
@@ -89,6 +113,10 @@ impl<'a> Pair<'a> {
         self.old.iter().chain(self.new).any(|row| row.doubtful)
     }
 
+    pub fn flips(&self) -> bool {
+        [self.old, self.new].into_iter().map(passes).any(|(passed, counted)| passed > 0 && passed < counted)
+    }
+
     /// Why the worse side fails.
     pub fn reason(&self) -> &str {
         let worse = if self.change < 0.0 { self.new } else { self.old };
@@ -99,12 +127,15 @@ impl<'a> Pair<'a> {
 
 /// The settings in which two runs differ, as "name: old → new".
 pub fn differing_settings(old: &Results, new: &Results) -> Vec<String> {
+    let models = (old.model != new.model).then(|| format!("model: {} → {}", old.model, new.model));
     // A home-made script records none.
     let are_recorded = old.grader.is_some() && new.grader.is_some();
     let shown =
         |results: &Results, name: &str| results.settings.get(name).map_or("not set".into(), ToString::to_string);
     let names: BTreeSet<&String> = old.settings.keys().chain(new.settings.keys()).filter(|_| are_recorded).collect();
-    (names.into_iter().filter(|name| old.settings.get(*name) != new.settings.get(*name)))
-        .map(|name| format!("{name}: {} → {}", shown(old, name), shown(new, name)))
+    let differing = names.into_iter().filter(|name| old.settings.get(*name) != new.settings.get(*name));
+    models
+        .into_iter()
+        .chain(differing.map(|name| format!("{name}: {} → {}", shown(old, name), shown(new, name))))
         .collect()
 }

@@ -1,44 +1,91 @@
 //! A run's rows in figures: never a single number.
 
 use super::statistics::wilson;
-use crate::suite::results::{Outcome, Results, Row};
+use crate::suite::results::{Outcome, Row, Usage, fraction};
 
+#[derive(Default)]
 pub struct Score {
     /// Rows.
     pub passed: usize,
     pub counted: usize,
-    /// The 95% interval of the pass rate. Repeats of a case do not narrow it.
+    /// The mean of the cases' pass rates.
+    pub share: Option<f64>,
+    /// Its 95% interval. Repeats of a case do not narrow it.
     pub interval: Option<(f64, f64)>,
     pub doubtful_passes: usize,
     pub doubtful_failures: usize,
+    pub truncated: usize,
+    pub errors: usize,
+    pub skipped: usize,
+    /// Found, and asked for.
+    pub concepts: (usize, usize),
+    pub noisy: usize,
     pub bad_claims: usize,
     pub not_compiling: usize,
     pub stray_lines: usize,
     pub median_latency_s: Option<f64>,
+    pub median_tokens_per_s: Option<f64>,
+    pub total_s: Option<f64>,
+    pub total_cost: Option<f64>,
 }
 
-/// The share of a case's counted attempts that pass.
+/// The passes among a case's counted attempts, and the number of those.
+pub fn passes(rows: &[Row]) -> (usize, usize) {
+    let count = |test: fn(Outcome) -> bool| rows.iter().filter(|row| test(row.outcome)).count();
+    (count(|outcome| outcome == Outcome::Pass), count(Outcome::counts))
+}
+
 pub fn pass_rate(rows: &[Row]) -> Option<f64> {
-    let counted = rows.iter().filter(|row| row.outcome.counts()).count();
-    (counted > 0).then(|| rows.iter().filter(|row| row.outcome == Outcome::Pass).count() as f64 / counted as f64)
+    let (passed, counted) = passes(rows);
+    (counted > 0).then(|| passed as f64 / counted as f64)
 }
 
 impl Score {
-    pub fn of(results: &Results) -> Self {
-        let counted: Vec<&Row> = results.rows.iter().filter(|row| row.outcome.counts()).collect();
-        let count = |test: fn(&Row) -> bool| counted.iter().filter(|row| test(row)).count();
-        let rates: Vec<f64> = results.by_case().filter_map(pass_rate).collect();
+    /// From the rows of each case.
+    pub fn of<'a>(cases: impl IntoIterator<Item = &'a [Row]>) -> Self {
+        let cases: Vec<&[Row]> = cases.into_iter().collect();
+        let all = || cases.iter().copied().flatten();
+        let counted = || all().filter(|row| row.outcome.counts());
+        let with = |outcome| all().filter(|row| row.outcome == outcome).count();
+        let count = |test: fn(&Row) -> bool| counted().filter(|row| test(row)).count();
+        let each = |part: fn(Usage) -> Option<f64>| counted().filter_map(|row| part(row.usage)).collect::<Vec<_>>();
+        // A sum with a part missing would pass for a low one.
+        let total = |part| Some(each(part)).filter(|parts| !parts.is_empty() && parts.len() == counted().count());
+        let fractions = |field: fn(&Row) -> &Option<String>| {
+            let parts = counted().filter_map(|row| fraction(field(row).as_ref()?));
+            parts.fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
+        };
+        let rates: Vec<f64> = cases.iter().copied().filter_map(pass_rate).collect();
+        let share = (!rates.is_empty()).then(|| rates.iter().sum::<f64>() / rates.len() as f64);
         Self {
-            passed: results.count(Outcome::Pass),
-            counted: counted.len(),
-            interval: (!rates.is_empty()).then(|| wilson(rates.iter().sum::<f64>() / rates.len() as f64, rates.len())),
+            passed: with(Outcome::Pass),
+            counted: counted().count(),
+            share,
+            interval: share.map(|share| wilson(share, rates.len())),
             doubtful_passes: count(|row| row.doubtful && row.outcome == Outcome::Pass),
             doubtful_failures: count(|row| row.doubtful && row.outcome != Outcome::Pass),
-            bad_claims: counted.iter().filter_map(|row| row.bad_claims.as_ref()).map(Vec::len).sum(),
-            not_compiling: count(|row| row.compiles == Some(false)),
-            stray_lines: counted.iter().filter_map(|row| row.stray_lines).sum(),
-            median_latency_s: median(counted.iter().filter_map(|row| row.latency_s).collect()),
+            truncated: with(Outcome::Truncated),
+            errors: with(Outcome::Error),
+            skipped: with(Outcome::Skipped),
+            concepts: fractions(|row| &row.concepts),
+            noisy: count(Row::is_noisy),
+            bad_claims: counted().filter_map(|row| row.bad_claims.as_ref()).map(Vec::len).sum(),
+            not_compiling: count(Row::does_not_compile),
+            stray_lines: counted().filter_map(|row| row.stray_lines).sum(),
+            median_latency_s: median(each(|usage| usage.latency_s)),
+            median_tokens_per_s: median(each(|usage| usage.tokens_per_s)),
+            total_s: total(|usage| usage.latency_s).map(|parts| parts.iter().sum()),
+            total_cost: total(|usage| usage.cost).map(|parts| parts.iter().sum()),
         }
+    }
+
+    pub fn has_doubts(&self) -> bool {
+        self.doubtful_passes + self.doubtful_failures > 0
+    }
+
+    /// Failed answers are paid for too.
+    pub fn per_pass(&self, total: Option<f64>) -> Option<f64> {
+        Some(total? / self.passed as f64).filter(|_| self.passed > 0)
     }
 }
 

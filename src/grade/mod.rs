@@ -18,12 +18,12 @@ use self::fix::Comparer;
 use self::reading::{Reader, Reading, blocks};
 use self::rubric::{Claim, Prose};
 use self::simulate::Simulation;
-use self::subject::Subject;
+use self::subject::{Subject, Version};
 pub use self::verdict::Verdict;
 use crate::compiler::Toolchain;
 use crate::suite::case::Case;
 use crate::suite::results::{Evidence, Outcome, Row};
-use crate::suite::spec::Check;
+use crate::suite::spec::{Check, Spec};
 use crate::suite::{prompt, reasoning};
 use crate::syntax::Language;
 
@@ -42,7 +42,7 @@ pub fn compiler_language(case: &Case) -> Option<Language> {
 }
 
 /// How a case would be judged, for a row that has no answer.
-pub fn evidence_of(case: &Case) -> Evidence {
+pub fn evidence_of(case: &Spec) -> Evidence {
     if case.needs(Check::Fix) { Evidence::Matched } else { Evidence::Rubric }
 }
 
@@ -95,6 +95,11 @@ enum Effort {
 impl<'a> Judge<'a> {
     pub fn grade(&self, answer: &str) -> Verdict {
         self.grade_with(answer, Effort::EveryCheck)
+    }
+
+    /// The case's code as an answer leaves it, without a verdict.
+    pub fn edit_of(&self, answer: &str) -> Version {
+        self.reader.read(&answer.replace("\r\n", "\n")).version
     }
 
     fn comparer(&self) -> &Comparer<'a> {

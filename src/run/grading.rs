@@ -1,13 +1,16 @@
 //! From a run's answers to its rows.
 
+use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::compiler::Toolchain;
 use crate::grade::{GRADER, Judge, with_judge};
 use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
+use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::overrules::{Decision, Overrules};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
+use crate::suite::spec::Spec;
 
 pub struct Grading<'a> {
     pub toolchain: &'a Toolchain,
@@ -24,58 +27,63 @@ impl Grading<'_> {
         cases.par_iter().with_max_len(1).flat_map_iter(|(case, attempts)| self.rows_of(case, *attempts)).collect()
     }
 
+    /// The same for a case that is loaded only if some answer needs a judge.
+    pub fn rows_of_listed(&self, catalog: &Catalog, listed: &Listed, attempts: u32) -> Result<Vec<Row>> {
+        let identity = catalog.identity(listed)?;
+        let known = |attempt| self.without_judge(&listed.spec, &identity.prompt_hash, &identity.fingerprint, attempt);
+        (1..=attempts)
+            .map(known)
+            .collect::<Option<_>>()
+            .map_or_else(|| Ok(self.rows_of(&catalog.load(listed)?, attempts)), Ok)
+    }
+
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {
-        let entry = |attempt| self.run.entry(&case.id, attempt, Some(&case.prompt_hash));
-        let reply = |attempt| entry(attempt).map(|entry| &entry.reply);
-        let known: Vec<Option<Row>> =
-            (1..=attempts).map(|attempt| self.without_judge(case, attempt, reply(attempt))).collect();
-        let complete = |judge: Option<&Judge>| {
-            let row = |(index, known): (usize, &Option<Row>)| {
-                let attempt = index as u32 + 1;
-                let row = known.clone().or_else(|| Some(self.judged(judge?, entry(attempt)?)))?;
-                (self.on_graded)();
-                Some(Row { attempt, latency_s: reply(attempt).and_then(|reply| reply.latency_s), ..row })
-            };
-            known.par_iter().enumerate().filter_map(row).collect()
+        let row = |judge: &Judge, attempt| {
+            let row = self.without_judge(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
+                let entry = self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?;
+                Some(self.completed(judged(judge, entry), entry))
+            });
+            (self.on_graded)();
+            row
         };
-        if known.iter().all(Option::is_some) {
-            complete(None)
-        } else {
-            with_judge(case, self.toolchain, |judge| complete(Some(judge)))
-        }
+        with_judge(case, self.toolchain, |judge| {
+            (1..=attempts).into_par_iter().filter_map(|attempt| row(judge, attempt)).collect()
+        })
     }
 
-    fn without_judge(&self, case: &Case, attempt: u32, reply: Option<&Reply>) -> Option<Row> {
-        let Some(answer) = reply.and_then(|reply| reply.answer.as_deref()) else {
-            return Some(unanswered(case, reply));
+    fn without_judge(&self, spec: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
+        let entry = self.run.entry(&spec.id, attempt, Some(prompt_hash));
+        let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.answer.as_deref()?))) else {
+            return Some(Row { attempt, ..unanswered(spec, fingerprint, entry.map(|entry| &entry.reply)) });
         };
-        let stored = self.stored.filter(|stored| stored.grader == Some(GRADER))?.row(&case.id, attempt)?;
-        let is_overruled = stored.evidence == Evidence::Overruled || self.overrules.get(&case.id, answer).is_some();
+        let stored = self.stored.filter(|stored| stored.grader == Some(GRADER))?.row(&spec.id, attempt)?;
+        let is_withdrawn = stored.evidence == Evidence::Overruled && self.overrules.get(&spec.id, answer).is_none();
         let still_holds =
-            stored.outcome.counts() && !is_overruled && stored.fingerprint.as_deref() == Some(case.fingerprint());
-        still_holds.then(|| stored.clone())
+            stored.outcome.counts() && !is_withdrawn && stored.fingerprint.as_deref() == Some(fingerprint);
+        still_holds.then(|| self.completed(stored.clone(), entry))
     }
 
-    fn judged(&self, judge: &Judge, entry: &Entry) -> Row {
-        let answer = entry.reply.answer.as_deref().unwrap_or_default();
-        let mut row = judge.grade(answer).row;
-        if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
-            (row.outcome, row.doubtful, row.why) = (Outcome::Truncated, false, Some(why_truncated(entry)));
-        } else if row.outcome == Outcome::Fail && entry.reply.finish_reason.as_deref() == Some(REPETITION) {
-            row.why = Some("The model repeated itself until the server stopped it.".into());
-        }
-        if let Some(overrule) = self.overrules.get(&row.case, answer) {
+    /// With what the answer took, and the user's last word.
+    fn completed(&self, row: Row, entry: &Entry) -> Row {
+        let mut row = Row { attempt: entry.attempt, usage: entry.reply.usage(), ..row };
+        if let Some(overrule) = self.overrules.get(&row.case, entry.reply.answer.as_deref().unwrap_or_default()) {
             row.outcome = if overrule.outcome == Some(Decision::Pass) { Outcome::Pass } else { Outcome::Fail };
             (row.evidence, row.doubtful) = (Evidence::Overruled, false);
-            row.why = Some(
-                overrule
-                    .note
-                    .as_ref()
-                    .map_or("Overruled by the user.".into(), |note| format!("Overruled by the user: {note}")),
-            );
+            let note = overrule.note.as_ref().map_or(".".into(), |note| format!(": {note}"));
+            row.why = Some(format!("Overruled by the user{note}"));
         }
         row
     }
+}
+
+fn judged(judge: &Judge, entry: &Entry) -> Row {
+    let mut row = judge.grade(entry.reply.answer.as_deref().unwrap_or_default()).row;
+    if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
+        (row.outcome, row.doubtful, row.why) = (Outcome::Truncated, false, Some(why_truncated(entry)));
+    } else if row.outcome == Outcome::Fail && entry.reply.finish_reason.as_deref() == Some(REPETITION) {
+        row.why = Some("The model repeated itself until the server stopped it.".into());
+    }
+    row
 }
 
 fn why_truncated(Entry { reply, origin, .. }: &Entry) -> String {
@@ -99,7 +107,7 @@ fn why_truncated(Entry { reply, origin, .. }: &Entry) -> String {
 }
 
 /// The causes of errors stay in the answers file, since they name hosts and times.
-fn unanswered(case: &Case, reply: Option<&Reply>) -> Row {
+fn unanswered(case: &Spec, fingerprint: &str, reply: Option<&Reply>) -> Row {
     let (outcome, why) = match reply {
         Some(Reply { skipped: Some(why), .. }) => (Outcome::Skipped, why.as_str()),
         _ => (Outcome::Error, "No answer to the present prompt was obtained; the next run asks."),
@@ -107,7 +115,7 @@ fn unanswered(case: &Case, reply: Option<&Reply>) -> Row {
     let evidence = crate::grade::evidence_of(case);
     Row {
         case: case.id.clone(),
-        fingerprint: Some(case.fingerprint().to_owned()),
+        fingerprint: Some(fingerprint.to_owned()),
         outcome,
         evidence,
         why: Some(why.into()),

@@ -31,6 +31,7 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope) -> Resu
         bail!("{} has no answer to any of the chosen cases. Each line needs `case` and `answer`.", file.display());
     }
     let mut journal = Journal::open(ledger.suite, label)?;
+    ledger.keep_latest(label)?;
     let mut run = Run::numbered(Runs::read(ledger.suite, label)?.next_number);
     for (case, line) in replies {
         let (answer, reasoning) = line.answer.as_deref().map(reasoning::split).unzip();

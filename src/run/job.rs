@@ -62,6 +62,9 @@ impl<'a> Job<'a> {
             (origin.digest, origin.quantization) = (offer.digest, offer.quantization);
         }
         let plan = Plan::new(who, &origin, runs, stored.as_ref(), scope.cases, wishes);
+        if is_real && plan.follows_answers {
+            ledger.keep_latest(&who.label)?;
+        }
         let guards_results = plan.follows_answers || stored.as_ref().is_some_and(Results::has_verdicts);
         // Without their answers, the rows outside a narrowed scope could never be made again.
         let is_only_record = !plan.follows_answers && scope.is_narrowed;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 
 use super::grading::Grading;
 use crate::compiler::Toolchain;
@@ -12,8 +13,8 @@ use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::label::{Label, RunName};
 use crate::suite::overrules::Overrules;
-use crate::suite::results::Results;
-use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean};
+use crate::suite::results::{Results, Row};
+use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean, earlier};
 
 pub struct Ledger<'a> {
     pub suite: &'a Suite,
@@ -49,6 +50,14 @@ impl Ledger<'_> {
         self.stored(label).or_else(|fault| if fault.is::<NewerFormat>() { Err(fault) } else { Ok(None) })
     }
 
+    /// Call before a new run displaces the latest, whose verdicts would otherwise have to be found again.
+    pub(super) fn keep_latest(&self, label: &Label) -> Result<()> {
+        if let (Some(run), Some(results)) = (Runs::read(self.suite, label)?.list.first(), self.replaceable(label)?) {
+            earlier::keep(self.suite, run, &results);
+        }
+        Ok(())
+    }
+
     /// Grades the cases of the scope, giving each `repeat` rows at least.
     pub(super) fn grade(&self, run: &Run, stored: Option<&Results>, scope: Scope, repeat: u32) -> Results {
         let chosen: BTreeSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
@@ -64,9 +73,10 @@ impl Ledger<'_> {
                 None => {}
             }
         }
-        let work: Vec<(&Case, u32)> = (scope.cases.iter().map(|case| (case, attempts(run, stored, case).max(repeat))))
-            .chain(loaded.iter().map(|case| (case, attempts(run, stored, case))))
-            .collect();
+        let work: Vec<(&Case, u32)> =
+            (scope.cases.iter().map(|case| (case, attempts(run, stored, &case.id).max(repeat))))
+                .chain(loaded.iter().map(|case| (case, attempts(run, stored, &case.id))))
+                .collect();
         kept.extend(self.grading(run, None).rows(&work));
         results(run, kept)
     }
@@ -94,34 +104,53 @@ impl Ledger<'_> {
         Ok(View { results, run })
     }
 
-    /// Writes nothing, and grades only what has changed.
+    /// Grades only what has changed, and leaves the label's files as they are.
     pub fn view(&self, name: &RunName) -> Result<View> {
         let label = &name.label;
         self.require(label)?;
         let runs = Runs::read(self.suite, label)?.list;
         let count = runs.len();
-        let stored = if name.back == 0 { self.stored(label)? } else { None };
-        let run = match (runs.into_iter().nth(name.back), stored.as_ref()) {
-            (Some(run), stored) if run.has_answers || stored.is_none() => run,
-            (run, Some(stored)) => return Ok(View { results: stored.clone(), run: run.unwrap_or_default() }),
-            _ => bail!(
+        match runs.into_iter().nth(name.back) {
+            None if name.back > 0 => bail!(
                 "there is no `{name}`: `{label}` has {count} stored run{}. `bugreplay run --fresh` starts another.",
                 if count == 1 { "" } else { "s" }
             ),
-        };
-        self.catalog.require(&[State::Accepted])?;
-        let (mut rows, mut live) = (Vec::new(), Vec::new());
-        for id in ids(&run, stored.as_ref()) {
-            match self.catalog.get(id) {
-                Some(listed) if listed.state == State::Rejected => {}
-                Some(listed) => live.push(listed),
-                None => rows.extend_from_slice(stored.as_ref().map_or(&[], |stored| stored.rows_of(id))),
-            }
+            run => self.view_of(name, run.unwrap_or_default()),
         }
-        let cases = self.catalog.load_all(&live)?;
-        let work: Vec<(&Case, u32)> = cases.iter().map(|case| (case, attempts(&run, stored.as_ref(), case))).collect();
-        rows.extend(self.grading(&run, stored.as_ref()).rows(&work));
-        Ok(View { results: results(&run, rows), run })
+    }
+
+    /// Each run of a label, the latest first.
+    pub fn views(&self, label: &Label) -> Result<Vec<(RunName, View)>> {
+        self.require(label)?;
+        let mut runs = Runs::read(self.suite, label)?.list;
+        runs.resize_with(runs.len().max(1), Run::default);
+        let view = |(back, run)| {
+            let name = RunName { label: label.clone(), back };
+            self.view_of(&name, run).map(|view| (name, view))
+        };
+        runs.into_iter().enumerate().map(view).collect()
+    }
+
+    fn view_of(&self, name: &RunName, run: Run) -> Result<View> {
+        let stored = if name.back == 0 { self.stored(&name.label)? } else { None };
+        if let Some(results) = stored.as_ref().filter(|_| !run.has_answers) {
+            return Ok(View { results: results.clone(), run });
+        }
+        self.catalog.require(&[State::Accepted])?;
+        let kept = (name.back > 0).then(|| earlier::read(self.suite, &run)).flatten();
+        let grading = self.grading(&run, stored.as_ref().or(kept.as_ref()));
+        let rows_of = |id: &&str| match self.catalog.get(id) {
+            Some(listed) if listed.state == State::Rejected => Ok(Vec::new()),
+            Some(listed) => grading.rows_of_listed(self.catalog, listed, attempts(&run, stored.as_ref(), id)),
+            None => Ok(stored.as_ref().map_or(Vec::new(), |stored| stored.rows_of(id).to_vec())),
+        };
+        let rows: Vec<Vec<Row>> = ids(&run, stored.as_ref()).par_iter().map(rows_of).collect::<Result<_>>()?;
+        let results = results(&run, rows.concat());
+        let is_kept = |kept: &Results| serde_json::to_string(kept).ok() == serde_json::to_string(&results).ok();
+        if name.back > 0 && !kept.as_ref().is_some_and(is_kept) {
+            earlier::keep(self.suite, &run, &results);
+        }
+        Ok(View { results, run })
     }
 
     pub fn require(&self, label: &Label) -> Result<()> {
@@ -142,12 +171,12 @@ fn ids<'a>(run: &'a Run, stored: Option<&'a Results>) -> BTreeSet<&'a str> {
 }
 
 /// Attempts that were never reached have a row but no entry.
-pub(super) fn attempts(run: &Run, stored: Option<&Results>, case: &Case) -> u32 {
-    let in_rows = stored.map_or(0, |stored| stored.rows_of(&case.id).len() as u32);
-    run.attempts(&case.id).max(in_rows)
+pub(super) fn attempts(run: &Run, stored: Option<&Results>, case: &str) -> u32 {
+    let in_rows = stored.map_or(0, |stored| stored.rows_of(case).len() as u32);
+    run.attempts(case).max(in_rows)
 }
 
-fn results(run: &Run, rows: Vec<crate::suite::results::Row>) -> Results {
+fn results(run: &Run, rows: Vec<Row>) -> Results {
     let (model, settings) = (run.origin.model.clone(), run.origin.settings.clone());
     let mut results = Results { format: FORMAT, grader: Some(GRADER), model, settings, rows };
     results.sort();

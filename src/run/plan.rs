@@ -52,7 +52,7 @@ impl<'a> Plan<'a> {
         };
         let mut questions: Vec<Question> = (cases.iter())
             .flat_map(|case| {
-                (1..=wishes.repeat.max(attempts(&run, stored.filter(|_| !is_new_run), case)))
+                (1..=wishes.repeat.max(attempts(&run, stored.filter(|_| !is_new_run), &case.id)))
                     .map(move |attempt| Question { case, attempt })
             })
             .filter(|question| {

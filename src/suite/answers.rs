@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::label::Label;
 use super::parse::{Place, Record};
+use super::results::Usage;
 use super::{Suite, disk, lenient, read_text};
 
 /// A reply is cut at this many bytes, far beyond any model's output limit.
@@ -99,6 +100,10 @@ impl Reply {
 
     pub fn skipped(cause: String) -> Self {
         Self { skipped: Some(cause), ..Self::default() }
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage { latency_s: self.latency_s, tokens_per_s: self.tokens_per_s, cost: self.cost }
     }
 
     pub fn hit_output_limit(&self) -> bool {

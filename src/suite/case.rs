@@ -80,7 +80,7 @@ impl Case {
         }
         tree.append(&mut made_up);
         let prompt = prompt::render(&spec);
-        let prompt_hash = spec.prompt_hash();
+        let prompt_hash = stable_hash([&prompt]);
         Ok(Self { spec, template, tree, spans, prompt, prompt_hash, fingerprint: OnceLock::new() })
     }
 

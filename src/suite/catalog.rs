@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use rayon::prelude::*;
 
+use super::answers::{Entry, Run};
 use super::case::Case;
 use super::parse::{Place, Record};
+use super::results::{Outcome, Row};
 use super::spec::{Spec, known_fields};
 use super::{Suite, did_you_mean, disk, read_text};
 
@@ -37,6 +40,14 @@ pub struct Listed {
     pub spec: Spec,
     pub state: State,
     pub place: Place,
+    identity: OnceLock<Identity>,
+}
+
+/// What ties stored answers and verdicts to a case.
+#[derive(Debug)]
+pub struct Identity {
+    pub prompt_hash: String,
+    pub fingerprint: String,
 }
 
 /// Which cases a command works on.
@@ -83,7 +94,9 @@ impl Catalog {
         for (specs, warnings) in read {
             self.warnings.extend(warnings);
             for spec in specs {
-                if let Err(fault) = spec.and_then(|(spec, place)| self.add(Listed { spec, state, place })) {
+                if let Err(fault) =
+                    spec.and_then(|(spec, place)| self.add(Listed { spec, state, place, identity: OnceLock::new() }))
+                {
                     self.faults.push((state, format!("{fault:#}")));
                 }
             }
@@ -137,6 +150,23 @@ impl Catalog {
 
     pub fn load(&self, listed: &Listed) -> Result<Case> {
         Case::load(&self.suite, listed.spec.clone()).map_err(|fault| anyhow!("{}: {fault:#}", listed.place))
+    }
+
+    /// It outlives the case's files in memory, which a large suite could not keep all at once.
+    pub fn identity<'a>(&self, listed: &'a Listed) -> Result<&'a Identity> {
+        if let Some(identity) = listed.identity.get() {
+            return Ok(identity);
+        }
+        let case = self.load(listed)?;
+        let fingerprint = case.fingerprint().to_owned();
+        Ok(listed.identity.get_or_init(|| Identity { fingerprint, prompt_hash: case.prompt_hash }))
+    }
+
+    /// The entry that a row was graded from.
+    pub fn entry_of<'a>(&self, run: &'a Run, row: &Row) -> Option<&'a Entry> {
+        let identity = self.get(&row.case).and_then(|listed| self.identity(listed).ok());
+        let prompt_hash = identity.map(|identity| identity.prompt_hash.as_str());
+        run.entry(&row.case, row.attempt, prompt_hash).filter(|_| row.outcome != Outcome::Error)
     }
 
     pub fn load_all(&self, chosen: &[&Listed]) -> Result<Vec<Case>> {

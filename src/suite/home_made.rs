@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::parse::Record;
-use super::results::{Outcome, Results, Row, fraction};
+use super::results::{Outcome, Results, Row, Usage, fraction};
 use super::{FORMAT, lenient};
 
 #[derive(Deserialize)]
@@ -41,7 +41,8 @@ pub(super) fn parse(file: &Path, text: &str) -> Result<Results> {
 }
 
 fn convert(record: &Record, script: ScriptRow) -> Result<Row> {
-    let mut row = Row { case: script.case, latency_s: script.latency_s, ..Row::default() };
+    let mut row =
+        Row { case: script.case, usage: Usage { latency_s: script.latency_s, ..Usage::default() }, ..Row::default() };
     if script.error.as_str().is_some_and(|cause| !cause.is_empty()) {
         return Ok(Row { why: Some("The script got no answer.".into()), ..row });
     }

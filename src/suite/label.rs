@@ -41,7 +41,7 @@ impl fmt::Display for Label {
 }
 
 /// One run of a label: `LABEL`, or `LABEL~N` for the Nth before the latest.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RunName {
     pub label: Label,
     pub back: usize,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use jiff::civil::Date;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
@@ -67,4 +68,14 @@ pub fn date<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<String>, D::E
         toml::Value::String(text) => text,
         other => other.to_string(),
     }))
+}
+
+/// A date as `2025-06-30`. A month alone stands for its last day.
+pub fn day<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<String>, D::Error> {
+    let parse = |text: String| {
+        let month = || format!("{text}-01").parse::<Date>().map(Date::last_of_month);
+        let day = text.parse::<Date>().or_else(|_| month());
+        day.map(|day| day.to_string()).map_err(|_| de::Error::custom(format!("`{text}` is no date like 2025-06-30")))
+    };
+    date(reader)?.map(parse).transpose()
 }

@@ -5,6 +5,7 @@ pub mod case;
 pub mod case_writer;
 pub mod catalog;
 mod disk;
+pub mod earlier;
 mod home_made;
 pub mod label;
 mod lenient;
@@ -23,7 +24,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
-pub use disk::{create_new, decode, read_text};
+pub use disk::{create_new, decode, read_text, replace};
 use label::Label;
 pub use parse::NewerFormat;
 

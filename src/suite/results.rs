@@ -50,7 +50,34 @@ pub struct Row {
     pub why: Option<String>,
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
+    pub usage: Usage,
+}
+
+/// What an answer took.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
     pub latency_s: Option<f64>,
+    pub tokens_per_s: Option<f64>,
+    pub cost: Option<f64>,
+}
+
+impl Row {
+    /// Whether the answer does something that a reviewer would have to catch, right or not.
+    pub fn is_noisy(&self) -> bool {
+        self.bad_claims.as_ref().is_some_and(|claims| !claims.is_empty())
+            || self.does_not_compile()
+            || self.stray_lines.is_some_and(|lines| lines > 0)
+    }
+
+    /// Code that the output limit cut off is counted as truncated instead.
+    pub fn does_not_compile(&self) -> bool {
+        self.compiles == Some(false) && self.outcome != Outcome::Truncated
+    }
+
+    /// `pass`, `fail?` and so on.
+    pub fn verdict(&self) -> String {
+        format!("{}{}", self.outcome, if self.doubtful { "?" } else { "" })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +92,8 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub const ALL: [Self; 5] = [Self::Pass, Self::Fail, Self::Truncated, Self::Error, Self::Skipped];
+
     pub fn counts(self) -> bool {
         matches!(self, Self::Pass | Self::Fail | Self::Truncated)
     }
@@ -136,7 +165,15 @@ impl Results {
     }
 
     pub fn write(&self, suite: &Suite, label: &Label) -> Result<()> {
-        disk::replace(&suite.results_path(label), &(serde_json::to_string_pretty(self)? + "\n"))
+        self.write_to(&suite.results_path(label))
+    }
+
+    pub(super) fn write_to(&self, file: &Path) -> Result<()> {
+        disk::replace(file, &(serde_json::to_string_pretty(self)? + "\n"))
+    }
+
+    pub fn is_of_a_control(&self) -> bool {
+        self.model.starts_with("control:")
     }
 
     pub fn has_verdicts(&self) -> bool {
@@ -147,9 +184,5 @@ impl Results {
     pub fn only(&self, is_kept: impl Fn(&Row) -> bool) -> Self {
         let rows = self.rows.iter().filter(|row| is_kept(row)).cloned().collect();
         Self { rows, model: self.model.clone(), settings: self.settings.clone(), ..*self }
-    }
-
-    pub fn count(&self, outcome: Outcome) -> usize {
-        self.rows.iter().filter(|row| row.outcome == outcome).count()
     }
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use super::label::Label;
 use super::parse::Record;
-use super::{Suite, create_new, disk, read_text};
+use super::{Suite, create_new, disk, lenient, read_text};
 
 pub const FILE: &str = "bugreplay.toml";
 const TEMPLATE: &str = include_str!("settings_template.toml");
@@ -45,6 +46,9 @@ pub struct ModelEntry {
     pub max_cost: Option<f64>,
     pub input_price: Option<f64>,
     pub output_price: Option<f64>,
+    /// The end of the model's training data.
+    #[serde(default, deserialize_with = "lenient::day")]
+    pub cutoff: Option<String>,
     /// Read only to be refused.
     #[serde(alias = "api_key")]
     pub key: Option<serde::de::IgnoredAny>,
@@ -71,12 +75,20 @@ fn known_fields(table: &str) -> &'static [&'static str] {
             "max_cost",
             "input_price",
             "output_price",
+            "cutoff",
         ],
         _ => &["format", "repo", "local_only", "models"],
     }
 }
 
 impl Settings {
+    /// That of the entry with this label, else of one for the same model.
+    pub fn cutoff(&self, label: &Label, model: &str) -> Option<&str> {
+        let dated = || self.models.iter().filter(|(_, entry)| entry.cutoff.is_some());
+        let own = dated().find(|(name, _)| Label::of_model(name) == *label);
+        own.or_else(|| dated().find(|(name, entry)| entry.model.as_ref().unwrap_or(name) == model))?.1.cutoff.as_deref()
+    }
+
     pub fn read(suite: &Suite, warnings: &mut Vec<String>) -> Result<Self> {
         let file = suite.path(FILE);
         if !file.exists() {

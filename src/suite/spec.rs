@@ -144,8 +144,8 @@ impl Spec {
         paths.map(String::as_str).collect::<std::collections::BTreeSet<_>>().into_iter()
     }
 
-    pub fn prompt_hash(&self) -> String {
-        super::stable_hash([super::prompt::render(self)])
+    pub fn date(&self) -> Option<&str> {
+        self.source.as_ref()?.date.as_deref()
     }
 
     pub fn has(&self, check: Check) -> bool {

@@ -1,4 +1,4 @@
-//! Moves code from one indentation to another.
+//! Lays code out: at another indentation, or as an edit.
 
 use super::{Language, lexer};
 
@@ -49,4 +49,19 @@ pub fn as_neighbour(language: Language, definition: &str, is_import: bool, neigh
     let definition = keywords.iter().fold(definition, |text, keyword| text.strip_prefix(keyword).unwrap_or(text));
     let lines: Vec<&str> = definition.lines().collect();
     Some(reindent(&lines, lines.first()?, model, neighbour))
+}
+
+/// A unified diff without its headers: each line starts with `+`, `-`, a space, or `⋮` for a gap.
+pub fn edit(before: &str, after: &str) -> Vec<String> {
+    const CONTEXT: usize = 3;
+    let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+    // Indentation alone is no edit.
+    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+    let mut all = Vec::new();
+    for group in similar::TextDiff::from_slices(&old_keys, &new_keys).grouped_ops(CONTEXT) {
+        all.extend((!all.is_empty()).then(|| "⋮".to_owned()));
+        let changes = group.iter().flat_map(|op| op.iter_changes(&old, &new));
+        all.extend(changes.map(|change| format!("{} {}", change.tag(), change.value())));
+    }
+    all
 }

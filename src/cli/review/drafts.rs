@@ -168,7 +168,7 @@ fn describe(case: &Case, proof: &Proof) -> Vec<Line> {
     proof.warnings.iter().for_each(|warning| add(Tone::Unsure, format!("Warning: {warning}")));
     for code in &case.code {
         all.extend(lines(Tone::Title, &format!("\nThe real fix, in {}", code.path)));
-        all.extend(edit(&code.before, &code.after, 3));
+        all.extend(edit(&code.before, &code.after));
     }
     let source = case.source.clone().unwrap_or_default();
     let bullets = |items: Vec<String>| Some(items.join("\n")).filter(|text| !text.is_empty());

@@ -6,7 +6,6 @@ use indicatif::ProgressBar;
 use super::screen::{Page, Screen, with_screen};
 use crate::cli::answer_view::{Tone, explanation, lines};
 use crate::cli::overrule::decide;
-use crate::cli::show::entry_of;
 use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
 use crate::grade::with_judge;
@@ -23,7 +22,7 @@ pub fn run(context: &Context, label: &str, has_terminal: bool) -> Result<Exit> {
     let view = ledger.view(&name)?;
     let mut queue: Vec<(&Row, &str)> = Vec::new();
     for row in view.results.rows.iter().filter(|row| row.doubtful && catalog.get(&row.case).is_some()) {
-        let answer = entry_of(&ledger, &view, row).and_then(|entry| entry.reply.answer.as_deref());
+        let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref());
         // One decision holds for every attempt with the same text.
         let is_new = |answer: &&str| !queue.iter().any(|(other, text)| other.case == row.case && text == answer);
         queue.extend(answer.filter(is_new).map(|answer| (row, answer)));

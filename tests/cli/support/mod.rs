@@ -1,5 +1,6 @@
 //! A folder to work in, and the binary to run there.
 
+pub mod browser;
 pub mod repo;
 pub mod samples;
 pub mod server;

@@ -1,0 +1,77 @@
+//! `bugreplay report`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use indicatif::ProgressBar;
+
+use super::flags::ExtraCases;
+use super::show::every_view;
+use super::terminal::{note, say_json};
+use super::{Context, Exit};
+use crate::report::{Column, Report};
+use crate::run::View;
+use crate::suite::label::RunName;
+
+#[derive(Args, Default)]
+pub struct Flags {
+    /// The labels to show, or LABEL~N for an earlier run [default: all]
+    #[arg(value_name = "LABEL")]
+    labels: Vec<String>,
+    /// Where to write it [default: results/report.html]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave out code, questions, answers and paths, so that it can be shared
+    #[arg(long)]
+    no_code: bool,
+    #[command(flatten)]
+    extra: ExtraCases,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let file = write(context, flags)?;
+    if context.json {
+        say_json(&serde_json::json!({ "report": file }));
+    }
+    Ok(Exit::Done)
+}
+
+pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
+    let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
+    refuse_to_replace_data(&file)?;
+    let (settings, catalog) = (context.settings()?, context.catalog_with(&flags.extra)?);
+    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
+    let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
+    let mut views = if chosen.is_empty() { every_view(&ledger) } else { Vec::new() };
+    for name in &chosen {
+        if views.iter().all(|(known, _)| known.label != name.label) {
+            views.extend(ledger.views(&name.label)?);
+        }
+        if views.iter().all(|(known, _)| known != name) {
+            ledger.view(name)?;
+        }
+    }
+    if views.is_empty() {
+        bail!("there are no results to report. `{} run -m MODEL` makes some.", context.program);
+    }
+    let column = |(name, View { results, run }): (RunName, View)| Column {
+        is_ranked: if chosen.is_empty() { name.back == 0 } else { chosen.contains(&name) },
+        cutoff: settings.cutoff(&name.label, &results.model).map(str::to_owned),
+        name,
+        results,
+        run,
+    };
+    let columns: Vec<Column> = views.into_iter().map(column).collect();
+    crate::suite::replace(&file, &Report::new(&catalog, &columns, !flags.no_code).page(&context.toolchain)?)?;
+    note(format!("Wrote {}. It opens in any browser, offline.", file.display()));
+    Ok(file)
+}
+
+fn refuse_to_replace_data(file: &Path) -> Result<()> {
+    let is_data = file.extension().is_some_and(|ending| ["json", "jsonl", "toml"].iter().any(|data| ending == *data));
+    if file.exists() && (is_data || !file.is_file()) {
+        bail!("-o {}: this would replace something that is no report. Name an .html file.", file.display());
+    }
+    Ok(())
+}

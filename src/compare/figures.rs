@@ -1,0 +1,89 @@
+//! Scores in words, the same in a terminal, in Markdown and in the report.
+
+use super::Score;
+
+pub const DOUBT_NOTE: &str =
+    "\"If doubts flip\" is the score with every doubtful verdict (?) gone one way, then the other.";
+pub const COST_NOTE: &str = "Time and cost per pass include the failed answers. Cost means API fees only.";
+
+/// A title, and what stands under it for a score.
+pub type Figure = (&'static str, fn(&Score) -> Option<String>);
+
+pub const PASSED: Figure = ("passed", |score| Some(format!("{}/{}", score.passed, score.counted)));
+
+pub const LEADERBOARD: &[Figure] = &[
+    PASSED,
+    ("95% range", |score| score.interval.map(|(low, high)| format!("{:.0}–{}", low * 100.0, percent(high)))),
+    ("if doubts flip", |score| {
+        let (least, most) = (score.passed - score.doubtful_passes, score.passed + score.doubtful_failures);
+        score.has_doubts().then(|| format!("{least}–{most}"))
+    }),
+    ("median time", |score| score.median_latency_s.map(duration)),
+    ("tokens/s", |score| score.median_tokens_per_s.map(|speed| format!("{speed:.0}"))),
+    ("time per pass", |score| score.per_pass(score.total_s).map(duration)),
+    ("cost per pass", |score| score.per_pass(score.total_cost).map(dollars)),
+    ("noise", |score| {
+        listed(&[
+            (score.bad_claims, "bad claim", "s"),
+            (score.not_compiling, "not compiling", ""),
+            (score.stray_lines, "stray line", "s"),
+        ])
+    }),
+    ("unfinished", |score| {
+        listed(&[(score.truncated, "truncated", ""), (score.errors, "error", "s"), (score.skipped, "skipped", "")])
+    }),
+];
+
+/// What a diff sets side by side, beyond the leaderboard.
+pub const DETAILS: &[Figure] = &[
+    ("concepts", |score| of_some(score.concepts)),
+    ("bad claims", |score| Some(score.bad_claims.to_string())),
+    ("cost", |score| score.total_cost.map(dollars)),
+];
+
+/// The figures for which some of these scores have a value.
+pub fn present<'a>(figures: &'a [Figure], scores: &'a [Score]) -> impl Iterator<Item = &'a Figure> {
+    figures.iter().filter(|(_, value)| scores.iter().any(|score| value(score).is_some()))
+}
+
+/// What a reader of these scores should know.
+pub fn notes(scores: &[Score]) -> impl Iterator<Item = &'static str> {
+    let has_usage = scores.iter().any(|score| score.total_s.or(score.total_cost).is_some());
+    scores.iter().any(Score::has_doubts).then_some(DOUBT_NOTE).into_iter().chain(has_usage.then_some(COST_NOTE))
+}
+
+fn of_some((part, whole): (usize, usize)) -> Option<String> {
+    (whole > 0).then(|| format!("{part}/{whole}"))
+}
+
+/// Each count with its noun and that noun's plural ending.
+fn listed(counts: &[(usize, &str, &str)]) -> Option<String> {
+    let worded = |(count, noun, ending): &(usize, &str, &str)| {
+        format!("{count} {noun}{}", if *count == 1 { "" } else { ending })
+    };
+    let parts: Vec<String> = counts.iter().filter(|(count, ..)| *count > 0).map(worded).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// "1 case", "2 cases".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.995 => format!("{seconds:.2} s"),
+        ..120.0 => format!("{seconds:.1} s"),
+        _ => format!("{:.1} min", seconds / 60.0),
+    }
+}
+
+/// With two digits that are not 0, however small it is.
+pub fn dollars(cost: f64) -> String {
+    let digits = if cost > 0.0 { (1.0 - cost.log10().floor()).clamp(2.0, 8.0) as usize } else { 0 };
+    format!("${cost:.digits$}")
+}

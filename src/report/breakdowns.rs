@@ -1,0 +1,98 @@
+//! Scores by tag, around each model's cutoff, and from run to run.
+
+use maud::{Markup, html};
+
+use super::chart::bar;
+use super::{Column, Line, Report};
+use crate::compare::{Comparison, Score, differing_settings};
+
+fn with_count(score: &Score) -> Markup {
+    html! { td { (bar(score)) } td { (score.passed) "/" (score.counted) } }
+}
+
+/// A table that may be wider than the page, under its heading.
+pub(super) fn section(title: &str, note: &str, table: Markup) -> Markup {
+    html! {
+        section {
+            h2 { (title) }
+            div.scrolls tabindex="0" role="region" aria-label=(title) { table { (table) } }
+            @if !note.is_empty() { p.faint { (note) } }
+        }
+    }
+}
+
+impl Report<'_> {
+    pub(super) fn by_tag(&self) -> Markup {
+        let tags = self.tags();
+        let table = html! {
+            thead { tr { th { "tag" } @for column in &self.ranked { th.name { (column.name) } } } }
+            tbody {
+                @for tag in &tags {
+                    @let lines: Vec<&Line> = self.lines.iter().filter(|line| line.tags().contains(tag)).collect();
+                    tr {
+                        th scope="row" { (tag) }
+                        @for score in self.ranked.iter().map(|column| column.score_on(lines.iter().copied())) {
+                            td.shaded style=(format!("--share:{:.2}", score.share.unwrap_or(0.0))) {
+                                @if score.counted == 0 { "–" } @else { (score.passed) "/" (score.counted) }
+                            }
+                        }
+                    }
+                }
+            }
+        };
+        html! { @if !tags.is_empty() { (section("Results by tag", "", table)) } }
+    }
+
+    pub(super) fn by_cutoff(&self) -> Markup {
+        let dated: Vec<_> = self.ranked.iter().filter_map(|column| Some((column, column.cutoff.as_deref()?))).collect();
+        let score = |column: &Column, cutoff: &str, is_after: bool| {
+            let day = |line: &Line| Some(line.listed?.spec.date()?.chars().take(10).collect::<String>());
+            column.score_on(
+                self.lines.iter().filter(|line| day(line).is_some_and(|day| (day.as_str() > cutoff) == is_after)),
+            )
+        };
+        let table = html! {
+            thead { tr { th { "model" } th { "cutoff" } th colspan="2" { "fixes from before" } th colspan="2" { "fixes from after" } } }
+            tbody {
+                @for (column, cutoff) in &dated {
+                    tr {
+                        th scope="row" { (column.name) } td { (cutoff) }
+                        (with_count(&score(column, cutoff, false))) (with_count(&score(column, cutoff, true)))
+                    }
+                }
+            }
+        };
+        let note = "A model may have seen the older fixes, if they were public. Cases without a date are left out.";
+        html! { @if !dated.is_empty() { (section("Before and after the training cutoff", note, table)) } }
+    }
+
+    pub(super) fn histories(&self) -> Markup {
+        let labels = self.all.chunk_by(|a, b| a.name.label == b.name.label);
+        let labels: Vec<&[Column]> = labels.filter(|runs| runs.len() > 1).collect();
+        let table = html! {
+            thead { tr { th { "run" } th { "date" } th colspan="2" { "pass rate" } th { "against the run before" } } }
+            @for runs in &labels {
+                tbody {
+                    @for (index, column) in runs.iter().enumerate() {
+                        tr {
+                            th scope="row" { (column.name) } td { (column.run.date()) }
+                            (with_count(&Score::of(column.results.by_case())))
+                            td.words { @if let Some(before) = runs.get(index + 1) { (self.change(before, column)) } }
+                        }
+                    }
+                }
+            }
+        };
+        html! { @if !labels.is_empty() { (section("Each label across its runs", "", table)) } }
+    }
+
+    fn change(&self, old: &Column, new: &Column) -> String {
+        let comparison = Comparison::new(&old.results, &new.results, ["", ""]);
+        let (fixed, regressed) = (comparison.fixed().len(), comparison.regressed().len());
+        let verdict = format!("{:?}", comparison.verdict).to_lowercase();
+        // A system prompt or a model's path may be private.
+        let settings = if self.shows_code { differing_settings(&old.results, &new.results) } else { Vec::new() };
+        let settings: String = settings.iter().map(|setting| format!("; {setting}")).collect();
+        format!("{verdict}: {fixed} fixed, {regressed} regressed (p = {:.3}){settings}", comparison.p_value)
+    }
+}

@@ -1,0 +1,93 @@
+//! Bars and scatter plots. A point is told by its number, not by a colour.
+
+use maud::{Markup, html};
+
+use crate::compare::Score;
+use crate::compare::figures::percent;
+
+const LEFT: f64 = 58.0;
+const TOP: f64 = 16.0;
+const WIDTH: f64 = 390.0;
+const HEIGHT: f64 = 220.0;
+const RADIUS: f64 = 10.0;
+const TICKS: u32 = 4;
+
+pub struct Point {
+    pub place: usize,
+    pub name: String,
+    pub x: f64,
+    pub y: f64,
+}
+
+pub struct Axis {
+    pub title: &'static str,
+    pub most: f64,
+    pub tick: fn(f64) -> String,
+}
+
+impl Axis {
+    pub fn of_shares(title: &'static str) -> Self {
+        Self { title, most: 1.0, tick: percent }
+    }
+
+    /// From 0 to just past the rightmost point, in round steps.
+    pub fn around(title: &'static str, points: &[Point], tick: fn(f64) -> String) -> Self {
+        let step = points.iter().map(|point| point.x).fold(0.04, f64::max) / f64::from(TICKS);
+        let unit = 10_f64.powf(step.log10().floor());
+        Self { title, most: (step / unit).ceil() * unit * f64::from(TICKS), tick }
+    }
+}
+
+/// A pass rate with its interval.
+pub fn bar(score: &Score) -> Markup {
+    html! {
+        @if let Some((share, (low, high))) = score.share.zip(score.interval) {
+            span.rate {
+                span.track aria-hidden="true" {
+                    span.range style=(format!("left:{};right:{}", percent(low), percent(1.0 - high))) {}
+                    span.dot style={ "left:" (percent(share)) } {}
+                }
+                b { (percent(share)) }
+            }
+        } @else { "–" }
+    }
+}
+
+pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
+    let (x_at, y_at) =
+        (|share: f64| (LEFT + share * WIDTH).round(), |share: f64| (TOP + (1.0 - share) * HEIGHT).round());
+    let mut taken: Vec<(f64, f64)> = Vec::new();
+    let mut free_spot = |x: f64, y: f64| {
+        let around = (0..200).map(f64::from).map(|step| (x + step * step.cos() * 0.8, y + step * step.sin() * 0.8));
+        let mut inside =
+            around.filter(|(x, y)| *y >= TOP && *y <= TOP + HEIGHT && *x >= LEFT && *x <= LEFT + WIDTH + RADIUS);
+        let spot = inside.find(|(x, y)| taken.iter().all(|other| (x - other.0).hypot(y - other.1) > 2.0 * RADIUS));
+        let spot = spot.map_or((x, y), |(x, y)| (x.round(), y.round()));
+        taken.push(spot);
+        spot
+    };
+    html! {
+        svg viewBox="0 0 480 284" role="img" aria-label={ (up.title) " against " (across.title) } {
+            @for share in (0..=TICKS).map(|tick| f64::from(tick) / f64::from(TICKS)) {
+                line.grid x1=(LEFT) x2=(LEFT + WIDTH) y1=(y_at(share)) y2=(y_at(share)) {}
+                text x=(LEFT - 14.0) y=(y_at(share) + 4.0) text-anchor="end" { ((up.tick)(share * up.most)) }
+                text x=(x_at(share)) y=(TOP + HEIGHT + 24.0) text-anchor="middle" { ((across.tick)(share * across.most)) }
+            }
+            text x=(x_at(0.5)) y="280" text-anchor="middle" { (across.title) }
+            text transform={ "translate(10 " (y_at(0.5)) ") rotate(-90)" } text-anchor="middle" { (up.title) }
+            @for point in points {
+                @let (x, y) = (x_at(point.x / across.most), y_at(point.y / up.most));
+                // A crowded point steps aside, and a line leads back to its true place.
+                @let (shown_x, shown_y) = free_spot(x, y);
+                line.leader x1=(x) y1=(y) x2=(shown_x) y2=(shown_y) {}
+            }
+            @for (point, (x, y)) in points.iter().zip(&taken) {
+                g.point {
+                    title { (point.name) ": " ((up.tick)(point.y)) " " (up.title) ", " ((across.tick)(point.x)) " " (across.title) }
+                    circle cx=(x) cy=(y) r=(RADIUS) {}
+                    text x=(x) y=(y + 4.0) text-anchor="middle" { (point.place) }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a click on a cell shows. Each case is JSON of its own, which the page parses only when asked.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Column, Line, Report};
+use crate::compare::figures::{dollars, duration};
+use crate::compiler::Toolchain;
+use crate::grade::{Judge, with_judge};
+use crate::suite::results::Row;
+use crate::syntax::layout;
+
+#[derive(Default, Serialize)]
+struct Details {
+    prompt: Option<String>,
+    real: Option<Pane>,
+    /// By column, then by attempt.
+    cells: Vec<Vec<Attempt>>,
+}
+
+#[derive(Default, Serialize)]
+struct Attempt {
+    verdict: String,
+    reasons: Vec<String>,
+    edit: Option<Pane>,
+    answer: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Pane {
+    title: &'static str,
+    /// Whether the first character of each line says what kind it is.
+    marked: bool,
+    text: String,
+}
+
+fn edit_pane(title: &'static str, judge: &Judge, units: &[String]) -> Option<Pane> {
+    let edits = judge.subject.units.iter().zip(units).map(|(unit, after)| {
+        let lines = layout::edit(&unit.before, after).join("\n");
+        format!("@ {}:{}\n{}", unit.path, unit.lines.start + 1, if lines.is_empty() { "  (no change)" } else { &lines })
+    });
+    (!units.is_empty()).then(|| Pane { title, marked: true, text: edits.collect::<Vec<_>>().join("\n") })
+}
+
+impl Report<'_> {
+    pub(super) fn details(&self, toolchain: &Toolchain) -> Result<Vec<String>> {
+        let json = |line: &Line| {
+            let case = line.listed.filter(|_| self.shows_code).map(|listed| self.catalog.load(listed)).transpose()?;
+            let details = match &case {
+                Some(case) => with_judge(case, toolchain, |judge| self.details_of(line, Some(judge))),
+                None => self.details_of(line, None),
+            };
+            // So that no text can end the element that holds it.
+            Ok(serde_json::to_string(&details)?.replace('<', "\\u003c"))
+        };
+        self.lines.par_iter().map(json).collect()
+    }
+
+    fn details_of(&self, line: &Line, judge: Option<&Judge>) -> Details {
+        let attempts =
+            |column: &&Column| column.rows(line).iter().map(|row| self.attempt(column, row, judge)).collect();
+        let cells = self.ranked.iter().map(attempts).collect();
+        let Some(judge) = judge else { return Details { cells, ..Details::default() } };
+        let case = judge.subject.case;
+        let reference = || Some(Pane { title: "The reference", marked: false, text: case.reference.clone()? });
+        let real = edit_pane("The real fix", judge, &judge.subject.fixed().units).or_else(reference);
+        Details { prompt: Some(case.prompt.clone()), real, cells }
+    }
+
+    fn attempt(&self, column: &Column, row: &Row, judge: Option<&Judge>) -> Attempt {
+        let entry = self.catalog.entry_of(&column.run, row).filter(|_| self.shows_code);
+        let answer = entry.and_then(|entry| entry.reply.answer.clone());
+        let edit = judge.zip(answer.as_ref()).filter(|(judge, _)| !judge.subject.units.is_empty());
+        let facts = [Some(row.evidence.to_string()), row.usage.latency_s.map(duration), row.usage.cost.map(dollars)];
+        Attempt {
+            verdict: format!("{} ({})", row.verdict(), facts.into_iter().flatten().collect::<Vec<_>>().join(", ")),
+            reasons: reasons(row, self.shows_code),
+            edit: edit.and_then(|(judge, answer)| edit_pane("The answer's edit", judge, &judge.edit_of(answer).units)),
+            answer,
+        }
+    }
+}
+
+/// A row's sentence and its terms may quote the code, so without code there are only counts.
+fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
+    let named = |title: &str, items: &Option<Vec<String>>| {
+        let items = items.as_ref().filter(|items| !items.is_empty())?;
+        Some(format!("{title}: {}", if shows_code { items.join(", ") } else { items.len().to_string() }))
+    };
+    let yes_or_no = |title: &str, holds: Option<bool>| Some(format!("{title}: {}", if holds? { "yes" } else { "no" }));
+    let all = [
+        row.why.clone().filter(|_| shows_code),
+        yes_or_no("Does what the real fix did", row.fix),
+        yes_or_no("Compiles", row.compiles),
+        row.concepts.as_ref().map(|count| format!("Concepts: {count}")),
+        named("Missing concepts", &row.missing),
+        named("Bad claims", &row.bad_claims),
+        row.stray_lines.filter(|lines| *lines > 0).map(|lines| format!("Stray lines: {lines}")),
+    ];
+    all.into_iter().flatten().collect()
+}

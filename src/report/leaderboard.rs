@@ -1,0 +1,82 @@
+//! The ranking, and what being right trades against.
+
+use maud::{Markup, html};
+
+use super::Report;
+use super::chart::{Axis, Point, bar, scatter};
+use crate::compare::figures::{self, LEADERBOARD, duration, percent};
+use crate::compare::{Comparison, Score, Summary};
+
+impl Report<'_> {
+    pub(super) fn leaderboard(&self) -> Markup {
+        let shown: Vec<_> = figures::present(LEADERBOARD, &self.scores).collect();
+        html! {
+            section #leaderboard {
+                h2 { "Leaderboard" }
+                @if let Some(sentence) = self.first_against_second() { p { (sentence) } }
+                div.scrolls tabindex="0" role="region" aria-label="Leaderboard" {
+                    table {
+                        thead { tr { th { "model" } th { "pass rate" } @for (title, _) in &shown { th { (title) } } } }
+                        tbody {
+                            @for (index, (column, score)) in self.ranked.iter().zip(&self.scores).enumerate() {
+                                @let is_control = column.results.is_of_a_control();
+                                tr.faint[is_control] {
+                                    th scope="row" { @if !is_control { span.place { (index + 1) } } (column.name) }
+                                    td { (bar(score)) }
+                                    @for (_, value) in &shown {
+                                        @let value = value(score).unwrap_or("–".into());
+                                        td.words[value.len() > 12] { (value) }
+                                    }
+                                }
+                            }
+                        }
+                    }
+                }
+                p.faint {
+                    "The line through each dot is its 95% range (Wilson). "
+                    @for note in figures::notes(&self.scores) { (note) " " }
+                }
+            }
+        }
+    }
+
+    /// A ranking looks surer than it is.
+    fn first_against_second(&self) -> Option<String> {
+        let mut models = self.models().map(|(_, column, _)| column);
+        let (first, second) = (models.next()?, models.next()?);
+        let names = [second, first].map(|column| column.name.to_string());
+        let names = names.each_ref().map(String::as_str);
+        let comparison = Comparison::new(&second.results, &first.results, names);
+        (!comparison.pairs.is_empty()).then(|| Summary::new(&comparison, names, &[]).lead)
+    }
+
+    pub(super) fn trade_offs(&self) -> Markup {
+        let points = |across: fn(&Score) -> Option<f64>| -> Vec<Point> {
+            let point = |(place, column, score): (usize, &super::Column, &Score)| {
+                Some(Point { place, name: column.name.to_string(), x: across(score)?, y: score.share? })
+            };
+            self.models().filter_map(point).collect()
+        };
+        let noise = points(|score| Some(score.noisy as f64 / score.counted as f64));
+        let speed = points(|score| score.median_latency_s);
+        let passed = Axis::of_shares("passed");
+        html! {
+            @if !noise.is_empty() {
+                section.pair {
+                    figure {
+                        h2 { "Right against noise" }
+                        (scatter(&noise, &Axis { title: "answers with noise", most: 1.0, tick: percent }, &passed))
+                        figcaption.faint { "Noise is a bad claim, code that does not compile, or stray lines. Upper left is best." }
+                    }
+                    @if !speed.is_empty() {
+                        figure {
+                            h2 { "Speed against correctness" }
+                            (scatter(&speed, &Axis::around("median time of an answer", &speed, duration), &passed))
+                            figcaption.faint { "The numbers are places in the leaderboard. Upper left is best." }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

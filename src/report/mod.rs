@@ -1,0 +1,149 @@
+//! One HTML page that opens offline. maud escapes every text that goes into it.
+
+mod breakdowns;
+mod chart;
+mod details;
+mod leaderboard;
+mod matrix;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{DOCTYPE, PreEscaped, html};
+use sha2::{Digest, Sha256};
+
+use crate::compare::Score;
+use crate::compare::figures::counted;
+use crate::compiler::Toolchain;
+use crate::suite::answers::Run;
+use crate::suite::catalog::{Catalog, Listed};
+use crate::suite::label::RunName;
+use crate::suite::results::{Results, Row};
+
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+
+/// One run of a label.
+pub struct Column {
+    pub name: RunName,
+    pub results: Results,
+    pub run: Run,
+    pub cutoff: Option<String>,
+    /// If not, it appears only in its label's history.
+    pub is_ranked: bool,
+}
+
+/// A case that some ranked run has a row for.
+struct Line<'a> {
+    id: &'a str,
+    /// The id, or a stand-in where that would give code away.
+    title: String,
+    listed: Option<&'a Listed>,
+}
+
+impl Line<'_> {
+    fn tags(&self) -> &[String] {
+        self.listed.map_or(&[], |listed| &listed.spec.tags)
+    }
+}
+
+pub struct Report<'a> {
+    catalog: &'a Catalog,
+    all: &'a [Column],
+    /// The best first, and the controls last.
+    ranked: Vec<&'a Column>,
+    /// Of the ranked runs.
+    scores: Vec<Score>,
+    lines: Vec<Line<'a>>,
+    shows_code: bool,
+}
+
+impl Column {
+    fn score_on<'a>(&self, lines: impl IntoIterator<Item = &'a Line<'a>>) -> Score {
+        Score::of(lines.into_iter().map(|line| self.rows(line)))
+    }
+
+    fn rows(&self, line: &Line) -> &[Row] {
+        self.results.rows_of(line.id)
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(catalog: &'a Catalog, all: &'a [Column], shows_code: bool) -> Self {
+        let scored = |column: &'a Column| (column, Score::of(column.results.by_case()));
+        let mut ranked: Vec<_> = all.iter().filter(|column| column.is_ranked).map(scored).collect();
+        let rank = |(column, score): &(&Column, Score)| {
+            score.share.unwrap_or(-1.0) - if column.results.is_of_a_control() { 3.0 } else { 0.0 }
+        };
+        ranked.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        let (ranked, scores): (Vec<&Column>, _) = ranked.into_iter().unzip();
+        let ids: BTreeSet<&str> =
+            ranked.iter().flat_map(|column| &column.results.rows).map(|row| row.case.as_str()).collect();
+        let line = |(index, id): (usize, &'a str)| {
+            let listed = catalog.get(id);
+            // A mined id is made of a function's name.
+            let is_harmless = shows_code || listed.is_some_and(|listed| listed.spec.commit().is_none());
+            Line { id, title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) }, listed }
+        };
+        Self { catalog, all, ranked, scores, lines: ids.into_iter().enumerate().map(line).collect(), shows_code }
+    }
+
+    /// The ranked runs that are no controls, each with its place and its score.
+    fn models(&self) -> impl Iterator<Item = (usize, &Column, &Score)> {
+        let all = self
+            .ranked
+            .iter()
+            .zip(&self.scores)
+            .enumerate()
+            .map(|(index, (column, score))| (index + 1, *column, score));
+        all.filter(|(_, column, _)| !column.results.is_of_a_control())
+    }
+
+    pub fn page(&self, toolchain: &Toolchain) -> Result<String> {
+        let policy = format!(
+            "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
+            BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
+        );
+        let details = self.details(toolchain)?;
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(policy);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    link rel="icon" href="data:,";
+                    title { "bugreplay report" }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    header {
+                        h1 { "Which model fixes these bugs?" }
+                        p.faint {
+                            "bugreplay: " (counted(self.models().count(), "model")) " on " (counted(self.lines.len(), "case")) "."
+                            @if !self.shows_code { " Code, questions, answers and paths are left out." }
+                        }
+                    }
+                    main {
+                        (self.leaderboard())
+                        (self.trade_offs())
+                        (self.matrix())
+                        (self.by_tag())
+                        (self.by_cutoff())
+                        (self.histories())
+                    }
+                    dialog aria-labelledby="detail-title" {
+                        header { h2 #detail-title {} form method="dialog" { button { "Close" } } }
+                        div #detail {}
+                    }
+                    @for (index, json) in details.into_iter().enumerate() {
+                        script type="application/json" id={ "case-" (index) } { (PreEscaped(json)) }
+                    }
+                    script { (PreEscaped(SCRIPT)) }
+                }
+            }
+        };
+        Ok(page.into_string())
+    }
+}

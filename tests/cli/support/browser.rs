@@ -1,0 +1,102 @@
+//! Headless Chromium, driven through its debugging pipe.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+    --disable-component-update --disable-sync --remote-debugging-pipe";
+
+pub struct Browser {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+    session: Value,
+    pub events: Vec<Value>,
+    _profile: TempDir,
+}
+
+impl Browser {
+    pub fn open(page: &Path) -> Self {
+        let profile = TempDir::new().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", r#"exec "${CHROMIUM:-chromium}" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]);
+        command.args(FLAGS.split(' ')).arg(format!("--user-data-dir={}", profile.path().display()));
+        // SAFETY: it has no preconditions. As root, Chromium starts only without its own sandbox.
+        command.args((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(child.stdout.take().unwrap());
+        let mut browser = Self { child, replies, session: Value::Null, events: Vec::new(), _profile: profile };
+        let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }))["targetId"].take();
+        browser.session =
+            browser.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))["sessionId"].take();
+        for domain in ["Network", "Runtime", "Page"] {
+            browser.call(&format!("{domain}.enable"), json!({}));
+        }
+        browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
+        while browser.value("document.URL.startsWith('file:') && document.readyState") != "complete" {}
+        browser
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
+        let mut message = json!({ "id": 1, "method": method, "params": params });
+        if !self.session.is_null() {
+            message["sessionId"] = self.session.clone();
+        }
+        self.child.stdin.as_ref().unwrap().write_all(format!("{message}\0").as_bytes()).unwrap();
+        loop {
+            let mut bytes = Vec::new();
+            assert!(self.replies.read_until(0, &mut bytes).unwrap() > 0, "Chromium ended; scripts/test.sh installs it");
+            let mut reply: Value = serde_json::from_slice(&bytes[..bytes.len() - 1]).unwrap();
+            if reply["id"] == 1 {
+                return reply["result"].take();
+            }
+            self.events.push(reply);
+        }
+    }
+
+    pub fn value(&mut self, expression: &str) -> Value {
+        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
+        self.call("Runtime.evaluate", params)["result"]["value"].take()
+    }
+
+    pub fn text(&mut self, selector: &str) -> String {
+        self.value(&format!("document.querySelector({selector:?}).innerText")).as_str().unwrap().to_owned()
+    }
+
+    /// With the mouse, so that it must be in sight and uncovered.
+    pub fn click(&mut self, selector: &str) {
+        let find = format!("document.querySelector({selector:?})");
+        self.value(&format!("{find}.scrollIntoView({{ block: 'center' }})"));
+        self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
+        let at = self.value(&format!(
+            "(box => [box.x + box.width / 2, box.y + box.height / 2])({find}.getBoundingClientRect())"
+        ));
+        for kind in ["mousePressed", "mouseReleased"] {
+            self.call(
+                "Input.dispatchMouseEvent",
+                json!({ "type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1 }),
+            );
+        }
+    }
+
+    pub fn press(&mut self, key: &str, code: u8) {
+        let text = if key == "Enter" { "\r" } else { "" };
+        for kind in ["keyDown", "keyUp"] {
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text }),
+            );
+        }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // Chromium ends when its pipe does.
+        drop(self.child.stdin.take());
+        let _ = self.child.wait();
+    }
+}
