@@ -68,7 +68,8 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
             .iter()
             .for_each(|(name, view)| view.results.rows.iter().for_each(|row| print_json(ledger, name, view, row)));
     } else {
-        let dated = |(name, view): &(RunName, View)| format!("{name}  {}", view.run.date()).trim_end().to_owned();
+        let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
+        let dated = |(name, view): &(RunName, View)| format!("{:width$}  {}", name.to_string(), view.run.date());
         tables::print_scores(&views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>());
     }
     Ok(Exit::Done)

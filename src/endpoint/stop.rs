@@ -39,6 +39,9 @@ impl Client<'_> {
         let (at, said) = (address.shown(), self.secrets.in_message(&fault.cause));
         let cause = match fault.kind {
             Kind::Passing | Kind::Throttled | Kind::Rejected | Kind::TooLong => return None,
+            Kind::Unreachable if said.contains("certificate") => format!(
+                "cannot trust {at} ({said}). Add its authority to the system's certificates, or name it in SSL_CERT_FILE."
+            ),
             Kind::Unreachable => {
                 let next = match address.proxy() {
                     Some(proxy) => format!("the proxy {} on the way", proxy.host()),
@@ -87,8 +90,6 @@ impl Client<'_> {
 
     /// The reason of a skipped row, with both sizes where they can be known.
     pub(super) async fn misfit(&self, prompt: &str, fault: &Fault) -> String {
-        let size = number(&PROMPT_TOKENS, &fault.body)
-            .map_or(format!("about {}", tokens_in(prompt.len())), |count| count.to_string());
         let context = match number(&CONTEXT, &fault.body) {
             Some(context) => Some(context),
             None if self.model.address.is_ollama() => Some(self.context.get()),
@@ -96,6 +97,13 @@ impl Client<'_> {
                 let offers = self.listing().await.unwrap_or_default();
                 offers.iter().find(|offer| offer.is_named(&self.model.name)).and_then(|offer| offer.context)
             }
+        };
+        let guess = tokens_in(prompt.len()) as u64;
+        let size = match (number(&PROMPT_TOKENS, &fault.body), context) {
+            (Some(count), _) => count.to_string(),
+            // The guess is too low, or the room for the reply was counted too.
+            (None, Some(context)) if guess < context => format!("{guess} or more"),
+            (None, _) => format!("about {guess}"),
         };
         let limit = context.map_or(String::new(), |tokens| format!(" of {tokens}"));
         format!("The prompt, of {size} tokens, does not fit the model's context{limit}.")

@@ -9,7 +9,7 @@ const LEFT: f64 = 58.0;
 const TOP: f64 = 16.0;
 const WIDTH: f64 = 390.0;
 const HEIGHT: f64 = 220.0;
-const RADIUS: f64 = 10.0;
+const RADIUS: f64 = 9.0;
 const TICKS: u32 = 4;
 
 pub struct Point {
@@ -56,16 +56,15 @@ pub fn bar(score: &Score) -> Markup {
 pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
     let (x_at, y_at) =
         (|share: f64| (LEFT + share * WIDTH).round(), |share: f64| (TOP + (1.0 - share) * HEIGHT).round());
-    let mut taken: Vec<(f64, f64)> = Vec::new();
-    let mut free_spot = |x: f64, y: f64| {
-        let around = (0..200).map(f64::from).map(|step| (x + step * step.cos() * 0.8, y + step * step.sin() * 0.8));
-        let mut inside =
-            around.filter(|(x, y)| *y >= TOP && *y <= TOP + HEIGHT && *x >= LEFT && *x <= LEFT + WIDTH + RADIUS);
-        let spot = inside.find(|(x, y)| taken.iter().all(|other| (x - other.0).hypot(y - other.1) > 2.0 * RADIUS));
-        let spot = spot.map_or((x, y), |(x, y)| (x.round(), y.round()));
-        taken.push(spot);
-        spot
-    };
+    // Points that would cover each other share one mark.
+    let mut marks: Vec<(f64, f64, Vec<&Point>)> = Vec::new();
+    for point in points {
+        let (x, y) = (x_at(point.x / across.most), y_at(point.y / up.most));
+        match marks.iter_mut().find(|mark| (x - mark.0).hypot(y - mark.1) < RADIUS) {
+            Some(mark) => mark.2.push(point),
+            None => marks.push((x, y, vec![point])),
+        }
+    }
     html! {
         svg viewBox="0 0 480 284" role="img" aria-label={ (up.title) " against " (across.title) } {
             @for share in (0..=TICKS).map(|tick| f64::from(tick) / f64::from(TICKS)) {
@@ -75,17 +74,17 @@ pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
             }
             text x=(x_at(0.5)) y="280" text-anchor="middle" { (across.title) }
             text transform={ "translate(10 " (y_at(0.5)) ") rotate(-90)" } text-anchor="middle" { (up.title) }
-            @for point in points {
-                @let (x, y) = (x_at(point.x / across.most), y_at(point.y / up.most));
-                // A crowded point steps aside, and a line leads back to its true place.
-                @let (shown_x, shown_y) = free_spot(x, y);
-                line.leader x1=(x) y1=(y) x2=(shown_x) y2=(shown_y) {}
-            }
-            @for (point, (x, y)) in points.iter().zip(&taken) {
+            @for (x, y, points) in &marks {
+                @let places = points.iter().map(|point| point.place.to_string()).collect::<Vec<_>>().join(",");
+                @let width = (places.len() as f64 * 6.5 + 7.0).max(2.0 * RADIUS);
                 g.point {
-                    title { (point.name) ": " ((up.tick)(point.y)) " " (up.title) ", " ((across.tick)(point.x)) " " (across.title) }
-                    circle cx=(x) cy=(y) r=(RADIUS) {}
-                    text x=(x) y=(y + 4.0) text-anchor="middle" { (point.place) }
+                    title {
+                        @for point in points {
+                            (point.name) ": " ((up.tick)(point.y)) " " (up.title) ", " ((across.tick)(point.x)) " " (across.title) "\n"
+                        }
+                    }
+                    rect x=(x - width / 2.0) y=(y - RADIUS) width=(width) height=(2.0 * RADIUS) rx=(RADIUS) {}
+                    text x=(x) y=(y + 4.0) text-anchor="middle" { (places) }
                 }
             }
         }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::Report;
 use super::chart::{Axis, Point, bar, scatter};
-use crate::compare::figures::{self, LEADERBOARD, duration, percent};
+use crate::compare::figures::{self, LEADERBOARD, percent};
 use crate::compare::{Comparison, Score, Summary};
 
 impl Report<'_> {
@@ -71,7 +71,7 @@ impl Report<'_> {
                     @if !speed.is_empty() {
                         figure {
                             h2 { "Speed against correctness" }
-                            (scatter(&speed, &Axis::around("median time of an answer", &speed, duration), &passed))
+                            (scatter(&speed, &Axis::around("median time of an answer", &speed, |seconds| format!("{} s", (seconds * 100.0).round() / 100.0)), &passed))
                             figcaption.faint { "The numbers are places in the leaderboard. Upper left is best." }
                         }
                     }
