@@ -15,11 +15,13 @@ fi
 
 # Each program, and its Debian package.
 missing=()
-for need in git:git cc:gcc c++:g++ clang:clang shellcheck:shellcheck tmux:tmux ps:procps python3:python3 \
+for need in git:git cc:gcc c++:g++ make:make clang:clang shellcheck:shellcheck tmux:tmux ps:procps python3:python3 \
     "${CHROMIUM:-chromium}:chromium"; do
     have "${need%%:*}" || missing+=("${need#*:}")
 done
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+have node || missing+=("$(have apt-get && echo nodejs || echo node)")
+[[ $(uname) != Linux ]] || have bwrap || missing+=(bubblewrap)
 if ((${#missing[@]} > 0)); then
     if have apt-get; then
         as_root=(env DEBIAN_FRONTEND=noninteractive)

@@ -9,6 +9,7 @@ mod history;
 mod mine;
 mod report;
 mod run;
+mod sandbox;
 mod suite;
 mod syntax;
 

@@ -64,7 +64,7 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
         return;
     };
     let Some(case) = case else { return say(format!("\n{answer}\n")) };
-    for line in with_judge(case, &context.toolchain, |judge| explanation(judge, answer, terminal::width())) {
+    for line in with_judge(case, &context.tools, |judge| explanation(judge, answer, terminal::width())) {
         say_styled(line.into_iter().map(|(tone, text)| (tone.style(), text)));
     }
 }

@@ -6,9 +6,8 @@ use anyhow::{Result, bail};
 use tokio::runtime::Runtime;
 
 use super::terminal::{note, warn};
-use crate::compiler::Toolchain;
 use crate::endpoint::{Client, Model, Pace};
-use crate::mine::{Draft, assist};
+use crate::mine::{Draft, Miner, assist, testing};
 use crate::suite::case::Case;
 
 /// Room for the longest draft's diff, in bytes.
@@ -31,25 +30,47 @@ impl<'a> Assistant<'a> {
         Ok(Self { model, client, pace: Pace::default(), runtime, has_stopped: Cell::new(false) })
     }
 
-    /// The draft's case, in the model's words if those are good.
-    pub fn reword(&self, draft: Draft, toolchain: &Toolchain) -> Result<Case> {
-        if self.has_stopped.get() {
-            return Ok(draft.case);
+    /// The draft's case, in the model's words and with the model's test, as far as those are good.
+    pub fn improve(&self, draft: Draft, miner: &Miner) -> Result<Case> {
+        let (model, tools, id) = (&self.model.name, miner.tools, &draft.case.id.clone());
+        let reworded = self
+            .ask(id, "wording", &assist::prompt(&draft.case), |reply| assist::reworded(&draft, reply, model, tools))?;
+        let case = reworded.unwrap_or(draft.case);
+        if case.test.is_some() || tools.sandbox.trouble().is_some() {
+            return Ok(case);
         }
-        let exchange = self.runtime.block_on(self.client.ask(&assist::prompt(&draft.case), &self.pace, &|_| {}));
+        let prompt = testing::prompt(&case, miner.history, miner.recipe);
+        Ok(self
+            .ask(id, "test", &prompt, |reply| testing::with_written_test(&case, reply, model, tools))?
+            .unwrap_or(case))
+    }
+
+    /// What `take` makes of the reply. If nothing, the user is told why.
+    fn ask(
+        &self,
+        id: &str,
+        what: &str,
+        prompt: &str,
+        take: impl Fn(&str) -> Result<Case, String>,
+    ) -> Result<Option<Case>> {
+        if self.has_stopped.get() {
+            return Ok(None);
+        }
+        let exchange = self.runtime.block_on(self.client.ask(prompt, &self.pace, &|_| {}));
         let outcome = match (exchange.stop, exchange.reply.answer) {
             (Some(stop), _) if stop.is_bad_setting => bail!("--assist: {}", stop.cause),
             (Some(stop), _) => {
                 self.has_stopped.set(true);
-                warn(format!("--assist: {} The remaining drafts keep the miner's words.", stop.cause));
-                return Ok(draft.case);
+                warn(format!("--assist: {} The remaining drafts stay as the miner made them.", stop.cause));
+                return Ok(None);
             }
-            (None, Some(reply)) => assist::reworded(&draft, &reply, &self.model.name, toolchain),
+            (None, Some(reply)) => take(&reply),
             (None, None) => Err(exchange.reply.error.unwrap_or_default()),
         };
-        Ok(outcome.unwrap_or_else(|cause| {
-            note(format!("{}: the model's wording was dropped: {}.", draft.case.id, cause.trim_end_matches('.')));
-            draft.case
-        }))
+        Ok(outcome
+            .inspect_err(|cause| {
+                note(format!("{id}: the model's {what} was dropped: {}.", cause.trim_end_matches('.')))
+            })
+            .ok())
     }
 }

@@ -7,12 +7,11 @@ use serde_json::json;
 
 use super::terminal::{counted, progress_bar, say, say_json, say_styled};
 use super::{Context, Exit, flags};
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
 use crate::suite::case::Case;
 
 pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
-    context.settings()?;
     let (_, cases) = context.require_cases(&cases.into())?;
     let proofs = prove_all(context, &cases, prove_and_reveal);
     let unsound = proofs.iter().filter(|proof| !proof.is_sound()).count();
@@ -36,7 +35,7 @@ pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
     Ok(if unsound == 0 { Exit::Done } else { Exit::GateFailed })
 }
 
-pub fn prove_all(context: &Context, cases: &[Case], prove: fn(&Case, &Toolchain) -> Proof) -> Vec<Proof> {
+pub fn prove_all(context: &Context, cases: &[Case], prove: fn(&Case, &Tools) -> Proof) -> Vec<Proof> {
     let bar = progress_bar("proving", cases.len());
-    cases.par_iter().with_max_len(1).map(|case| prove(case, &context.toolchain)).inspect(|_| bar.inc(1)).collect()
+    cases.par_iter().with_max_len(1).map(|case| prove(case, &context.tools)).inspect(|_| bar.inc(1)).collect()
 }

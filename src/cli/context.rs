@@ -1,39 +1,68 @@
 //! What every command starts from.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
 use super::terminal::{counted, quoted, warn};
-use crate::compiler::Toolchain;
-use crate::grade::compiler_language;
+use crate::grade::{Tools, compiler_language};
 use crate::run::Ledger;
+use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Selection, State};
 use crate::suite::overrules::Overrules;
-use crate::suite::settings::Settings;
+use crate::suite::settings::{FILE, Settings};
 
 pub struct Context {
     pub suite: Suite,
+    pub settings: Settings,
     pub json: bool,
-    pub toolchain: Toolchain,
+    pub tools: Tools,
+    is_unsandboxed: bool,
     /// How to start a command on this suite.
     pub program: String,
 }
 
+fn tools(suite: &Suite, settings: &Settings, repo: Option<PathBuf>, is_waived: bool) -> Tools {
+    let limits = &settings.limits;
+    // The setting may name a folder inside the repository, all of which is the future.
+    let whole_repo = repo
+        .as_ref()
+        .and_then(|repo| Some(repo.canonicalize().ok()?.ancestors().find(|it| it.join(".git").exists())?.to_owned()));
+    let policy = Policy {
+        read_only: settings.read_only.iter().map(|path| suite.named_path(path)).collect(),
+        hidden: [suite.root().to_owned()].into_iter().chain(repo.clone()).chain(whole_repo).collect(),
+        limits: Limits {
+            memory_mib: limits.memory,
+            processes: limits.processes,
+            disk_mib: limits.disk,
+            output_mib: limits.output,
+        },
+        is_waived,
+    };
+    Tools::new(Sandbox::new(policy), repo)
+}
+
 impl Context {
-    pub fn new(folder: Option<PathBuf>, json: bool) -> Result<Self> {
+    pub fn new(folder: Option<PathBuf>, json: bool, is_unsandboxed: bool) -> Result<Self> {
         let named = folder.as_ref().filter(|folder| !folder.as_os_str().is_empty());
         let program =
             named.map_or(invoked_as(), |folder| format!("{} -C {}", invoked_as(), quoted(&folder.to_string_lossy())));
-        Ok(Self { suite: Suite::locate(folder.as_deref())?, json, toolchain: Toolchain::default(), program })
+        let suite = Suite::locate(folder.as_deref())?;
+        let settings = settings_of(&suite)?;
+        for path in settings.read_only.iter().filter(|path| !suite.named_path(path).exists()) {
+            warn(format!("{FILE}: `read_only` names {}, which is not there.", path.display()));
+        }
+        let tools = tools(&suite, &settings, settings.repo.as_ref().map(|repo| suite.named_path(repo)), is_unsandboxed);
+        Ok(Self { suite, settings, json, tools, is_unsandboxed, program })
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        settings_of(&self.suite)
+    /// For a repository that the settings may not name yet.
+    pub fn tools_for(&self, repo: &Path) -> Tools {
+        tools(&self.suite, &self.settings, Some(repo.to_owned()), self.is_unsandboxed)
     }
 
     /// With the cases of `--cases` files, for a command that reads their results.
@@ -67,7 +96,7 @@ impl Context {
         if cases.is_empty() {
             bail!("{}", self.why_no_cases(&catalog, selection));
         }
-        self.warn_of_missing_compilers(&cases);
+        self.warn_of_missing_tools(&cases);
         Ok((catalog, cases))
     }
 
@@ -88,11 +117,18 @@ impl Context {
         }
     }
 
-    pub fn warn_of_missing_compilers(&self, cases: &[Case]) {
+    pub fn warn_of_missing_tools(&self, cases: &[Case]) {
+        if let Some(trouble) =
+            cases.iter().any(|case| case.test.is_some()).then(|| self.tools.sandbox.trouble()).flatten()
+        {
+            warn(format!(
+                "{trouble}. Until then a case with tests is compared with its real fix, or `skipped` if it has none."
+            ));
+        }
         let causes: BTreeSet<&str> = cases
             .iter()
             .filter_map(compiler_language)
-            .filter_map(|language| self.toolchain.compiler(language).err())
+            .filter_map(|language| self.tools.toolchain.compiler(language).err())
             .collect();
         for cause in causes {
             warn(format!(
@@ -108,7 +144,7 @@ impl Context {
         Ok(Ledger {
             suite: &self.suite,
             catalog,
-            toolchain: &self.toolchain,
+            tools: &self.tools,
             overrules,
             on_graded: Box::new(move || bar.inc(1)),
         })

@@ -53,7 +53,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
     let catalog = context.catalog()?;
     let chosen = flags.which.find(&catalog, State::Accepted)?;
     let cases = catalog.load_all(&chosen)?;
-    context.warn_of_missing_compilers(&cases);
+    context.warn_of_missing_tools(&cases);
     let mut taken = Vec::new();
     for (listed, proof) in chosen.iter().zip(prove_all(context, &cases, prove)) {
         proof.problems.iter().for_each(|problem| warn(format!("{}: {problem}", listed.place)));

@@ -1,8 +1,9 @@
 //! `bugreplay mine`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
@@ -10,11 +11,13 @@ use super::assistant::Assistant;
 use super::terminal::{cell, counted, note, progress_bar, say_json, shortened, table, warn};
 use super::{Context, Exit};
 use crate::history::{History, without_dots};
+use crate::mine::testing::Recipe;
 use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
 use crate::run::choice::Choice;
-use crate::suite::case_writer::write_draft;
+use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::settings::remember_repo;
+use crate::suite::spec::stays_inside;
 
 #[derive(Args, Default)]
 pub struct Flags {
@@ -38,7 +41,16 @@ pub struct Flags {
     /// Only rank the commits, and write nothing
     #[arg(long)]
     list: bool,
-    /// Have this model reword each symptom and its concepts; it is sent the fix
+    /// Judge by the tests that came with a fix. {tests} stands for the test files that it touched
+    #[arg(long, value_name = "CMD", conflicts_with = "list")]
+    test_command: Option<String>,
+    /// The JUnit report that the command writes, or a folder of them [default: an .xml file that it names]
+    #[arg(long, value_name = "PATH", requires = "test_command")]
+    test_junit: Option<String>,
+    /// Give up on a fix whose tests take longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    test_timeout: u64,
+    /// Have this model reword each symptom, and write a test where there is none; it is sent the fix
     #[arg(long, value_name = "MODEL", conflicts_with = "list")]
     assist: Option<String>,
     /// Where that model is: a base URL or a preset [default: its entry's, else EVAL_ENDPOINT]
@@ -64,7 +76,7 @@ fn parse_since(text: &str) -> Result<i64, String> {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let remembered = context.settings()?.repo.map(|repo| context.suite.path(repo));
+    let remembered = context.settings.repo.as_ref().map(|repo| context.suite.named_path(repo));
     let history = match (&flags.repo, remembered) {
         (Some(repo), _) => History::open(repo)?,
         (None, Some(repo)) => History::open(&repo).map_err(|fault| anyhow!("the setting `repo`: {fault:#}"))?,
@@ -115,8 +127,22 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     catalog.require(if flags.list { &[] } else { &State::ALL })?;
     let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
     let choice = Choice::of_endpoint(flags.endpoint.clone());
-    let model = flags.assist.as_ref().map(|name| choice.model(name, &context.settings()?)).transpose()?;
+    let model = flags.assist.as_ref().map(|name| choice.model(name, &context.settings)).transpose()?;
     let assistant = model.as_ref().map(Assistant::new).transpose()?;
+    let tools = context.tools_for(&history.root);
+    let timeout = Duration::from_secs(flags.test_timeout);
+    let recipe = flags.test_command.clone().map(|command| Recipe { command, junit: flags.test_junit.clone(), timeout });
+    if recipe
+        .as_ref()
+        .is_some_and(|it| it.command.trim().is_empty() || it.junit.as_ref().is_some_and(|path| !stays_inside(path)))
+    {
+        bail!("--test-command needs a shell command, and --test-junit a path inside the repository. Correct them.");
+    }
+    match (recipe.is_some() || model.is_some()).then(|| tools.sandbox.trouble()).flatten() {
+        Some(trouble) if recipe.is_some() => bail!("--test-command: {trouble}."),
+        Some(trouble) => warn(format!("no test is asked for, since {trouble}.")),
+        None => {}
+    }
     let bar = progress_bar("mining", flags.limit);
     let on_progress = |progress| match progress {
         Progress::Read { commits, of } if flags.list || flags.limit == 0 => bar.update(|state| {
@@ -131,28 +157,37 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     let miner = Miner {
         history,
         catalog: &catalog,
-        toolchain: &context.toolchain,
+        tools: &tools,
+        recipe: recipe.as_ref(),
         filters,
         headers: Default::default(),
         on_progress: &on_progress,
     };
-    let mut has_written = false;
+    let (mut has_written, mut tested) = (false, 0);
     let keep = |draft: Draft| {
+        if let Some(cause) = &draft.dropped_test {
+            bar.suspend(|| note(format!("{}: the fix's own test is not used. {cause}.", draft.case.id)));
+        }
         let case = match &assistant {
-            Some(assistant) => bar.suspend(|| assistant.reword(draft, &context.toolchain))?,
+            Some(assistant) => bar.suspend(|| assistant.improve(draft, &miner))?,
             None => draft.case,
         };
+        tested += usize::from(case.test.is_some());
         if !std::mem::replace(&mut has_written, true) {
-            bar.suspend(|| context.warn_of_missing_compilers(std::slice::from_ref(&case)));
+            bar.suspend(|| context.warn_of_missing_tools(std::slice::from_ref(&case)));
             remember_repo(&context.suite, &history.root.join(&history.subfolder))?;
         }
-        write_draft(&context.suite, &case, &case.tree)
+        case_writer::write(&context.suite, &case, State::Draft)
     };
-    match (flags.commits.is_empty(), flags.list) {
+    let harvest = match (flags.commits.is_empty(), flags.list) {
         (true, true) => miner.rank(limit),
         (true, false) => miner.mine(limit, keep),
         (false, only_judges) => miner.take_named(&flags.commits, (!only_judges).then_some(keep)),
+    };
+    if recipe.is_some() || model.is_some() {
+        bar.suspend(|| note(format!("Judged by a test: {}.", counted(tested, "draft"))));
     }
+    harvest
 }
 
 /// From the top of the repository. A path is taken from the current folder if that is in the repository.

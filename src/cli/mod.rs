@@ -44,6 +44,9 @@ struct Arguments {
     /// Print one JSON object a line
     #[arg(long, global = true, display_order = 901)]
     json: bool,
+    /// Run models' code and cases' commands without a sandbox, with all your rights
+    #[arg(long, global = true, display_order = 902)]
+    unsandboxed: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -105,14 +108,14 @@ fn runtime() -> Result<tokio::runtime::Runtime> {
 }
 
 fn dispatch(arguments: Arguments) -> Result<Exit> {
-    let Arguments { folder, json, command } = arguments;
+    let Arguments { folder, json, unsandboxed, command } = arguments;
     let usual_folder = match command {
         Command::Try(_) => Some(try_out::FOLDER.into()),
         // Here, even inside another suite.
         Command::Init => Some(PathBuf::new()),
         _ => None,
     };
-    let context = Context::new(folder.or(usual_folder), json)?;
+    let context = Context::new(folder.or(usual_folder), json, unsandboxed)?;
     match command {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),

@@ -25,7 +25,7 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let name = flags.model.unwrap_or_default();
-    let model = Choice::of_endpoint(flags.endpoint).model_without_key_check(&name, &context.settings()?)?;
+    let model = Choice::of_endpoint(flags.endpoint).model_without_key_check(&name, &context.settings)?;
     let mut offers = match super::runtime()?.block_on(Client::new(&model, 0)?.offers()) {
         Ok(offers) => offers,
         Err(stop) => {

@@ -40,7 +40,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
     let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
     refuse_to_replace_data(&file)?;
-    let (settings, catalog) = (context.settings()?, context.catalog_with(&flags.extra)?);
+    let (settings, catalog) = (&context.settings, context.catalog_with(&flags.extra)?);
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
     let mut views = if chosen.is_empty() { every_view(&ledger) } else { Vec::new() };
@@ -63,7 +63,7 @@ pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
         run,
     };
     let columns: Vec<Column> = views.into_iter().map(column).collect();
-    crate::suite::replace(&file, &Report::new(&catalog, &columns, !flags.no_code).page(&context.toolchain)?)?;
+    crate::suite::replace(&file, &Report::new(&catalog, &columns, !flags.no_code).page(&context.tools)?)?;
     note(format!("Wrote {}. It opens in any browser, offline.", file.display()));
     Ok(file)
 }

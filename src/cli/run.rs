@@ -45,9 +45,8 @@ pub struct Pace {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let selection = Selection::from(flags.cases);
-    let settings = context.settings()?;
     let (catalog, cases) = context.require_cases(&selection)?;
-    let contestants = Choice::from(flags.models).contestants(&settings)?;
+    let contestants = Choice::from(flags.models).contestants(&context.settings)?;
     execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)
 }
 

@@ -37,12 +37,36 @@ pub fn why(row: &Row, run: &Run) -> String {
 }
 
 pub fn print_rows(rows: &[&Row], run: &Run) {
+    type Count = (&'static str, fn(&Row) -> Option<String>);
+    let counts: [Count; _] = [("tests", |row| row.tests.clone()), ("concepts", |row| row.concepts.clone())];
+    let counts: Vec<&Count> = counts.iter().filter(|(_, count)| rows.iter().any(|row| count(row).is_some())).collect();
     let has_repeats = rows.iter().any(|row| row.attempt > 1);
     let line = |row: &&Row| {
         let name = if has_repeats { format!("{} #{}", row.case, row.attempt) } else { row.case.clone() };
-        vec![cell(name), outcome_cell(row), cell(row.concepts.as_deref().unwrap_or("-")), cell(why(row, run))]
+        let counts = counts.iter().map(|(_, count)| cell(count(row).unwrap_or("-".into())));
+        [cell(name), outcome_cell(row)]
+            .into_iter()
+            .chain(counts)
+            .chain([cell(why(row, run) + &other_failures(row))])
+            .collect()
     };
-    table(["case", "outcome", "concepts", "why"], rows.iter().map(line));
+    table(
+        ["case", "outcome"].into_iter().chain(counts.iter().map(|(title, _)| *title)).chain(["why"]),
+        rows.iter().map(line),
+    );
+}
+
+/// A row's reason names one failed test. Where all failed, the rest say nothing new.
+fn other_failures(row: &Row) -> String {
+    const MOST: usize = 4;
+    let is_named = |name: &&String| row.why.as_ref().is_some_and(|why| why.contains(&format!("\"{name}\"")));
+    let others: Vec<&str> =
+        row.failed_tests.iter().flatten().filter(|name| !is_named(name)).map(String::as_str).collect();
+    match others.len() {
+        _ if row.tests.as_ref().is_none_or(|count| count.starts_with("0/")) => String::new(),
+        0 => String::new(),
+        count => format!(" Also: {}{}", others[..count.min(MOST)].join("; "), if count > MOST { "; …" } else { "." }),
+    }
 }
 
 pub fn print_scores(runs: &[(String, &Results)]) {

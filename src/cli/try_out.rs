@@ -54,7 +54,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if cases.is_empty() {
         bail!("there is no case to run. `{} mine REPO --commit REV` drafts a fix that you know of.", context.program);
     }
-    context.warn_of_missing_compilers(&cases);
+    context.warn_of_missing_tools(&cases);
     if history.is_some() && !flags.yes && !flags.run.pace.dry_run {
         get_consent(&contestants, &cases)?;
     }
@@ -71,7 +71,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 /// The controls, then the models. The settings of a suite around the current folder hold here too.
 fn contestants(context: &Context, choice: Choice) -> Result<Vec<Contestant>> {
-    let mut settings = context.settings()?;
+    let mut settings = context.settings.clone();
     let around = settings_of(&Suite::locate(None)?)?;
     settings.local_only |= around.local_only;
     for (name, entry) in around.models {

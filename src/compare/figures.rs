@@ -18,6 +18,7 @@ pub const LEADERBOARD: &[Figure] = &[
         let (least, most) = (score.passed - score.doubtful_passes, score.passed + score.doubtful_failures);
         score.has_doubts().then(|| format!("{least}–{most}"))
     }),
+    ("tests", |score| Some(format!("{} ({} tasks)", of_some(score.tests)?, of_some(score.tasks)?))),
     ("median time", |score| score.median_latency_s.map(duration)),
     ("tokens/s", |score| score.median_tokens_per_s.map(|speed| format!("{speed:.0}"))),
     ("time per pass", |score| score.per_pass(score.total_s).map(duration)),

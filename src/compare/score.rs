@@ -19,6 +19,9 @@ pub struct Score {
     pub skipped: usize,
     /// Found, and asked for.
     pub concepts: (usize, usize),
+    /// Single tests, passed and in all; then the same for the answers that were put to them.
+    pub tests: (usize, usize),
+    pub tasks: (usize, usize),
     pub noisy: usize,
     pub bad_claims: usize,
     pub not_compiling: usize,
@@ -68,6 +71,8 @@ impl Score {
             errors: with(Outcome::Error),
             skipped: with(Outcome::Skipped),
             concepts: fractions(|row| &row.concepts),
+            tests: fractions(|row| &row.tests),
+            tasks: (count(|row| row.tests.is_some() && row.outcome == Outcome::Pass), count(|row| row.tests.is_some())),
             noisy: count(Row::is_noisy),
             bad_claims: counted().filter_map(|row| row.bad_claims.as_ref()).map(Vec::len).sum(),
             not_compiling: count(Row::does_not_compile),

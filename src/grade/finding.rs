@@ -18,9 +18,17 @@ pub struct Finding {
     pub detail: Vec<String>,
 }
 
+pub fn usual_evidence(check: Check) -> Evidence {
+    match check {
+        Check::Tests => Evidence::Tested,
+        Check::Fix => Evidence::Matched,
+        _ => Evidence::Rubric,
+    }
+}
+
 impl Finding {
     fn new(check: Check, holds: Option<bool>, reason: &str) -> Self {
-        let evidence = if check == Check::Fix { Evidence::Matched } else { Evidence::Rubric };
+        let evidence = usual_evidence(check);
         Self {
             check,
             holds,

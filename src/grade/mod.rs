@@ -4,10 +4,12 @@ mod compiles;
 pub mod finding;
 mod fix;
 pub mod proof;
-mod reading;
+pub mod reading;
 pub mod rubric;
 mod simulate;
 pub mod subject;
+mod tests;
+mod tools;
 mod verdict;
 
 use std::sync::OnceLock;
@@ -19,8 +21,9 @@ use self::reading::{Reader, Reading, blocks};
 use self::rubric::{Claim, Prose};
 use self::simulate::Simulation;
 use self::subject::{Subject, Version};
+use self::tests::TestCheck;
+pub use self::tools::Tools;
 pub use self::verdict::Verdict;
-use crate::compiler::Toolchain;
 use crate::suite::case::Case;
 use crate::suite::results::{Evidence, Outcome, Row};
 use crate::suite::spec::{Check, Spec};
@@ -43,7 +46,7 @@ pub fn compiler_language(case: &Case) -> Option<Language> {
 
 /// How a case would be judged, for a row that has no answer.
 pub fn evidence_of(case: &Spec) -> Evidence {
-    if case.needs(Check::Fix) { Evidence::Matched } else { Evidence::Rubric }
+    Check::ALL.into_iter().rfind(|check| case.needs(*check)).map_or(Evidence::Rubric, finding::usual_evidence)
 }
 
 /// A reply that gives the code back as it was.
@@ -57,28 +60,30 @@ pub fn unchanged_answer(case: &Case) -> String {
 }
 
 /// Lends a judge of one case. What it learns of the case serves every answer, on any thread.
-pub fn with_judge<T>(case: &Case, toolchain: &Toolchain, work: impl FnOnce(&Judge) -> T) -> T {
+pub fn with_judge<T>(case: &Case, tools: &Tools, work: impl FnOnce(&Judge) -> T) -> T {
     let subject = Subject::new(case);
     let reader = Reader::new(&subject);
-    let reference = case
-        .reference
-        .as_ref()
-        .filter(|_| case.code.is_empty() && case.has(Check::Compiles))
-        .map(|text| reader.read(text));
-    let compile_check = CompileCheck::new(&subject, toolchain, reference.as_ref());
+    let reference =
+        case.reference.as_ref().filter(|_| case.code.is_empty() && judges_code(case)).map(|text| reader.read(text));
     work(&Judge {
         subject: &subject,
-        toolchain,
+        tools,
         reader,
-        compile_check,
+        compile_check: CompileCheck::new(&subject, &tools.toolchain, reference.as_ref()),
+        test_check: TestCheck::new(&subject, tools, reference.as_ref()),
         comparer: OnceLock::new(),
         simulation: OnceLock::new(),
     })
 }
 
+fn judges_code(case: &Case) -> bool {
+    case.has(Check::Compiles) || case.has(Check::Tests)
+}
+
 pub struct Judge<'a> {
     pub subject: &'a Subject<'a>,
-    toolchain: &'a Toolchain,
+    tools: &'a Tools,
+    pub test_check: Option<TestCheck<'a>>,
     reader: Reader<'a>,
     compile_check: CompileCheck<'a>,
     comparer: OnceLock<Comparer<'a>>,
@@ -117,9 +122,13 @@ impl<'a> Judge<'a> {
         let (answer, _) = reasoning::split(&answer.replace("\r\n", "\n"));
         let mut row = Row { case: case.id.clone(), fingerprint: Some(case.fingerprint().to_owned()), ..Row::default() };
         let mut findings = self.apply_rubric(&blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row);
-        let reading = if case.has(Check::Compiles) { self.reader.read(&answer) } else { Reading::default() };
+        let reading = if judges_code(case) { self.reader.read(&answer) } else { Reading::default() };
         if case.has(Check::Compiles) {
             self.check_code(&reading, effort, &mut row, &mut findings);
+        }
+        if let Some(check) = &self.test_check {
+            let tested = check.judge(&reading, &mut row);
+            add_tested(tested, &reading, &mut row, &mut findings);
         }
         verdict::decide(case, &findings, answer.trim().is_empty(), &mut row);
         if row.outcome == Outcome::Skipped {
@@ -192,6 +201,20 @@ impl<'a> Judge<'a> {
             findings.push(fix);
         }
     }
+}
+
+/// A real test outranks the other checks of the code, but a failure is no surer than the reading of the answer.
+fn add_tested(mut tested: Finding, reading: &Reading, row: &mut Row, findings: &mut Vec<Finding>) {
+    let lacks_a_part = reading.has_unplaced || reading.version.elsewhere.iter().any(|hunk| hunk.path.is_empty());
+    let doubt = reading.doubt.or(lacks_a_part.then_some("some of its code could not be placed"));
+    if let Some(doubt) = doubt.filter(|_| tested.holds == Some(false)) {
+        tested = tested.doubtful_as(doubt);
+    }
+    let compiles = findings.iter_mut().find(|finding| finding.check == Check::Compiles && finding.reason != NO_CODE);
+    if let Some(compiles) = compiles.filter(|compiles| tested.holds == Some(true) && compiles.holds != Some(true)) {
+        (*compiles, row.compiles) = (Finding::holds(Check::Compiles, "Its tests built and ran it"), Some(true));
+    }
+    findings.push(tested);
 }
 
 /// A verdict is no surer than the reading of the answer on which it rests.

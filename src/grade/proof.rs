@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::Tools;
 use super::compiles::Reach;
 use super::fix::is_library_error;
 use super::rubric::Prose;
+use super::tests::Standing;
 use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
-use crate::compiler::Toolchain;
 use crate::suite::case::Case;
 use crate::suite::prompt;
 use crate::suite::results::Outcome;
@@ -41,12 +42,13 @@ impl Proof {
     }
 }
 
-pub fn prove(case: &Case, toolchain: &Toolchain) -> Proof {
-    with_judge(case, toolchain, prove_with)
+pub fn prove(case: &Case, tools: &Tools) -> Proof {
+    with_judge(case, tools, prove_with)
 }
 
 fn prove_with(judge: &Judge) -> Proof {
     let (case, mut proof) = (judge.subject.case, Proof::default());
+    look_at_tests(judge, &mut proof);
     try_reference(judge, &mut proof);
     try_cheap_answers(judge, &mut proof);
     look_at_compile(judge, &mut proof);
@@ -60,16 +62,28 @@ fn prove_with(judge: &Judge) -> Proof {
 }
 
 /// Also looks for a world that reveals the bug, which takes too long for every candidate of the miner.
-pub fn prove_and_reveal(case: &Case, toolchain: &Toolchain) -> Proof {
-    with_judge(case, toolchain, |judge| {
+pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
+    with_judge(case, tools, |judge| {
         let mut proof = prove_with(judge);
-        if let Some(simulation) = judge.simulation().filter(|_| toolchain.compiler(Language::C).is_ok()) {
+        if case.needs(Check::Fix)
+            && let Some(simulation) = judge.simulation().filter(|_| tools.toolchain.compiler(Language::C).is_ok())
+        {
             proof.reveals = simulation.revealing().map(|example| format!("{}.", example.sentence));
             let warning = "No invented input reveals the bug, so a fix that differs from the real one stays doubtful.";
             proof.warnings.extend(proof.reveals.is_none().then(|| warning.to_owned()));
         }
         proof
     })
+}
+
+fn look_at_tests(judge: &Judge, proof: &mut Proof) {
+    let Some(check) = &judge.test_check else { return };
+    let said = || check.last_words().pop().map(|line| format!(" Its last line: {}", line.trim())).unwrap_or_default();
+    match check.standing() {
+        Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
+        Standing::CannotRun(cause) => proof.warnings.push(format!("{cause}.{}", said())),
+        Standing::Broken(cause) => proof.problems.push(format!("{cause}.{}", said())),
+    }
 }
 
 fn try_reference(judge: &Judge, proof: &mut Proof) {
@@ -95,18 +109,14 @@ fn try_reference(judge: &Judge, proof: &mut Proof) {
 fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
     let case = judge.subject.case;
     let judges_code = case.needs(Check::Fix) || case.needs(Check::Compiles);
-    let tells_right_from_wrong = case.needs(Check::Fix) || case.needs(Check::Concepts);
+    let knows_a_fix = case.needs(Check::Fix) || case.needs(Check::Tests);
+    let tells_right_from_wrong = knows_a_fix || case.needs(Check::Concepts);
     let keywords = keywords(&case.must_mention);
     let commented = prompt::each_code(case, |code| {
-        let mark = if matches!(
-            case.language_of(&code.path),
-            Language::Python | Language::CMake | Language::Make | Language::Shell | Language::Text
-        ) {
-            "#"
-        } else {
-            "//"
-        };
-        format!("{}{mark} Fixed.\n{}", lexer::indent_of(&code.before), code.before)
+        let mark = case.language_of(&code.path).comment_mark();
+        let comment =
+            if case.language_of(&code.path).is_c_family() { "/* Fixed. */".into() } else { format!("{mark} Fixed.") };
+        format!("{}{comment}\n{}", lexer::indent_of(&code.before), code.before)
     });
     let probes = [
         ("an empty answer", String::new(), true),
@@ -118,10 +128,11 @@ fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
     for (name, answer, _) in probes.iter().filter(|(_, _, applies)| *applies) {
         match judge.grade_with(answer, Effort::OutcomeOnly).row.outcome {
             Outcome::Pass => proof.problems.push(format!("A wrong answer passes: {name}.")),
+            Outcome::Skipped => {}
             _ => proof.passed.push(format!("{name} fails")),
         }
     }
-    if !case.needs(Check::Fix) {
+    if !knows_a_fix {
         proof.warnings.push(
             match (case.needs(Check::Concepts), judges_code) {
                 (true, false) => "Only keywords decide, so any text that has them passes.",
@@ -149,7 +160,7 @@ pub fn keywords(terms: &[Term]) -> String {
 
 fn look_at_compile(judge: &Judge, proof: &mut Proof) {
     let case = judge.subject.case;
-    let compiler = compiler_language(case).and_then(|language| judge.toolchain.compiler(language).ok());
+    let compiler = compiler_language(case).and_then(|language| judge.tools.toolchain.compiler(language).ok());
     let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler, Reach::Near).ok()) else {
         return;
     };

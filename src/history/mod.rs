@@ -1,6 +1,7 @@
 //! A git repository, only ever read. Nothing outside this module knows git2.
 
 mod changes;
+mod export;
 mod opening;
 
 use std::path::{Path, PathBuf};
@@ -91,6 +92,12 @@ impl History {
             anyhow!("`{revision}` names no one commit of {}. Take an id from `git log`.", self.root.display())
         })
     }
+
+    /// The commit before a fix.
+    pub fn parent_of(&self, revision: &str) -> Option<Id> {
+        self.commit(self.resolve(revision).ok()?).ok()?.parent
+    }
+
     pub fn commit(&self, id: Id) -> Result<Commit> {
         Ok(self.with(|repository| {
             let commit = repository.find_commit(id.0)?;

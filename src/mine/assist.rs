@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::draft::{Draft, concepts, question};
 use super::message::Message;
 use super::symptom;
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::grade::proof;
 use crate::grade::rubric::Prose;
 use crate::suite::case::Case;
@@ -28,17 +28,22 @@ struct Wording {
 }
 
 pub fn prompt(case: &Case) -> String {
+    format!("{TASK}\n\n{}", the_fix(case))
+}
+
+/// Its commit message and its diff.
+pub(super) fn the_fix(case: &Case) -> String {
     let message = case.source.as_ref().and_then(|source| source.message.as_deref()).unwrap_or_default();
     let diffs = case.code.iter().map(|code| {
         let diff = similar::TextDiff::from_lines(&code.before, &code.after);
         let text = diff.unified_diff().context_radius(30).missing_newline_hint(false).to_string();
         format!("{}\n{}", code.path, fenced("diff", text.trim_end()))
     });
-    [TASK.to_owned(), fenced("text", message)].into_iter().chain(diffs).collect::<Vec<_>>().join("\n\n")
+    [fenced("text", message)].into_iter().chain(diffs).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The draft in the words of a model's reply, or why those were dropped.
-pub fn reworded(draft: &Draft, reply: &str, model: &str, toolchain: &Toolchain) -> Result<Case, String> {
+pub fn reworded(draft: &Draft, reply: &str, model: &str, tools: &Tools) -> Result<Case, String> {
     let from = |(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Wording>().next()?.ok();
     let wording = reply.match_indices('{').take(100).find_map(from).ok_or("it is not the JSON that was asked for")?;
     let symptom = Message::new(&wording.symptom.replace('\n', " ")).subject;
@@ -65,9 +70,11 @@ pub fn reworded(draft: &Draft, reply: &str, model: &str, toolchain: &Toolchain) 
     } else {
         spec.must_mention = proposed;
     }
-    spec.advisory = Vec::from_iter((!spec.must_mention.is_empty()).then_some(Check::Concepts));
+    spec.advisory.retain(|check| *check != Check::Concepts);
+    spec.advisory.splice(..0, (!spec.must_mention.is_empty()).then_some(Check::Concepts));
     spec.source.get_or_insert_default().assisted_by = Some(model.to_owned());
-    let case = Case::new(spec, None, draft.case.tree.clone()).map_err(|fault| fault.to_string())?;
-    let mut problems = proof::prove(&case, toolchain).problems.into_iter();
+    let mut case = Case::new(spec, None, draft.case.tree.clone()).map_err(|fault| fault.to_string())?;
+    case.test_files.clone_from(&draft.case.test_files);
+    let mut problems = proof::prove(&case, tools).problems.into_iter();
     problems.find(|problem| !draft.proof.problems.contains(problem)).map_or(Ok(case), Err)
 }

@@ -10,6 +10,7 @@ mod patch;
 mod paths;
 mod scan;
 mod symptom;
+pub mod testing;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -23,7 +24,7 @@ pub use self::draft::Draft;
 use self::draft::header::HeaderCache;
 use self::scan::{Candidate, Scanner, assess};
 use self::symptom::Clarity;
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::history::History;
 use crate::suite::catalog::Catalog;
 
@@ -136,7 +137,9 @@ pub enum Progress {
 pub struct Miner<'a> {
     pub history: &'a History,
     pub catalog: &'a Catalog,
-    pub toolchain: &'a Toolchain,
+    pub tools: &'a Tools,
+    /// Set to make use of the tests that came with the fixes.
+    pub recipe: Option<&'a testing::Recipe>,
     pub filters: Filters,
     pub headers: HeaderCache,
     pub on_progress: &'a (dyn Fn(Progress) + Sync),

@@ -1,4 +1,6 @@
-//! Scores by tag, around each model's cutoff, and from run to run.
+//! Scores by test, by tag, around each model's cutoff, and from run to run.
+
+use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
@@ -15,7 +17,7 @@ pub(super) fn section(title: &str, note: &str, table: Markup) -> Markup {
     html! {
         section {
             h2 { (title) }
-            div.scrolls tabindex="0" role="region" aria-label=(title) { table { (table) } }
+            div.scrolls.tall tabindex="0" role="region" aria-label=(title) { table { (table) } }
             @if !note.is_empty() { p.faint { (note) } }
         }
     }
@@ -41,6 +43,50 @@ impl Report<'_> {
             }
         };
         html! { @if !tags.is_empty() { (section("Results by tag", "", table)) } }
+    }
+
+    /// Each test that some model fails, with how many of each model's attempts do.
+    pub(super) fn failed_tests(&self) -> Markup {
+        const MOST: usize = 300;
+        let models: Vec<&Column> = self.models().map(|(_, column, _)| column).collect();
+        let failures = |line: &'_ Line| -> BTreeSet<&String> {
+            models
+                .iter()
+                .flat_map(|column| column.results.rows_of(line.id))
+                .flat_map(|row| row.failed_tests.iter().flatten())
+                .collect()
+        };
+        let tests: Vec<(&Line, &String)> =
+            self.lines.iter().flat_map(|line| failures(line).into_iter().map(move |name| (line, name))).collect();
+        let table = html! {
+            thead { tr { th { "case" } th { "test" } @for column in &models { th.name { (column.name) } } } }
+            tbody {
+                @for (index, (line, name)) in tests.iter().enumerate().take(MOST) {
+                    tr {
+                        th scope="row" { @if index == 0 || tests[index - 1].0.id != line.id { (line.title) } }
+                        td.words { (name) }
+                        @for column in &models {
+                            @let tested: Vec<_> = column.rows(line).iter().filter_map(|row| row.failed_tests.as_ref()).collect();
+                            @let failed = tested.iter().filter(|failed| failed.contains(name)).count();
+                            td.centred.removed[failed > 0] {
+                                @match (failed, tested.len()) {
+                                    (_, 0) => "–",
+                                    (0, _) => "✓",
+                                    (_, 1) => "✗",
+                                    (failed, all) => { "✗ " (failed) " of " (all) }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        };
+        let note = if tests.len() > MOST {
+            format!("The first {MOST} of {}. A cell of the matrix lists all of its own.", tests.len())
+        } else {
+            String::new()
+        };
+        html! { @if self.shows_code && !tests.is_empty() { (section("Tests that some model fails", &note, table)) } }
     }
 
     pub(super) fn by_cutoff(&self) -> Markup {

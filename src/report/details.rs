@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Column, Line, Report};
 use crate::compare::figures::{dollars, duration};
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::grade::{Judge, with_judge};
 use crate::suite::results::Row;
 use crate::syntax::layout;
@@ -44,11 +44,11 @@ fn edit_pane(title: &'static str, judge: &Judge, units: &[String]) -> Option<Pan
 }
 
 impl Report<'_> {
-    pub(super) fn details(&self, toolchain: &Toolchain) -> Result<Vec<String>> {
+    pub(super) fn details(&self, tools: &Tools) -> Result<Vec<String>> {
         let json = |line: &Line| {
             let case = line.listed.filter(|_| self.shows_code).map(|listed| self.catalog.load(listed)).transpose()?;
             let details = match &case {
-                Some(case) => with_judge(case, toolchain, |judge| self.details_of(line, Some(judge))),
+                Some(case) => with_judge(case, tools, |judge| self.details_of(line, Some(judge))),
                 None => self.details_of(line, None),
             };
             // So that no text can end the element that holds it.
@@ -91,6 +91,8 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
     let yes_or_no = |title: &str, holds: Option<bool>| Some(format!("{title}: {}", if holds? { "yes" } else { "no" }));
     let all = [
         row.why.clone().filter(|_| shows_code),
+        row.tests.as_ref().map(|count| format!("Tests passed: {count}")),
+        named("Failed tests", &row.failed_tests),
         yes_or_no("Does what the real fix did", row.fix),
         yes_or_no("Compiles", row.compiles),
         row.concepts.as_ref().map(|count| format!("Concepts: {count}")),

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::compare::Score;
 use crate::compare::figures::counted;
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::suite::answers::Run;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::label::RunName;
@@ -100,12 +100,12 @@ impl<'a> Report<'a> {
         all.filter(|(_, column, _)| !column.results.is_of_a_control())
     }
 
-    pub fn page(&self, toolchain: &Toolchain) -> Result<String> {
+    pub fn page(&self, tools: &Tools) -> Result<String> {
         let policy = format!(
             "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
             BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
         );
-        let details = self.details(toolchain)?;
+        let details = self.details(tools)?;
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -129,6 +129,7 @@ impl<'a> Report<'a> {
                         (self.leaderboard())
                         (self.trade_offs())
                         (self.matrix())
+                        (self.failed_tests())
                         (self.by_tag())
                         (self.by_cutoff())
                         (self.histories())

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::compiler::Toolchain;
+use crate::grade::Tools;
 use crate::grade::{GRADER, Judge, with_judge};
 use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
@@ -13,7 +13,7 @@ use crate::suite::results::{Evidence, Outcome, Results, Row};
 use crate::suite::spec::Spec;
 
 pub struct Grading<'a> {
-    pub toolchain: &'a Toolchain,
+    pub tools: &'a Tools,
     pub overrules: &'a Overrules,
     pub run: &'a Run,
     /// Verdicts on these same answers, to be used again where nothing has changed.
@@ -46,7 +46,7 @@ impl Grading<'_> {
             (self.on_graded)();
             row
         };
-        with_judge(case, self.toolchain, |judge| {
+        with_judge(case, self.tools, |judge| {
             (1..=attempts).into_par_iter().filter_map(|attempt| row(judge, attempt)).collect()
         })
     }

@@ -47,7 +47,7 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope) -> Resu
         journal.append(&entry)?;
         run.push(entry);
     }
-    let results = ledger.grade(&run, None, scope, 0);
+    let results = ledger.grade(&run, None, None, scope, 0);
     results.write(ledger.suite, label)?;
     journal.settle()?;
     Ok(View { results, run })

@@ -1,5 +1,7 @@
 //! One label's share of a `run`: plan, ask, grade.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::asking::work_through;
@@ -9,7 +11,7 @@ use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
 use crate::endpoint::{Client, Exchange, Pace, Reach, Status, Stop};
 use crate::suite::answers::{Entry, Journal, Origin, Reply, Runs, results_are_behind};
-use crate::suite::results::Results;
+use crate::suite::results::{Results, Row};
 
 const HOSTED_JOBS: usize = 4;
 
@@ -116,11 +118,16 @@ impl<'a> Job<'a> {
 
     /// Grades the run, and stores its results unless that would put nothing in the place of something.
     pub fn finish(self, ledger: &Ledger, scope: Scope, repeat: u32) -> Result<View> {
-        let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
+        let Self { who, plan: Plan { mut run, questions, .. }, mut journal, .. } = self;
         if !run.has_answers {
             run.origin = self.origin;
         }
-        let results = ledger.grade(&run, self.stored.as_ref(), scope, repeat);
+        // Tests are slow, so their verdicts on answers that did not change are kept.
+        let asked: HashSet<_> =
+            questions.iter().map(|question| (question.case.id.as_str(), question.attempt)).collect();
+        let is_settled = |row: &Row| row.tests.is_some() && !asked.contains(&(row.case.as_str(), row.attempt));
+        let settled = self.stored.as_ref().map(|stored| stored.only(is_settled));
+        let results = ledger.grade(&run, self.stored.as_ref(), settled.as_ref(), scope, repeat);
         let was_refused = self.stop.is_some_and(|stop| stop.is_bad_setting);
         let is_stored = run.has_answers || !self.guards_results && !was_refused;
         if is_stored {

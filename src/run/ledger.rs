@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::grading::Grading;
-use crate::compiler::Toolchain;
 use crate::grade::GRADER;
+use crate::grade::Tools;
 use crate::suite::answers::{Journal, Run, Runs, results_are_behind};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, State};
@@ -19,7 +19,7 @@ use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean, earlier};
 pub struct Ledger<'a> {
     pub suite: &'a Suite,
     pub catalog: &'a Catalog,
-    pub toolchain: &'a Toolchain,
+    pub tools: &'a Tools,
     pub overrules: Overrules,
     pub on_graded: Box<dyn Fn() + Sync + 'a>,
 }
@@ -58,8 +58,15 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    /// Grades the cases of the scope, giving each `repeat` rows at least.
-    pub(super) fn grade(&self, run: &Run, stored: Option<&Results>, scope: Scope, repeat: u32) -> Results {
+    /// Grades the cases of the scope, giving each `repeat` rows at least. Only `settled` verdicts are taken on trust.
+    pub(super) fn grade(
+        &self,
+        run: &Run,
+        stored: Option<&Results>,
+        settled: Option<&Results>,
+        scope: Scope,
+        repeat: u32,
+    ) -> Results {
         let chosen: BTreeSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
         let (mut kept, mut loaded) = (Vec::new(), Vec::new());
         for id in ids(run, stored).difference(&chosen) {
@@ -77,12 +84,12 @@ impl Ledger<'_> {
             (scope.cases.iter().map(|case| (case, attempts(run, stored, &case.id).max(repeat))))
                 .chain(loaded.iter().map(|case| (case, attempts(run, stored, &case.id))))
                 .collect();
-        kept.extend(self.grading(run, None).rows(&work));
+        kept.extend(self.grading(run, settled).rows(&work));
         results(run, kept)
     }
 
     fn grading<'a>(&'a self, run: &'a Run, stored: Option<&'a Results>) -> Grading<'a> {
-        Grading { toolchain: self.toolchain, overrules: &self.overrules, run, stored, on_graded: &*self.on_graded }
+        Grading { tools: self.tools, overrules: &self.overrules, run, stored, on_graded: &*self.on_graded }
     }
 
     /// Grades a label's latest run again, and replaces its results.
@@ -98,7 +105,7 @@ impl Ledger<'_> {
                 self.suite.answers_path(label).display()
             );
         };
-        let results = self.grade(&run, stored.as_ref(), scope, 0);
+        let results = self.grade(&run, stored.as_ref(), None, scope, 0);
         results.write(self.suite, label)?;
         journal.settle()?;
         Ok(View { results, run })

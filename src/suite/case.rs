@@ -2,17 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
+use std::os::unix::fs::PermissionsExt;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use super::spec::{Check, Code, PLACEHOLDER, Spec};
+use super::spec::{Check, Code, PLACEHOLDER, Spec, Test};
 use super::term::Term;
-use super::{Suite, prompt, read_text, stable_hash};
+use super::{Suite, decode, disk, prompt, read_text, stable_hash};
 
 /// Texts by their path in the mined project.
 pub type Files = BTreeMap<String, String>;
+
+/// A hidden file, byte for byte, since a test may depend on its line ends.
+#[derive(Clone, Debug)]
+pub struct TestFile {
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+}
+
+pub type TestFiles = BTreeMap<String, TestFile>;
+
+impl TestFile {
+    /// Its text, if the answer's code goes into it.
+    pub fn template(&self) -> Option<&str> {
+        str::from_utf8(&self.bytes).ok().filter(|text| text.contains(PLACEHOLDER))
+    }
+}
 
 #[derive(Debug)]
 pub struct Case {
@@ -23,6 +40,7 @@ pub struct Case {
     pub tree: Files,
     /// For each `[[code]]`, its lines in the file, counted from 0.
     pub spans: Vec<Range<usize>>,
+    pub test_files: TestFiles,
     pub prompt: String,
     pub prompt_hash: String,
     fingerprint: OnceLock<String>,
@@ -52,8 +70,22 @@ impl Case {
                 Some(text)
             }
         };
-        let tree = spec.files.as_deref().map(|folder| read_tree(suite, folder)).transpose()?;
-        Self::new(spec, template, tree.unwrap_or_default())
+        let tree = read_folder(suite, spec.files.iter())?.into_iter().map(|(path, file)| (path, decode(&file.bytes)));
+        let test_files = read_folder(suite, spec.test.iter().flat_map(|test| &test.files))?;
+        let has_place =
+            template.is_some() || !spec.code.is_empty() || test_files.values().any(|file| file.template().is_some());
+        if spec.test.is_some() && !has_place {
+            bail!("the tests would never see an answer. Put {PLACEHOLDER} in one of their `files`, or add `[[code]]`.");
+        }
+        let tree = tree.collect();
+        Ok(Self { test_files, ..Self::new(spec, template, tree)? })
+    }
+
+    /// With a test, which then decides in place of the comparison with the real fix.
+    pub fn with_test(&self, test: Test, test_files: TestFiles) -> Result<Self> {
+        let mut spec = Spec { test: Some(test), ..self.spec.clone() };
+        spec.advisory.extend(self.needs(Check::Fix).then_some(Check::Fix));
+        Ok(Self { test_files, ..Self::new(spec, self.template.clone(), self.tree.clone())? })
     }
 
     pub fn new(spec: Spec, template: Option<String>, mut tree: Files) -> Result<Self> {
@@ -81,7 +113,16 @@ impl Case {
         tree.append(&mut made_up);
         let prompt = prompt::render(&spec);
         let prompt_hash = stable_hash([&prompt]);
-        Ok(Self { spec, template, tree, spans, prompt, prompt_hash, fingerprint: OnceLock::new() })
+        Ok(Self {
+            spec,
+            template,
+            tree,
+            spans,
+            test_files: TestFiles::new(),
+            prompt,
+            prompt_hash,
+            fingerprint: OnceLock::new(),
+        })
     }
 
     pub fn into_parts(self) -> (Spec, Files) {
@@ -100,27 +141,37 @@ impl Case {
                 let reference = self.reference.as_ref().filter(|_| self.code.is_empty());
                 parts.push(json!([self.template, self.cflags, self.language().name(), fixes, reference]).to_string());
             }
+            if let Some(test) = &self.test {
+                let hidden =
+                    stable_hash(self.test_files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]));
+                let (reference, commit) =
+                    (self.reference.as_ref().filter(|_| self.code.is_empty()), self.commit().filter(|_| test.tree));
+                parts.push(json!([test.command, test.timeout(), test.junit, commit, hidden, reference]).to_string());
+            }
             let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
             stable_hash([&self.prompt].into_iter().chain(&parts).chain(files))
         })
     }
 }
 
-fn read_tree(suite: &Suite, folder: &str) -> Result<Files> {
-    let root = suite.path(folder);
-    if !root.is_dir() {
-        bail!("`files` names {folder}, which is no folder in the suite. Restore it or correct the path.");
-    }
-    let mut tree = Files::new();
-    for entry in walkdir::WalkDir::new(&root) {
-        let entry = entry?;
-        let hidden = entry.file_name() == ".DS_Store";
-        if entry.file_type().is_file() && !hidden {
-            let path = entry.path().strip_prefix(&root)?.to_string_lossy().into_owned();
-            tree.insert(path, read_text(entry.path())?);
+/// The files of some folders, each laid over those before it.
+fn read_folder<'a>(suite: &Suite, folders: impl Iterator<Item = &'a String>) -> Result<TestFiles> {
+    let mut files = TestFiles::new();
+    for folder in folders {
+        let root = suite.path(folder);
+        if !root.is_dir() {
+            bail!("`files` names {folder}, which is no folder in the suite. Restore it or correct the path.");
+        }
+        for entry in walkdir::WalkDir::new(&root) {
+            let entry = entry?;
+            if entry.file_type().is_file() && entry.file_name() != ".DS_Store" {
+                let path = entry.path().strip_prefix(&root)?.to_string_lossy().into_owned();
+                let is_executable = entry.path().metadata()?.permissions().mode() & 0o100 != 0;
+                files.insert(path, TestFile { bytes: disk::read(entry.path())?, is_executable });
+            }
         }
     }
-    Ok(tree)
+    Ok(files)
 }
 
 /// The lines of `text` that `code.before` quotes; of several places, the nearest to `code.line`.

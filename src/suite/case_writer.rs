@@ -1,27 +1,38 @@
 //! Writes a case as TOML that reads well in an editor.
 
 use std::fmt::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-use super::case::Files;
+use super::case::Case;
 use super::catalog::State;
 use super::spec::{Check, Spec};
 use super::term::Term;
 use super::{FORMAT, Suite, create_new, disk, read_text};
+
 /// Writes the case's files and then the case, so that a case never lacks them.
-pub fn write_draft(suite: &Suite, spec: &Spec, tree: &Files) -> Result<()> {
-    if let Some(folder) = &spec.files {
-        for (path, text) in tree {
-            let file = suite.path(folder).join(path);
-            if !file.exists() {
-                create_new(&file, text)?;
-            }
+pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
+    let tree = case
+        .files
+        .iter()
+        .flat_map(|folder| case.tree.iter().map(move |(path, text)| (folder, path, text.as_bytes(), false)));
+    let test_folder = case.test.iter().filter_map(|test| test.files.first());
+    let tests = test_folder.flat_map(|folder| {
+        case.test_files.iter().map(move |(path, file)| (folder, path, &file.bytes[..], file.is_executable))
+    });
+    for (folder, path, bytes, is_executable) in tree.chain(tests) {
+        let file = suite.path(folder).join(path);
+        if !file.exists() {
+            create_new(&file, bytes)?;
+        }
+        if is_executable {
+            std::fs::set_permissions(&file, PermissionsExt::from_mode(0o755))?;
         }
     }
-    create_new(&State::Draft.folder(suite).join(format!("{}.toml", spec.id)), &to_toml(spec))
+    create_new(&state.folder(suite).join(format!("{}.toml", case.id)), to_toml(case))
 }
 
 /// Makes a check of a case advisory or required, and leaves the rest of its file as it is.
@@ -61,6 +72,15 @@ fn to_toml(spec: &Spec) -> String {
         out.0.push_str("\n[[context]]\n");
         out.text("path", Some(&context.path));
         out.block("text", &context.text);
+    }
+    if let Some(test) = &spec.test {
+        out.0.push_str("\n[test]\n");
+        out.text("command", Some(&test.command));
+        out.text("files", test.files.first());
+        out.bare("timeout", test.timeout);
+        out.text("junit", test.junit.as_ref());
+        out.bare("tree", test.tree.then_some(true));
+        out.text("written_by", test.written_by.as_ref());
     }
     if let Some(source) = &spec.source {
         out.0.push_str("\n[source]\n");

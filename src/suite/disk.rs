@@ -12,8 +12,12 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+    Ok(decode(&read(path)?))
 }
 
 pub fn make_parent(path: &Path) -> Result<&Path> {
@@ -23,9 +27,9 @@ pub fn make_parent(path: &Path) -> Result<&Path> {
 }
 
 /// Writes a file that must not exist yet.
-pub fn create_new(path: &Path, text: &str) -> Result<()> {
+pub fn create_new(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     make_parent(path)?;
-    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    let written = File::create_new(path).and_then(|mut file| file.write_all(contents.as_ref()));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 

@@ -59,6 +59,14 @@ impl Suite {
         self.root.join(inside)
     }
 
+    /// A path in the settings, which may start with `~`.
+    pub fn named_path(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
+            Some((inside, home)) => home.join(inside),
+            None => self.root().join(path),
+        }
+    }
+
     pub fn results_path(&self, label: &Label) -> PathBuf {
         self.path(format!("results/{label}.json"))
     }

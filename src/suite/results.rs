@@ -47,6 +47,10 @@ pub struct Row {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stray_lines: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_tests: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
@@ -106,6 +110,7 @@ pub enum Evidence {
     Rubric,
     Matched,
     Simulated,
+    Tested,
     Overruled,
 }
 

@@ -20,8 +20,29 @@ pub struct Settings {
     pub repo: Option<PathBuf>,
     #[serde(default)]
     pub local_only: bool,
+    /// Folders outside the tree that tests may read.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub read_only: Vec<PathBuf>,
+    #[serde(default)]
+    pub limits: Limits,
     #[serde(default)]
     pub models: BTreeMap<String, ModelEntry>,
+}
+
+/// What one command in the sandbox may use. Sizes are in MiB.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub memory: u64,
+    pub processes: u64,
+    pub disk: u64,
+    pub output: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory: 2048, processes: 256, disk: 1024, output: 16 }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -77,7 +98,8 @@ fn known_fields(table: &str) -> &'static [&'static str] {
             "output_price",
             "cutoff",
         ],
-        _ => &["format", "repo", "local_only", "models"],
+        "limits" => &["memory", "processes", "disk", "output"],
+        _ => &["format", "repo", "local_only", "read_only", "limits", "models"],
     }
 }
 

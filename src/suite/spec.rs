@@ -11,6 +11,18 @@ use crate::syntax::Language;
 
 pub const PLACEHOLDER: &str = "{{MODEL_FIX}}";
 
+const DEFAULT_TEST_TIMEOUT_S: f64 = 60.0;
+const LONGEST_TEST_TIMEOUT_S: f64 = 86_400.0;
+
+/// A text with an answer's code in place of the placeholder.
+pub fn filled(template: &str, code: &str) -> String {
+    // On lines of its own, a directive or a `//` comment in the code works wherever the placeholder stands.
+    let is_on_lines = code.contains(['\n', '#']) || code.contains("//");
+    let on_lines =
+        |text: &str| text.replace(PLACEHOLDER, &if is_on_lines { format!("\n{code}\n") } else { code.to_owned() });
+    template.strip_prefix(PLACEHOLDER).map_or_else(|| on_lines(template), |rest| format!("{code}\n{}", on_lines(rest)))
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(expecting = "a case, with `id` and `question`")]
 pub struct Spec {
@@ -45,7 +57,34 @@ pub struct Spec {
     pub code: Vec<Code>,
     #[serde(default, deserialize_with = "lenient::list")]
     pub context: Vec<Context>,
+    pub test: Option<Test>,
     pub source: Option<Source>,
+}
+
+/// Tests that the model never sees.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Test {
+    /// Run by `sh`.
+    pub command: String,
+    /// Folders that are laid over the case's files, the last on top.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub files: Vec<String>,
+    /// In seconds.
+    pub timeout: Option<f64>,
+    /// A JUnit report that the command writes, or a folder of them.
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub junit: Option<String>,
+    /// Start from the repository's tree before the fix.
+    #[serde(default)]
+    pub tree: bool,
+    /// The model that wrote the test, if one did.
+    pub written_by: Option<String>,
+}
+
+impl Test {
+    pub fn timeout(&self) -> f64 {
+        self.timeout.unwrap_or(DEFAULT_TEST_TIMEOUT_S)
+    }
 }
 
 /// A function, or a window of lines, that the fix touched.
@@ -86,20 +125,16 @@ pub enum Check {
     Claims,
     Compiles,
     Fix,
+    Tests,
 }
 
 impl Check {
-    pub const ALL: [Self; 4] = [Self::Concepts, Self::Claims, Self::Compiles, Self::Fix];
+    pub const ALL: [Self; 5] = [Self::Concepts, Self::Claims, Self::Compiles, Self::Fix, Self::Tests];
 }
 
 impl fmt::Display for Check {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(match self {
-            Self::Concepts => "concepts",
-            Self::Claims => "claims",
-            Self::Compiles => "compiles",
-            Self::Fix => "fix",
-        })
+        out.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -107,6 +142,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
     match table {
         "code" => &["path", "line", "symbol", "before", "after"],
         "context" => &["path", "text"],
+        "test" => &["command", "files", "timeout", "junit", "tree", "written_by"],
         "source" => &["commit", "date", "message", "assisted_by"],
         _ => &[
             "format",
@@ -125,6 +161,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
             "language",
             "code",
             "context",
+            "test",
             "source",
         ],
     }
@@ -154,6 +191,7 @@ impl Spec {
             Check::Claims => !self.must_not_say.is_empty(),
             Check::Compiles => self.snippet.is_some() || self.snippet_file.is_some() || !self.code.is_empty(),
             Check::Fix => !self.code.is_empty(),
+            Check::Tests => self.test.is_some(),
         }
     }
 
@@ -194,7 +232,7 @@ impl Spec {
             return Some(("question", format!("the question of `{id}` is empty. Say what goes wrong.")));
         }
         if !Check::ALL.iter().any(|check| self.has(*check)) {
-            let next = "Add `must_mention`, `must_not_say`, a snippet or `[[code]]`.";
+            let next = "Add `must_mention`, `must_not_say`, a snippet, `[[code]]` or `[test]`.";
             return Some(("id", format!("`{id}` has no check, so no answer could fail it. {next}")));
         }
         if !Check::ALL.iter().any(|check| self.needs(*check)) {
@@ -214,11 +252,32 @@ impl Spec {
             let allowed = "-IFOLDER (inside the case's files), -DNAME, -UNAME and -std=…, each as one string";
             return Some(("cflags", format!("the flag `{flag}` is not allowed. Use only {allowed}.")));
         }
+        if let Some(flaw) = self.test.as_ref().and_then(|test| self.flaw_of(test)) {
+            return Some(flaw);
+        }
         let paths = [("files", &self.files), ("snippet_file", &self.snippet_file)];
         (paths.into_iter().filter_map(|(field, path)| Some((field, path.as_ref()?))))
             .chain(self.code.iter().map(|code| ("path", &code.path)))
+            .chain(self.test.iter().flat_map(|test| test.files.iter().chain(&test.junit)).map(|path| ("test", path)))
             .find(|(_, path)| !stays_inside(path))
             .map(|(field, path)| (field, format!("`{path}` leaves the suite. Use a relative path without `..`.")))
+    }
+
+    fn flaw_of(&self, test: &Test) -> Option<Flaw> {
+        let (field, cause) = match () {
+            () if test.command.trim().is_empty() => ("command", "the test command is empty. Give a shell command."),
+            () if !(0.001..=LONGEST_TEST_TIMEOUT_S).contains(&test.timeout()) => {
+                ("timeout", "the timeout is out of range. Give a number of seconds above 0, up to 86400.")
+            }
+            () if self.reference.is_none() && self.code.is_empty() => {
+                ("test", "a test needs a right answer to be compared with. Add `reference` or `[[code]]`.")
+            }
+            () if test.tree && self.commit().is_none() => {
+                ("tree", "`tree` starts from the commit before the fix. Name the fix as `commit` in `[source]`.")
+            }
+            () => return None,
+        };
+        Some((field, cause.to_owned()))
     }
 }
 

@@ -14,9 +14,13 @@ static SNIPPETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/snippets");
 pub fn install(suite: &Suite, is_known: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     let copy = |folder: &str, file: &include_dir::File| {
         let path = suite.path(Path::new(folder).join(file.path()));
-        if path.exists() { Ok(()) } else { create_new(&path, file.contents_utf8().unwrap_or_default()) }
+        if path.exists() { Ok(()) } else { create_new(&path, file.contents()) }
     };
-    SNIPPETS.files().try_for_each(|file| copy("snippets", file))?;
+    let mut folders = vec![&SNIPPETS];
+    while let Some(folder) = folders.pop() {
+        folder.files().try_for_each(|file| copy("snippets", file))?;
+        folders.extend(folder.dirs());
+    }
     let mut ids = Vec::new();
     for file in CASES.files() {
         let id = file.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();

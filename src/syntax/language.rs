@@ -68,6 +68,15 @@ impl Language {
         self.names()[0]
     }
 
+    pub fn extension(self) -> &'static str {
+        if self == Cpp { "cpp" } else { self.extensions().first().unwrap_or(&"txt") }
+    }
+
+    /// What makes the rest of a line a comment.
+    pub fn comment_mark(self) -> &'static str {
+        if matches!(self, Python | CMake | Make | Shell | Text) { "#" } else { "//" }
+    }
+
     /// The word after a fence's backticks.
     pub fn fence_tag(self) -> &'static str {
         if self == Text { "" } else { self.name() }

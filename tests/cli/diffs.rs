@@ -1,7 +1,5 @@
 //! `diff`, and the table of scores.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use crate::support::samples::{code_case, keyword_case, keyword_suite};
@@ -95,8 +93,7 @@ fn nothing_is_graded_again_while_nothing_changes() {
     let mut folder = code_case("a.c", "", before, after);
     folder.grade("a", &[fenced("c", "int f(int a) { return a + 1; }")]);
     folder.grade("a", &[fenced("c", after)]);
-    folder.write("cc", format!("#!/bin/sh\necho >> {}\nexec cc \"$@\"\n", folder.path("compiles").display()));
-    std::fs::set_permissions(folder.path("cc"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    folder.write_program("cc", &format!("#!/bin/sh\necho >> {}\nexec cc \"$@\"\n", folder.path("compiles").display()));
     let compiler = folder.path("cc");
     folder.set("CC", compiler.to_str().unwrap());
     assert_eq!(folder.json("diff given")[0]["fixed"], json!(["a"]));

@@ -84,7 +84,7 @@ impl Review<'_> {
         };
         id.clone_from(&listed.spec.id);
         let case = catalog.load(listed)?;
-        let proof = prove_and_reveal(&case, &self.context.toolchain);
+        let proof = prove_and_reveal(&case, &self.context.tools);
         Ok((case, proof))
     }
 

@@ -69,7 +69,7 @@ fn go_through(
                     row.case,
                     row.attempt
                 ),
-                body: with_judge(&case_of(at)?, &context.toolchain, |judge| explanation(judge, answer, screen.width())),
+                body: with_judge(&case_of(at)?, &context.tools, |judge| explanation(judge, answer, screen.width())),
             },
         };
         match screen.ask(&page)? {

@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::sync::{Mutex, OnceLock};
 
+pub use self::snippet::fillings;
 use super::finding::Finding;
 use super::fix::{Answered, Comparer};
 use super::reading::Reading;
@@ -16,7 +17,7 @@ use super::subject::{Replacement, Subject, Version};
 use super::{NO_CODE, compiler_language};
 use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes, standard_names};
 use crate::suite::case::Files;
-use crate::suite::spec::{Check, PLACEHOLDER};
+use crate::suite::spec::{Check, filled};
 use crate::syntax::Language;
 
 const SNIPPET: &str = "snippet";
@@ -186,12 +187,7 @@ impl<'a> CompileCheck<'a> {
 
     fn filled(&self, code: &str) -> Files {
         let template = self.subject.case.template.as_deref().unwrap_or_default();
-        // On lines of its own, a directive or a `//` comment in the code works wherever the placeholder stands.
-        let is_on_lines = code.contains(['\n', '#']) || code.contains("//");
-        Files::from([(
-            SNIPPET.to_owned(),
-            template.replace(PLACEHOLDER, &if is_on_lines { format!("\n{code}\n") } else { code.to_owned() }),
-        )])
+        Files::from([(SNIPPET.to_owned(), filled(template, code))])
     }
 
     pub fn baseline(&self, compiler: &Compiler, reach: Reach) -> io::Result<&Baseline> {

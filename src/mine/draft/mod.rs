@@ -15,6 +15,7 @@ use super::message::Message;
 use super::patch::Patch;
 use super::paths::Role;
 use super::symptom::{self, Clarity, Symptom};
+use super::testing::with_own_tests;
 use super::{Miner, Reason};
 use crate::grade::proof::{self, Proof};
 use crate::history::Commit;
@@ -32,6 +33,8 @@ const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes a
 pub struct Draft {
     pub case: Case,
     pub proof: Proof,
+    /// Why the test that came with the fix is not used.
+    pub dropped_test: Option<String>,
     pub(super) clarity: Clarity,
     /// Whose name must stay out of the question.
     pub(super) author: String,
@@ -94,12 +97,16 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
     };
     let case = Case::new(spec, None, tree).and_then(|bare| with_words(bare, &message, kind, &patch, &commit.author));
     let (case, clarity) = case.map_err(|_| Reason::Unsound)?;
-    let proof = proof::prove(&case, miner.toolchain);
-    if proof.is_sound() || is_chosen {
-        Ok(Draft { case, proof, clarity, author: commit.author.clone() })
-    } else {
-        Err(Reason::Unsound)
+    let proof = proof::prove(&case, miner.tools);
+    if !proof.is_sound() && !is_chosen {
+        return Err(Reason::Unsound);
     }
+    let (case, dropped_test) =
+        match miner.recipe.and_then(|it| with_own_tests(&case, commit, miner.history, it, miner.tools)) {
+            Some(Ok(tested)) => (tested, None),
+            other => (case, other.and_then(Result::err)),
+        };
+    Ok(Draft { case, proof, dropped_test, clarity, author: commit.author.clone() })
 }
 
 fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result<Patch> {

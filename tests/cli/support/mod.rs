@@ -7,6 +7,7 @@ pub mod server;
 pub mod terminal;
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -34,6 +35,25 @@ impl Folder {
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
         write(&self.path(relative), contents);
+    }
+
+    pub fn write_program(&self, relative: &str, text: &str) {
+        self.write(relative, text);
+        std::fs::set_permissions(self.path(relative), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
+    /// Puts a folder in here first on PATH.
+    pub fn prefer_programs_in(&mut self, relative: &str) -> &mut Self {
+        self.set("PATH", &format!("{}:{}", self.path(relative).display(), std::env::var("PATH").unwrap()))
+    }
+
+    /// As on a machine that forbids user namespaces.
+    pub fn break_the_sandbox(&mut self) -> &mut Self {
+        self.write_program(
+            "broken/bwrap",
+            "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2; exit 1\n",
+        );
+        self.prefer_programs_in("broken")
     }
 
     #[track_caller]

@@ -93,3 +93,41 @@ pub fn code_case(path: &str, preamble: &str, before: &str, after: &str) -> Folde
     folder.write("cases/a.toml", format!("id = 'a'\nquestion = 'Fix it.'\nfiles = 'snippets/a'\n{code}"));
     folder
 }
+
+/// The case `a`, whose answer is a shell script, `answer.sh`, that `command` may run. `more` goes on in `[test]`.
+pub fn shell_case(reference: &str, command: &str, more: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("snippets/a/answer.sh", "{{MODEL_FIX}}\n");
+    let test = format!("[test]\ncommand = '''{command}'''\nfiles = 'snippets/a'\n{more}");
+    folder.write(
+        "cases/a.toml",
+        format!("id = 'a'\nquestion = 'Write it.'\nlanguage = 'sh'\nreference = '''```sh\n{reference}\n```'''\n{test}"),
+    );
+    folder
+}
+
+/// The rows of these scripts, as answers to that case.
+#[track_caller]
+pub fn grade_scripts<T: AsRef<str>>(folder: &Folder, scripts: &[T]) -> Vec<Value> {
+    folder.grade("a", &scripts.iter().map(|script| super::fenced("sh", script.as_ref())).collect::<Vec<_>>())
+}
+
+pub const TEST_COMMAND: &str = "make -s && ./run";
+
+/// A C project in `project/` whose last commit fixes `sum` and adds a test for that.
+pub fn tested_project(folder: &Folder) -> Repo {
+    let source = "int sum(const int *items, int count)\n{\n    int total = 0;\n    for (int i = 0; i < count - 1; i++)\n        \
+        total += items[i];\n    return total;\n}\n\nint half(int a)\n{\n    return a / 2;\n}\n\n\
+        int first(const int *items)\n{\n    return items[0];\n}\n";
+    let tests = "#include <stdio.h>\nint sum(const int *, int), failed, number;\n\
+        void check(const char *name, int holds) { printf(\"%sok %d - %s\\n\", holds ? \"\" : \"not \", ++number, name); failed |= !holds; }\n\
+        int main(void) {\n    int items[] = {1, 2};\n    check(\"none is 0\", sum(items, 0) == 0);\n    /* more */\n    return failed;\n}\n";
+    let repo = Repo::new(folder, "project");
+    repo.write("Makefile", "run: run.o sum.o\nrun.o: tests/run.c\n\t$(CC) -c tests/run.c\n")
+        .write(".gitignore", "*.o\n");
+    repo.write("sum.c", source).write("tests/run.c", tests).commit("Start");
+    repo.edit("sum.c", "count - 1", "count");
+    repo.edit("tests/run.c", "/* more */", "check(\"counts the last item\", sum(items, 2) == 3);\n    /* more */");
+    repo.commit("Fix a wrong total when the list is not empty");
+    repo
+}

@@ -1,0 +1,124 @@
+//! Lays out a case's files with an answer applied, and runs its test command there.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::outcome::TestRun;
+use super::report::Report;
+use crate::grade::Tools;
+use crate::sandbox::{Scratch, Task};
+use crate::suite::case::{Case, Files};
+use crate::suite::spec::{Test, filled};
+
+const LONGEST_REPORT: u64 = 64 << 20;
+
+/// What an answer puts into the folder.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Edit {
+    /// Whole files, by path.
+    pub files: Files,
+    /// For `{{MODEL_FIX}}`.
+    pub code: String,
+}
+
+/// Why tests cannot run, as a sentence without its full stop.
+pub type Obstacle = String;
+
+pub struct Bench<'a> {
+    pub case: &'a Case,
+    pub test: &'a Test,
+    tools: &'a Tools,
+    unchanged: Edit,
+    /// The repository's tree after a run with the bug. Left-over builds can then only make an answer fail, never pass.
+    built: OnceLock<Result<(Scratch, Arc<TestRun>), Obstacle>>,
+}
+
+fn obstacle(fault: std::io::Error) -> Obstacle {
+    format!("Its tests could not be started ({})", fault.kind())
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(case: &'a Case, test: &'a Test, tools: &'a Tools, unchanged: Edit) -> Self {
+        Self { case, test, tools, unchanged, built: OnceLock::new() }
+    }
+
+    /// With the bug, from the folder that every answer starts from.
+    pub fn run_unchanged(&self) -> Result<Arc<TestRun>, Obstacle> {
+        if self.test.tree { self.built().map(|(_, run)| run.clone()) } else { self.run(&self.unchanged) }
+    }
+
+    pub fn run(&self, edit: &Edit) -> Result<Arc<TestRun>, Obstacle> {
+        let scratch = self.scratch()?;
+        if self.test.tree {
+            scratch.copy_work_from(&self.built()?.0).map_err(obstacle)?;
+        } else {
+            self.case
+                .tree
+                .iter()
+                .try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))
+                .map_err(obstacle)?;
+        }
+        self.run_in(&scratch, edit, !self.test.tree).map_err(obstacle)
+    }
+
+    fn scratch(&self) -> Result<Scratch, Obstacle> {
+        match self.tools.sandbox.trouble() {
+            Some(_) => Err("There is no sandbox here for its tests".into()),
+            None => self.tools.sandbox.scratch().map_err(obstacle),
+        }
+    }
+
+    fn built(&self) -> Result<&(Scratch, Arc<TestRun>), Obstacle> {
+        let build = || {
+            let scratch = self.scratch()?;
+            let (history, commit) = self
+                .tools
+                .tree_before(self.case)
+                .ok_or("Its tests need the repository, and the setting `repo` names none with its commit")?;
+            history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
+            let run = self.run_in(&scratch, &self.unchanged, true).map_err(obstacle)?;
+            Ok((scratch, run))
+        };
+        self.built.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    fn run_in(&self, scratch: &Scratch, edit: &Edit, is_fresh: bool) -> std::io::Result<Arc<TestRun>> {
+        edit.files.iter().try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))?;
+        if let Some(template) = &self.case.template {
+            let extension = self.case.snippet_file.as_ref().and_then(|path| Some(path.rsplit_once('.')?.1));
+            let extension = extension.unwrap_or(self.case.language().extension());
+            scratch.put(&format!("snippet.{extension}"), filled(template, &edit.code).as_bytes(), false)?;
+        }
+        for (path, file) in &self.case.test_files {
+            match file.template() {
+                Some(template) => scratch.put(path, filled(template, &edit.code).as_bytes(), file.is_executable)?,
+                // Written again, it would be built again.
+                None if !is_fresh && !edit.files.contains_key(path) => {}
+                None => scratch.put(path, &file.bytes, file.is_executable)?,
+            }
+        }
+        let reports = || {
+            self.test
+                .junit
+                .iter()
+                .flat_map(|path| scratch.files(path))
+                .filter(|file| Some(file) == self.test.junit.as_ref() || file.ends_with(".xml"))
+        };
+        reports().try_for_each(|stale| scratch.clear(&stale).map(drop))?;
+
+        let task = Task::of_shell(&self.test.command, Duration::from_secs_f64(self.test.timeout()));
+        let finished = self.tools.sandbox.run(scratch, &task)?;
+        // Some runners name a test by its file's whole path.
+        let folder = format!("{}/", self.tools.sandbox.work_folder(scratch).display());
+        let mut report = Report::default();
+        for bytes in reports().filter_map(|file| scratch.read(&file, LONGEST_REPORT)) {
+            report.add_junit(&String::from_utf8_lossy(&bytes).replace(&folder, ""));
+        }
+        for add in [Report::add_junit, Report::add_tap] {
+            if report.0.is_empty() && self.test.junit.is_none() {
+                add(&mut report, &finished.output.replace(&folder, ""));
+            }
+        }
+        Ok(Arc::new(TestRun::new(report, &finished)))
+    }
+}

@@ -1,0 +1,112 @@
+//! Reads the result of each test from TAP or JUnit XML.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// roxmltree recurses, so nesting beyond any runner's is refused before it can exhaust the stack.
+const DEEPEST_XML: usize = 100;
+
+/// What was reported under one name, which several tests may share.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    /// What the first failure said.
+    pub message: String,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Report(pub BTreeMap<String, Tally>);
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
+
+static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\s*(?<not>not )?ok(?: +(?<number>\d+))?(?: +-)?(?: +(?<name>.*?))??\s*(?:\s# *(?<skip>(?i:skip|todo)).*|\s# *time=.*)?$",
+    )
+});
+static PLAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*1\.\.\d+"));
+static DURATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+(?:\(|in )[\d.]+ ?m?s\)?$"));
+
+impl Report {
+    fn add(&mut self, name: String, failure: Option<String>) {
+        let tally = self.0.entry(name).or_default();
+        match failure {
+            None => tally.passed += 1,
+            Some(message) if tally.failed == 0 => (tally.failed, tally.message) = (1, message),
+            Some(_) => tally.failed += 1,
+        }
+    }
+
+    pub fn add_tap(&mut self, text: &str) {
+        let has_plan = PLAN.is_match(text);
+        // Without a plan or a number, "ok" is just a word that some program printed.
+        let result = |line| TAP_LINE.captures(line).filter(|found| has_plan || found.name("number").is_some());
+        let mut lines = text.lines().peekable();
+        while let Some(line) = lines.next() {
+            let Some(found) = result(line) else { continue };
+            let mut said = Vec::new();
+            let is_block = lines.peek().is_some_and(|next| next.trim() == "---");
+            let belongs =
+                |next: &&str| if is_block { next.trim() != "..." } else { next.trim_start().starts_with("# ") };
+            while let Some(next) = lines.next_if(belongs) {
+                said.extend((said.len() < 40).then(|| next.trim().trim_start_matches("# ")));
+            }
+            if found.name("skip").is_none() {
+                let name =
+                    found.name("name").map(|name| DURATION.replace(name.as_str(), "")).filter(|name| !name.is_empty());
+                let number = found.name("number").map_or("", |number| number.as_str());
+                let name = name.map_or_else(|| format!("test {number}").trim_end().to_owned(), Into::into);
+                self.add(name, found.name("not").map(|_| said.join("\n")));
+            }
+        }
+    }
+
+    /// Text around the document, such as a build's, is passed over.
+    pub fn add_junit(&mut self, text: &str) {
+        let Some(start) = text.find("<testsuite") else { return };
+        let end = text.rfind("</testsuite").and_then(|at| Some(at + text[at..].find('>')? + 1));
+        let xml = text.get(start..end.unwrap_or(text.len())).unwrap_or_default();
+        // Runners copy a test's output in as it is, with bytes that XML forbids.
+        let xml = xml.replace(|letter: char| letter < ' ' && !"\t\n\r".contains(letter), " ");
+        let Some(document) =
+            Some(&xml).filter(|xml| is_shallow(xml)).and_then(|xml| roxmltree::Document::parse(xml).ok())
+        else {
+            return;
+        };
+        for test in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+            let child = |names: &[&str]| test.children().find(|child| names.contains(&child.tag_name().name()));
+            let (class, own) =
+                (test.attribute("classname").unwrap_or_default(), test.attribute("name").unwrap_or_default());
+            let name = if class.is_empty() || class == own { own.to_owned() } else { format!("{class}.{own}") };
+            let failure = child(&["failure", "error"]).map(|node| {
+                let said = [node.attribute("message"), node.attribute("type"), node.text()];
+                said.into_iter().flatten().flat_map(str::lines).take(40).collect::<Vec<_>>().join("\n")
+            });
+            let has_run =
+                child(&["skipped"]).is_none() && !matches!(test.attribute("status"), Some("notrun" | "disabled"));
+            if has_run || failure.is_some() {
+                self.add(name, failure);
+            }
+        }
+    }
+}
+
+fn is_shallow(xml: &str) -> bool {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?s)<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>|<(?:[^<>"']|"[^"]*"|'[^']*')*>"#));
+    let step = |tag: &str| match tag.as_bytes() {
+        [_, b'/', ..] => -1,
+        [_, b'!' | b'?', ..] | [.., b'/', _] => 0,
+        _ => 1,
+    };
+    let mut depth = 0;
+    TAG.find_iter(xml).all(|tag| {
+        depth += step(tag.as_str());
+        depth <= DEEPEST_XML as isize
+    })
+}

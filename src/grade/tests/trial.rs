@@ -1,0 +1,59 @@
+//! Decides whether a test that the miner found, or a model wrote, can be trusted with verdicts.
+
+use std::time::Duration;
+
+use super::bench::Edit;
+use super::{Standing, TestCheck, edit_of};
+use crate::grade::subject::{Unit, Version};
+use crate::sandbox::Ending;
+
+impl TestCheck<'_> {
+    /// It must fail with the bug and pass with the real fix, both twice. Returns the longest that a run took.
+    pub fn trial(&self) -> Result<Duration, String> {
+        if let Standing::CannotRun(cause) | Standing::Broken(cause) = self.standing() {
+            let said = self.last_words().pop().map(|line| format!(" (it ends: {})", line.trim()));
+            return Err(format!("{cause}{}", said.unwrap_or_default()));
+        }
+        let (bug, fix) = (self.run(&self.unchanged)?, self.run(&self.reference)?);
+        let (bug_again, fix_again) = (self.bench.run(&self.unchanged)?, self.bench.run(&self.reference)?);
+        if self.fault(&fix_again, &fix).or(self.fault(&fix, &fix_again)).is_some()
+            || self.fault(&bug_again, &fix).is_none()
+        {
+            return Err("Its tests give different results from run to run".into());
+        }
+        // A bug that hangs says nothing of how long the tests take.
+        Ok([bug, fix, fix_again]
+            .iter()
+            .filter(|run| run.ending != Ending::Timeout)
+            .map(|run| run.time)
+            .max()
+            .unwrap_or_default())
+    }
+
+    /// A test that reads the source is fooled by comments, and does not mind code that cannot run.
+    pub fn runs_the_code(&self) -> Result<(), String> {
+        let fix = self.run(&self.reference)?;
+        let passes = |edit: Edit| self.bench.run(&edit).map(|run| self.fault(&run, &fix).is_none());
+        let with = |text: fn(&Unit) -> String| {
+            edit_of(
+                self.subject,
+                &Version { units: self.subject.units.iter().map(text).collect(), ..Version::default() },
+            )
+        };
+        let mut unloadable = self.reference.clone();
+        unloadable.files.values_mut().for_each(|text| text.insert_str(0, ") ] } not code\n"));
+        let is_real = !passes(unloadable)?
+            && passes(with(|unit| format!("{}\n{}", as_comment(unit, &unit.before), unit.after)))?
+            && !passes(with(|unit| format!("{}\n{}", as_comment(unit, &unit.after), unit.before)))?;
+        is_real.then_some(()).ok_or_else(|| "It reads the text of the code instead of running it".into())
+    }
+}
+
+fn as_comment(unit: &Unit, code: &str) -> String {
+    let commented = |line: &str| match unit.language.is_c_family() {
+        // C89 has no other kind.
+        true => format!("/* {} */", line.replace("*/", "* /").replace("/*", "/ *")),
+        false => format!("{} {line}", unit.language.comment_mark()),
+    };
+    code.lines().map(commented).collect::<Vec<_>>().join("\n")
+}

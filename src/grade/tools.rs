@@ -1,0 +1,28 @@
+//! What this machine has for grading. Each part is looked for when first needed.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::compiler::Toolchain;
+use crate::history::{History, Id};
+use crate::sandbox::Sandbox;
+use crate::suite::spec::Spec;
+
+pub struct Tools {
+    pub toolchain: Toolchain,
+    pub sandbox: Sandbox,
+    repo: Option<PathBuf>,
+    history: OnceLock<Option<History>>,
+}
+
+impl Tools {
+    pub fn new(sandbox: Sandbox, repo: Option<PathBuf>) -> Self {
+        Self { toolchain: Toolchain::default(), sandbox, repo, history: OnceLock::new() }
+    }
+
+    /// The repository and its commit before the case's fix, if they are here.
+    pub fn tree_before(&self, case: &Spec) -> Option<(&History, Id)> {
+        let history = self.history.get_or_init(|| History::open(self.repo.as_ref()?).ok()).as_ref()?;
+        Some((history, history.parent_of(case.commit()?)?))
+    }
+}

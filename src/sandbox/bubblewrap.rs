@@ -1,0 +1,59 @@
+//! Linux: a file system, processes and a network of its own.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Scratch, Sight};
+
+/// The same for every answer, so that what a build has cached stays valid.
+pub const WORK: &str = "/sandbox/work";
+const ISOLATION: &str =
+    "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname sandbox --proc /proc --dev /dev";
+/// The watch counts processes only now and then; this holds in between. bash and dash name it differently.
+const WITH_BACKSTOP: &str = r#"ulimit -u 4096 2>/dev/null || ulimit -p 4096 2>/dev/null; exec "$@""#;
+
+pub fn advice(cause: &str) -> &'static str {
+    if cause.contains("not installed") {
+        "Install it (`apt install bubblewrap`, `dnf install bubblewrap`)"
+    } else {
+        "Allow user namespaces (on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, ask for them)"
+    }
+}
+
+pub fn command(sight: &Sight, scratch: &Scratch) -> io::Result<Command> {
+    let on_path = std::env::var_os("PATH").unwrap_or_default();
+    let program = std::env::split_paths(&on_path)
+        .map(|folder| folder.join("bwrap"))
+        .find(|file| file.is_absolute() && file.is_file());
+    let mut command = Command::new(program.ok_or_else(|| io::Error::other("bubblewrap is not installed"))?);
+    command.args(ISOLATION.split(' '));
+
+    let mount = |how: &str, from: Option<&Path>, to: &Path| {
+        let words = [OsString::from(how)].into_iter().chain(from.into_iter().chain([to]).map(Into::into));
+        (to.components().count(), words.collect::<Vec<_>>())
+    };
+    let mut mounts: Vec<_> = sight.visible.iter().map(|path| mount("--ro-bind", Some(path), path)).collect();
+    let is_exposed = |path: &&PathBuf| sight.visible.iter().any(|visible| path.starts_with(visible));
+    let (folders, files): (Vec<_>, Vec<_>) = sight.hidden.iter().filter(is_exposed).partition(|path| path.is_dir());
+    let writable = [
+        (scratch.temporary(), Path::new("/tmp")),
+        (scratch.temporary(), Path::new("/dev/shm")),
+        (scratch.home(), &sight.home),
+        (scratch.work(), Path::new(WORK)),
+    ];
+    let folders: Vec<_> = folders.into_iter().filter(|folder| writable.iter().all(|(_, to)| to != folder)).collect();
+    mounts.extend(folders.iter().map(|folder| mount("--tmpfs", None, folder)));
+    mounts.extend(files.iter().map(|file| mount("--ro-bind", Some(Path::new("/dev/null")), file)));
+    mounts.extend(writable.iter().map(|(from, to)| mount("--bind", Some(from), to)));
+    // A deeper mount lies on top, so a named folder shows inside a hidden one, and the other way round.
+    mounts.sort_by_key(|(depth, _)| *depth);
+    command.args(mounts.into_iter().flat_map(|(_, words)| words));
+    // What is written to these would fill memory, where no limit counts it.
+    for folder in folders.into_iter().map(PathBuf::as_path).chain(["/dev", "/"].map(Path::new)) {
+        command.arg("--remount-ro").arg(folder);
+    }
+    command.args(["--chdir", WORK, "--", "/bin/sh", "-c", WITH_BACKSTOP, "sh"]);
+    Ok(command)
+}

@@ -1,0 +1,146 @@
+//! Runs code that nobody has read: a model's, or a command from someone else's case.
+
+mod bubblewrap;
+mod scratch;
+mod seatbelt;
+mod sight;
+mod watch;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use self::scratch::Scratch;
+use self::scratch::Yard;
+use self::sight::Sight;
+pub use self::watch::{Ending, Finished};
+
+/// What lets a toolchain find its parts. No other variable gets in, so no key does.
+const KEPT_VARIABLES: [&str; 16] = [
+    "CC",
+    "CXX",
+    "SDKROOT",
+    "DEVELOPER_DIR",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "CARGO_HOME",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RBENV_ROOT",
+    "NVM_DIR",
+    "VOLTA_HOME",
+    "JAVA_HOME",
+    "GOROOT",
+    "GOPATH",
+    "GOMODCACHE",
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub memory_mib: u64,
+    pub processes: u64,
+    /// Beyond what the folder held at the start.
+    pub disk_mib: u64,
+    pub output_mib: u64,
+}
+
+#[derive(Clone)]
+pub struct Policy {
+    /// Folders that may be read, beyond the system and its toolchains.
+    pub read_only: Vec<PathBuf>,
+    /// Out of sight even where they lie inside one of those.
+    pub hidden: Vec<PathBuf>,
+    pub limits: Limits,
+    /// The user has waived the sandbox. Only the limits hold.
+    pub is_waived: bool,
+}
+
+/// One command to run in a scratch folder.
+#[derive(Default)]
+pub struct Task {
+    pub command: Vec<OsString>,
+    pub timeout: Duration,
+}
+
+impl Task {
+    pub fn of_shell(line: &str, timeout: Duration) -> Self {
+        Self { command: ["sh", "-c", line].map(OsString::from).into(), timeout }
+    }
+}
+
+pub struct Sandbox {
+    policy: Policy,
+    sight: OnceLock<Sight>,
+    trouble: OnceLock<Option<String>>,
+    yard: OnceLock<io::Result<Yard>>,
+}
+
+impl Sandbox {
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, sight: OnceLock::new(), trouble: OnceLock::new(), yard: OnceLock::new() }
+    }
+
+    /// Why nothing can run here and how to mend that, if so.
+    pub fn trouble(&self) -> Option<&str> {
+        let probe = || {
+            let finished =
+                self.scratch().and_then(|scratch| self.start(&scratch, &Task::of_shell("", Duration::from_secs(30))));
+            let cause = match finished {
+                Ok(Finished { ending: Ending::Status(0), .. }) => return None,
+                Ok(finished) => finished.messages.lines().next().unwrap_or("it failed").to_owned(),
+                Err(fault) => fault.to_string(),
+            };
+            let next = if cfg!(target_os = "macos") { seatbelt::ADVICE } else { bubblewrap::advice(&cause) };
+            Some(format!(
+                "there is no working sandbox ({cause}). {next}, or add --unsandboxed to run the code without one"
+            ))
+        };
+        self.trouble.get_or_init(probe).as_deref()
+    }
+
+    pub fn scratch(&self) -> io::Result<Scratch> {
+        match self.yard.get_or_init(Yard::new) {
+            Ok(yard) => Scratch::new(yard),
+            Err(fault) => Err(io::Error::new(fault.kind(), format!("cannot make a temporary folder: {fault}"))),
+        }
+    }
+
+    /// The work folder as the command sees it.
+    pub fn work_folder(&self, scratch: &Scratch) -> PathBuf {
+        if self.has_own_file_system() { bubblewrap::WORK.into() } else { scratch.work() }
+    }
+
+    fn has_own_file_system(&self) -> bool {
+        !self.policy.is_waived && !cfg!(target_os = "macos")
+    }
+
+    pub fn run(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
+        match self.trouble() {
+            Some(trouble) => Err(io::Error::other(trouble)),
+            None => self.start(scratch, task),
+        }
+    }
+
+    fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
+        let sight = self.sight.get_or_init(|| Sight::new(&self.policy));
+        let mut command = match () {
+            () if self.has_own_file_system() => bubblewrap::command(sight, scratch)?,
+            () if self.policy.is_waived => Command::new("env"),
+            () => seatbelt::command(sight, scratch),
+        };
+        command.args(&task.command).current_dir(scratch.work()).env_clear();
+        command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs([("LANG", "C.UTF-8"), ("TZ", "UTC"), ("NO_COLOR", "1")]).env("PATH", &sight.path);
+        if self.has_own_file_system() {
+            command.env("HOME", &sight.home).env("TMPDIR", Path::new("/tmp"));
+        } else {
+            let homes = [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")];
+            command.envs(homes.map(|(name, usual)| (name, sight.tool_home(name, usual))));
+            command.env("HOME", scratch.home()).env("TMPDIR", scratch.temporary());
+        }
+        watch::run(command, scratch, task, self.policy.limits)
+    }
+}

@@ -1,0 +1,122 @@
+//! Which of this machine's files the code may read: the system, the toolchains on PATH, and what the user names.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Policy;
+
+const SYSTEM: [&str; 11] =
+    ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/System", "/Library", "/Applications"];
+/// Most of /etc stays out: it has password hashes, keys, and the credentials of package managers.
+const SYSTEM_SETTINGS: [&str; 12] = [
+    "alternatives",
+    "ld.so.cache",
+    "passwd",
+    "group",
+    "hosts",
+    "nsswitch.conf",
+    "services",
+    "protocols",
+    "ssl/certs",
+    "ssl/openssl.cnf",
+    "crypto-policies",
+    "java*",
+];
+/// Beside a `bin` or `shims`, one of these shows that the folder above is the toolchain.
+const PARTS: [&str; 5] = ["lib", "libexec", "versions", "installs", "tools"];
+
+#[derive(Clone)]
+pub struct Sight {
+    pub home: PathBuf,
+    pub visible: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    pub path: OsString,
+}
+
+impl Sight {
+    pub fn new(policy: &Policy) -> Self {
+        let home =
+            std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some());
+        let mut sight = Self {
+            home: home.unwrap_or("/home/sandbox".into()),
+            visible: SYSTEM.iter().map(PathBuf::from).filter(|folder| folder.exists()).collect(),
+            hidden: Vec::new(),
+            path: OsString::new(),
+        };
+        let secrets =
+            ["credentials", "credentials.toml"].map(|file| sight.tool_home("CARGO_HOME", ".cargo").join(file));
+        let hidden = policy.hidden.iter().cloned().chain(secrets).chain([std::env::temp_dir()]);
+        sight.hidden = hidden.filter_map(|path| path.canonicalize().ok()).collect();
+        let settings = SYSTEM_SETTINGS.iter().filter_map(|name| glob::glob(&format!("/etc/{name}")).ok());
+        sight.visible.extend(settings.flatten().flatten());
+
+        let is_private = |folder: &Path| {
+            policy
+                .hidden
+                .iter()
+                .flat_map(|it| it.canonicalize())
+                .any(|it| folder.starts_with(&it) && !sight.home.starts_with(&it))
+        };
+        let own_path = std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
+        let on_path =
+            std::env::split_paths(&own_path).filter(|folder| folder.is_absolute()).flat_map(|it| it.canonicalize());
+        let on_path: Vec<PathBuf> =
+            on_path.filter(|folder| !is_private(folder) && !sight.home.starts_with(folder)).collect();
+        on_path.iter().for_each(|folder| sight.add_programs(folder));
+        sight.add(&sight.tool_home("RUSTUP_HOME", ".rustup"));
+        policy.read_only.iter().for_each(|folder| sight.add(folder));
+        let named = policy.read_only.iter().flat_map(|folder| folder.join("bin").canonicalize());
+        sight.path = std::env::join_paths(named.chain(on_path)).unwrap_or(own_path);
+        sight
+    }
+
+    pub fn tool_home(&self, variable: &str, usual: &str) -> PathBuf {
+        std::env::var_os(variable).map_or_else(|| self.home.join(usual), PathBuf::from)
+    }
+
+    /// Whether the nearest listed folder around a path is a visible one.
+    pub fn shows(&self, path: &Path) -> bool {
+        let nearest =
+            |folders: &[PathBuf]| folders.iter().filter(|it| path.starts_with(it)).map(|it| it.as_os_str().len()).max();
+        nearest(&self.visible) > nearest(&self.hidden).max(nearest(std::slice::from_ref(&self.home)))
+    }
+
+    /// Under the name given and under its real one, since scripts and links use either.
+    pub fn add(&mut self, path: &Path) {
+        let Ok(real) = path.canonicalize() else { return };
+        let given =
+            std::path::absolute(path).ok().filter(|given| !given.components().any(|part| part.as_os_str() == ".."));
+        for path in [real.clone()].into_iter().chain(given) {
+            if !self.shows(&path) {
+                self.visible.push(path);
+            }
+        }
+        // A virtual environment only links to its interpreter.
+        let settings = std::fs::read_to_string(real.join("pyvenv.cfg")).unwrap_or_default();
+        let base = settings.lines().find_map(|line| line.strip_prefix("home")?.trim().strip_prefix('='));
+        if let Some(base) =
+            base.map(|base| Path::new(base.trim())).filter(|base| !base.starts_with(&real) && !self.shows(base))
+        {
+            self.add_programs(base);
+        }
+    }
+
+    /// A folder of programs, and the toolchain that it belongs to.
+    pub fn add_programs(&mut self, folder: &Path) {
+        let around = folder.parent().unwrap_or(folder);
+        let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|mark| around.join(mark).exists());
+        // Elsewhere in the home folder, a `bin` beside a `lib` is as likely one of the user's projects.
+        let is_installed = around
+            .strip_prefix(&self.home)
+            .map_or(true, |inside| inside.as_os_str().as_encoded_bytes().starts_with(b"."));
+        let holds_private = self.hidden.iter().chain([&self.home]).any(|private| private.starts_with(around));
+        if around == self.home.join(".local") {
+            self.add(&around.join("lib"));
+        } else if !holds_private
+            && (is_environment || is_installed && PARTS.iter().any(|part| around.join(part).is_dir()))
+        {
+            self.add(around);
+        }
+        self.add(folder);
+    }
+}

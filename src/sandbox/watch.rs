@@ -1,0 +1,162 @@
+//! Runs a command and ends it at the first limit that it passes.
+//! Memory is watched and not capped, since AddressSanitizer and Node reserve far more than they use.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::{Limits, Scratch, Task};
+
+const TICK: Duration = Duration::from_millis(50);
+/// For killed processes to let go of the pipes.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    /// As a shell reports it: 128 and more for a signal.
+    Status(i32),
+    Timeout,
+    /// The name of the limit in the settings.
+    Limit(&'static str),
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub output: String,
+    pub messages: String,
+    pub time: Duration,
+}
+
+/// Standard output and standard error, read as they come.
+struct Streams {
+    pipes: [Option<PipeReader>; 2],
+    bytes: [Vec<u8>; 2],
+    most_bytes: usize,
+}
+
+impl Streams {
+    fn are_closed(&self) -> bool {
+        self.pipes.iter().all(Option::is_none)
+    }
+
+    fn overflow(&self) -> bool {
+        self.bytes.iter().map(Vec::len).sum::<usize>() > self.most_bytes
+    }
+
+    fn read(&mut self, patience: Duration) {
+        let watched = |pipe: &Option<PipeReader>| libc::pollfd {
+            fd: pipe.as_ref().map_or(-1, AsRawFd::as_raw_fd),
+            events: libc::POLLIN,
+            revents: 0,
+        };
+        let mut ready = self.pipes.each_ref().map(watched);
+        // SAFETY: the array outlives the call, and its length is right.
+        unsafe { libc::poll(ready.as_mut_ptr(), 2, patience.as_millis() as i32) };
+        let mut buffer = [0; 1 << 16];
+        for index in (0..2).filter(|index| ready[*index].revents != 0) {
+            match self.pipes[index].as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(1..)) if self.overflow() => {}
+                Some(Ok(count @ 1..)) => self.bytes[index].extend_from_slice(&buffer[..count]),
+                _ => self.pipes[index] = None,
+            }
+        }
+    }
+}
+
+struct Watch<'a> {
+    scratch: &'a Scratch,
+    limits: Limits,
+    size_at_start: u64,
+    system: System,
+    /// The command and all that it has started, when last looked at.
+    family: Vec<Pid>,
+    /// A look takes longer the more there is to see, and should take only a small part of the time.
+    next_looks: [Instant; 2],
+}
+
+impl Watch<'_> {
+    fn passed_limit(&mut self) -> Option<&'static str> {
+        let checks = [Self::crowding, Self::hoarding];
+        checks.iter().enumerate().find_map(|(index, check)| {
+            let start = Some(Instant::now()).filter(|now| *now >= self.next_looks[index])?;
+            let limit = check(self);
+            self.next_looks[index] = start + TICK.max(start.elapsed() * 10);
+            limit
+        })
+    }
+
+    fn crowding(&mut self) -> Option<&'static str> {
+        let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
+        self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+        let all = self.system.processes();
+        self.family.truncate(1);
+        let mut at = 0;
+        while let Some(parent) = self.family.get(at).copied() {
+            self.family.extend(all.values().filter(|it| it.parent() == Some(parent)).map(sysinfo::Process::pid));
+            at += 1;
+        }
+        let memory: u64 = self.family.iter().filter_map(|pid| all.get(pid)).map(sysinfo::Process::memory).sum();
+        (self.family.len() as u64 > self.limits.processes)
+            .then_some("processes")
+            .or((memory >> 20 > self.limits.memory_mib).then_some("memory"))
+    }
+
+    fn hoarding(&mut self) -> Option<&'static str> {
+        (self.scratch.size().saturating_sub(self.size_at_start) >> 20 >= self.limits.disk_mib).then_some("disk")
+    }
+}
+
+pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits) -> io::Result<Finished> {
+    let ((output, output_end), (messages, messages_end)) = (io::pipe()?, io::pipe()?);
+    command.stdin(Stdio::null()).stdout(output_end).stderr(messages_end).process_group(0);
+    let system = System::new().map_err(io::Error::other)?;
+    let (size_at_start, start) = (scratch.size(), Instant::now());
+    let mut child = command.spawn()?;
+    drop(command);
+    let most_bytes = usize::try_from(limits.output_mib.saturating_mul(1 << 20)).unwrap_or(usize::MAX);
+    let mut streams = Streams { pipes: [Some(output), Some(messages)], bytes: Default::default(), most_bytes };
+    let family = vec![Pid::from_u32(child.id())];
+    let mut watch = Watch { scratch, limits, size_at_start, system, family, next_looks: [start + TICK; 2] };
+    let cut_short = loop {
+        streams.read(if streams.are_closed() { Duration::from_millis(1) } else { TICK / 2 });
+        if streams.overflow() || has_exited(&child) {
+            break None;
+        } else if start.elapsed() > task.timeout {
+            break Some(Ending::Timeout);
+        } else if let Some(limit) = watch.passed_limit() {
+            break Some(Ending::Limit(limit));
+        }
+    };
+    let time = start.elapsed();
+    if cut_short.is_some() {
+        // Without bubblewrap, some may have left the group.
+        watch.crowding();
+        watch.family.iter().filter_map(|pid| watch.system.process(*pid)).for_each(|process| _ = process.kill());
+    }
+    // SAFETY: the child has not been reaped, so the group is still the one that it leads.
+    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+    let status = child.wait()?;
+    while !streams.are_closed() && start.elapsed() < time + LAST_WORDS {
+        streams.read(TICK);
+    }
+    let at_the_end = || streams.overflow().then_some("output").or_else(|| watch.hoarding()).map(Ending::Limit);
+    let ending = cut_short
+        .or_else(at_the_end)
+        .unwrap_or(Ending::Status(status.code().unwrap_or(128 + status.signal().unwrap_or(0))));
+    let [output, messages] = streams.bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(Finished { ending, output, messages, time })
+}
+
+/// It leaves the child unreaped, so that its id cannot be given to another process.
+fn has_exited(child: &Child) -> bool {
+    // SAFETY: all zeros is a valid `siginfo_t`, and it outlives the call.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_PID, child.id(), &mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) != 0
+            || info.si_pid() != 0
+    }
+}

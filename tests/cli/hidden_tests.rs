@@ -1,0 +1,93 @@
+//! The `tests` check: what is read from a runner, and what a row says of it.
+
+use serde_json::json;
+
+use crate::support::samples::{grade_scripts, shell_case};
+use crate::support::{Folder, column, fenced};
+
+const TAP: &str = r#". ./answer.sh; echo 1..4
+[ "$(double 1)" = 2 ] && echo 'ok 1 - one' || echo 'not ok 1 - one'
+[ "$(double 2)" = 4 ] && echo 'ok 2 - two' || echo 'not ok 2 - two'
+echo 'not ok 3 - beyond the reference'; echo 'ok 4 - later # SKIP'"#;
+
+#[test]
+fn every_test_that_the_reference_passes_must_be_reported_as_passed() {
+    let folder = shell_case("double() { echo $(($1 * 2)); }", TAP, "timeout = 5");
+    let answers = [
+        ("double() { echo $(($1 + $1)); }", "2/2", ""),
+        ("double() { echo 2; }", "1/2", "wrong value in the test \"two\""),
+        ("exit 0", "0/2", "status 0 before \"one\" was reported"),
+        ("echo 'ok 1 - one'; echo 'ok 2 - two'; double() { :; }", "0/2", "wrong value"),
+        ("kill -SEGV $$", "0/2", "crashed"),
+        ("sleep 30", "0/2", "timed out"),
+    ];
+    let rows = grade_scripts(&folder, &answers.map(|(script, ..)| script));
+    for (row, (_, tests, why)) in rows.iter().zip(answers) {
+        assert_eq!(
+            [&row["tests"], &row["evidence"], &row["outcome"]],
+            [tests, "tested", if why.is_empty() { "pass" } else { "fail" }]
+        );
+        assert!(row["why"].as_str().unwrap_or_default().contains(why), "{row}");
+    }
+    assert_eq!(rows[1]["failed_tests"], json!(["two"]));
+    folder.ok("show given").prints("3/12 (1/6 tasks)");
+    folder.ok("check").prints("do not count: beyond the reference");
+    folder.ok("report");
+    assert!(folder.read("results/report.html").contains("✗ 5 of 6"));
+}
+
+#[test]
+fn nodes_own_runner_is_read_as_tap_and_as_junit() {
+    let tests = "const { test, describe } = require('node:test'), assert = require('assert');\n{{MODEL_FIX}}\n\
+        describe('half', () => { test('even', () => assert.equal(half(4), 2)); test('odd', () => assert.equal(half(3), 1.5)); });";
+    for (flags, junit) in [
+        ("--test-reporter=tap", ""),
+        ("--test-reporter=junit > r.xml", "junit = 'r.xml'"),
+        ("--test-reporter=junit", ""),
+    ] {
+        let folder = Folder::new();
+        folder.write("snippets/a/a.test.js", tests);
+        let test = format!("[test]\ncommand = 'node --test {flags}'\nfiles = 'snippets/a'\n{junit}");
+        folder.write("cases/a.toml", format!("id = 'a'\nquestion = 'Halve.'\nlanguage = 'js'\nreference = '```js const half = n => n / 2;```'\n{test}"));
+        let answers = ["function half(n) { return n * 0.5; }", "const half = n => n >> 1;", "process.exit(0);"];
+        let rows = folder.grade("a", &answers.map(|code| fenced("js", code)));
+        assert_eq!(column(&rows, "outcome"), ["pass", "fail", "fail"], "{flags}");
+        let failed = rows[1]["failed_tests"].to_string();
+        assert!(failed.contains("odd") && !failed.contains("even"), "{flags}: {failed}");
+    }
+}
+
+#[test]
+fn a_bare_exit_status_is_one_test_with_a_warning() {
+    let folder = shell_case("echo ok", "sh answer.sh", "");
+    assert_eq!(column(&grade_scripts(&folder, &["true", "exit 3"]), "tests"), ["1/1", "0/1"]);
+    folder.ok("check").prints("weaker");
+}
+
+#[test]
+fn tests_that_cannot_judge_give_no_verdict() {
+    let broken = shell_case("echo why not >&2; false", "sh answer.sh", "");
+    broken.run("check").exits(1).prints("passes none of its tests").prints("why not");
+    let lacking = shell_case("true", "no-such-runner answer.sh", "");
+    for folder in [broken, lacking] {
+        assert_eq!(grade_scripts(&folder, &["true"])[0]["outcome"], "skipped");
+    }
+}
+
+#[test]
+fn a_test_that_is_set_up_wrongly_is_refused_and_a_changed_one_is_noticed() {
+    let folder = shell_case("true", "sh answer.sh", "");
+    let before = grade_scripts(&folder, &["true"]).remove(0);
+    folder.write("snippets/a/answer.sh", "{{MODEL_FIX}}\n# more\n");
+    assert_ne!(folder.json("grade")[0]["fingerprint"], before["fingerprint"]);
+    folder.write("snippets/a/answer.sh", "true");
+    folder.run("check").exits(2).tells("never see an answer");
+    for (more, cause) in [
+        ("timeout = 0", "timeout"),
+        ("junit = '../r.xml'", "leaves"),
+        ("tree = true", "[source]"),
+        ("timout = 5", "`timeout`"),
+    ] {
+        shell_case("true", "sh answer.sh", more).run("check").exits(2).tells(cause);
+    }
+}

@@ -1,0 +1,96 @@
+//! Tests from a project's history, and tests that a model writes for it.
+
+use serde_json::json;
+
+use crate::support::samples::{TEST_COMMAND, ring_project, tested_project};
+use crate::support::server::{Response, Server};
+use crate::support::{Folder, column, fenced, verdicts};
+
+#[test]
+fn a_fix_that_came_with_a_test_is_judged_by_it() {
+    let mut folder = Folder::new();
+    let repo = tested_project(&folder);
+    repo.edit("sum.c", "return a / 2", "return a / 2 + a % 2").edit("tests/run.c", "/* more */", "check(\"any\", 1);");
+    repo.commit("Fix wrong half of an odd number");
+    repo.edit("sum.c", "return items[0]", "return items ? items[0] : 0").commit("Fix a crash without items");
+    let output = folder.ok(&format!("mine project --test-command '{TEST_COMMAND}'"));
+    output.tells("Judged by a test: 1 draft").tells("do not tell the bug from the real fix");
+    folder.ok("accept --all");
+    let rows = folder.json("run -m control:fix -m control:unchanged");
+    assert_eq!(verdicts(&rows), ["pass", "pass", "pass", "fail", "fail", "fail"]);
+    assert_eq!(
+        column(&rows, "evidence").iter().map(|it| *it == "tested").collect::<Vec<_>>(),
+        [false, false, true].repeat(2)
+    );
+    let id = rows[2]["case"].as_str().unwrap();
+    assert!(!folder.json("list")[2]["prompt"].as_str().unwrap().contains("last item"));
+
+    let answers =
+        ["int total = 0; while (count--) total += items[count]; return total;", "return count ? items[count - 1] : 0;"];
+    let rows = folder
+        .grade(id, &answers.map(|body| fenced("c", &format!("int sum(const int *items, int count)\n{{\n{body}\n}}"))));
+    assert_eq!(
+        (column(&rows, "tests"), &rows[1]["failed_tests"]),
+        (vec!["2/2", "1/2"], &json!(["counts the last item"]))
+    );
+
+    let compared = |folder: &Folder, cause: &str| {
+        let row = folder.json(&format!("grade control_fix --only {id}")).remove(0);
+        assert!(
+            verdicts(std::slice::from_ref(&row)) == ["pass?"] && row["why"].as_str().unwrap().contains(cause),
+            "{row}"
+        );
+    };
+    std::fs::remove_dir_all(&repo.root).unwrap();
+    compared(&folder, "need the repository");
+    if cfg!(target_os = "linux") {
+        compared(folder.break_the_sandbox(), "no sandbox");
+    }
+}
+
+#[test]
+fn an_answer_rebuilds_only_what_it_changes() {
+    let folder = Folder::new();
+    tested_project(&folder);
+    // It fails unless it finds an earlier build, in which the test program's own object is up to date.
+    let command = format!("make -q run.o; was_built=$?; {TEST_COMMAND} > out; [ $was_built = 0 ] && cat out");
+    folder.ok(&format!("mine project --test-command '{command}'")).tells("Judged by a test: 1 draft");
+}
+
+#[test]
+fn a_test_that_only_the_real_fix_could_pass_is_not_used() {
+    let folder = Folder::new();
+    let repo = tested_project(&folder);
+    repo.edit("sum.c", "return a / 2", "puts(\"halving an odd number\");\n    return a / 2");
+    repo.edit("tests/run.c", "/* more */", "expect(\"halving an odd number\");").commit("Fix a silent loss");
+    folder.ok(&format!("mine project --commit HEAD --test-command '{TEST_COMMAND}'")).tells("only the real fix has");
+}
+
+#[test]
+fn a_models_test_is_kept_only_if_it_runs_the_code_and_tells_the_bug_from_the_fix() {
+    let calling = |items: &str| {
+        let body =
+            format!("int items[] = {{{items}}};\nstruct ring ring = {{items, 2, 1}};\nreturn ring_sum(&ring) != 1;");
+        let file = fenced("c", &format!("#include \"../src/ring.c\"\nint main(void) {{\n{body}\n}}"));
+        format!("`tests/sum.c`:\n{file}\n{}", fenced("sh", "cc -Iinclude tests/sum.c -o t && ./t"))
+    };
+    let replies = [
+        (calling("1, 5"), "Judged by a test: 1 draft"),
+        (calling("1, 0"), "do not tell the bug"),
+        (fenced("sh", "grep -q 'i < ring' src/ring.c"), "reads the text"),
+        (fenced("sh", "cc -c -Iinclude src/ring.c && ! grep -q 'i <= ring' src/ring.c"), "reads the text"),
+        ("I cannot.".to_owned(), "no command"),
+    ];
+    for (index, (reply, told)) in replies.into_iter().enumerate() {
+        let (folder, server) = (Folder::new(), Server::new(move |_| Response::answer(&reply)));
+        let (_, [sum, ..]) = ring_project(&folder);
+        let id = folder
+            .ok(&format!("mine project --commit {sum} --assist m --endpoint {} --json", server.url))
+            .tells(told)
+            .rows()[0]["id"]
+            .take();
+        let file = folder.read(&format!("cases/drafts/{}.toml", id.as_str().unwrap()));
+        assert_eq!(file.contains("written_by = \"m\""), index == 0);
+        assert_eq!(folder.json("run --drafts -m control:fix")[0]["evidence"] == "tested", index == 0);
+    }
+}
