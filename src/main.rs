@@ -7,6 +7,7 @@ mod endpoint;
 mod grade;
 mod history;
 mod mine;
+mod recall;
 mod report;
 mod run;
 mod sandbox;

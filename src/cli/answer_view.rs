@@ -4,12 +4,13 @@ use console::{Alignment, Style};
 
 use super::Context;
 use super::terminal::{self, harmless, heading, say, say_styled};
+use crate::grade::recall::{Diff, Mark};
 use crate::grade::rubric::highlights;
 use crate::grade::{Judge, Verdict, with_judge};
 use crate::suite::answers::Entry;
 use crate::suite::case::Case;
 use crate::suite::label::RunName;
-use crate::suite::results::{Outcome, Row};
+use crate::suite::results::{Evidence, Outcome, Row};
 use crate::syntax::layout;
 
 /// Below this, the two edits stand one under the other.
@@ -27,6 +28,7 @@ pub enum Tone {
     Unsure,
     Faint,
     Found,
+    Extra,
 }
 
 impl Tone {
@@ -38,6 +40,7 @@ impl Tone {
             Self::Bad => Style::new().red(),
             Self::Unsure => Style::new().yellow(),
             Self::Faint => Style::new().dim(),
+            Self::Extra => Style::new().cyan(),
             Self::Found => Style::new().cyan().underlined(),
         }
     }
@@ -50,11 +53,7 @@ pub fn lines(tone: Tone, text: &str) -> Vec<Line> {
 pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Option<&Case>, entry: Option<&Entry>) {
     let doubt = if row.doubtful { ", doubtful" } else { "" };
     heading(format!("{} #{} in {name}: {} ({}{doubt})", row.case, row.attempt, row.outcome, row.evidence));
-    if !why.is_empty()
-        && (row.outcome != Outcome::Fail
-            || case.is_none()
-            || row.evidence == crate::suite::results::Evidence::Overruled)
-    {
+    if !why.is_empty() && (row.outcome != Outcome::Fail || case.is_none() || row.evidence == Evidence::Overruled) {
         say(why);
     }
     let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else {
@@ -75,7 +74,17 @@ pub fn explanation(judge: &Judge, answer: &str, width: usize) -> Vec<Line> {
     let mut all = vec![Line::new()];
     all.extend(checks(case, &verdict));
     all.extend([lines(Tone::Title, "\nQuestion"), lines(Tone::Plain, case.question.trim())].concat());
-    if case.code.is_empty() {
+    if let Some(Diff(marked)) = judge.recalled_by(answer) {
+        let tone = |mark| match mark {
+            Mark::Matched => Tone::Good,
+            Mark::Missing => Tone::Unsure,
+            Mark::Hallucinated => Tone::Bad,
+            Mark::Bonus => Tone::Extra,
+            Mark::Lead => Tone::Faint,
+        };
+        all.extend(lines(Tone::Title, &format!("\nLines ({})", Diff::LEGEND)));
+        all.extend(marked.iter().flat_map(|(mark, text)| lines(tone(*mark), &format!("{} {text}", mark.sign()))));
+    } else if case.code.is_empty() {
         all.extend(
             case.reference.iter().flat_map(|reference| {
                 [lines(Tone::Title, "\nReference"), lines(Tone::Plain, reference.trim())].concat()

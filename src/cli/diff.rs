@@ -17,7 +17,7 @@ use crate::suite::answers::{Origin, Run};
 use crate::suite::catalog::Catalog;
 use crate::suite::decode;
 use crate::suite::label::RunName;
-use crate::suite::results::Results;
+use crate::suite::results::{Kind, Results};
 
 #[derive(Args)]
 pub struct Flags {
@@ -51,9 +51,15 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let newer = side(context, &catalog, names[1])?;
     let views = [side(context, &catalog, names[0])?, newer];
     let [old, new] = views.each_ref().map(|view| &view.results);
-    let comparison = Comparison::new(old, new, names);
-    if comparison.pairs.is_empty() {
-        let example = comparison.not_compared.first().map(|(case, reason)| format!(" (`{case}`: {reason})"));
+    let all = Kind::ALL.map(|kind| Comparison::new(old, new, kind, names));
+    let [bugs, recall] = &all;
+    if all.iter().all(|comparison| comparison.pairs.is_empty()) {
+        let example = bugs
+            .not_compared
+            .iter()
+            .chain(&recall.not_compared)
+            .next()
+            .map(|(case, why)| format!(" (`{case}`: {why})"));
         bail!(
             "no case can be compared between {} and {}{}. Run both on the same cases.",
             names[0],
@@ -71,12 +77,11 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         _ => {}
     }
     if context.json {
-        let ids = |pairs: Vec<&Pair>| pairs.iter().map(|pair| pair.case.to_owned()).collect::<Vec<_>>();
-        say_json(&json!({
-            "fixed": ids(comparison.fixed()), "regressed": ids(comparison.regressed()),
-            "not_compared": comparison.not_compared.iter().map(|(case, _)| case).collect::<Vec<_>>(),
-            "p_value": comparison.p_value, "verdict": comparison.verdict,
-        }));
+        let mut object = as_json(bugs);
+        if !recall.pairs.is_empty() || !recall.not_compared.is_empty() {
+            object["recall"] = as_json(recall);
+        }
+        say_json(&object);
     } else {
         let mut differences = differing_settings(old, new);
         let releases = views.each_ref().map(|view| release(&view.run.origin));
@@ -86,9 +91,23 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             differences.push(format!("release: {old} → {new}"));
         }
         let show = if flags.markdown { markdown::print } else { print };
-        show(&Summary::new(&comparison, names, &differences), names);
+        for (index, comparison) in all.iter().filter(|comparison| !comparison.pairs.is_empty()).enumerate() {
+            if index > 0 {
+                say("");
+            }
+            show(&Summary::new(comparison, names, &std::mem::take(&mut differences)), names);
+        }
     }
-    Ok(if flags.fail_on_regression && !comparison.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
+    Ok(if flags.fail_on_regression && !bugs.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
+}
+
+fn as_json(comparison: &Comparison) -> serde_json::Value {
+    let ids = |pairs: Vec<&Pair>| pairs.iter().map(|pair| pair.case.to_owned()).collect::<Vec<_>>();
+    json!({
+        "fixed": ids(comparison.fixed()), "regressed": ids(comparison.regressed()),
+        "not_compared": comparison.not_compared.iter().map(|(case, _)| case).collect::<Vec<_>>(),
+        "p_value": comparison.p_value, "verdict": comparison.verdict,
+    })
 }
 
 /// What tells two releases of an Ollama model apart.

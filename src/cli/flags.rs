@@ -28,7 +28,7 @@ pub struct Cases {
 
 impl From<Cases> for Selection {
     fn from(Cases { drafts, files, only, tags }: Cases) -> Self {
-        Self { drafts, files, only, tags }
+        Self { drafts, files, only, tags, spares_recall: false }
     }
 }
 

@@ -17,6 +17,7 @@ mod mine;
 mod models;
 mod overrule;
 mod progress;
+mod recall;
 mod report;
 mod review;
 mod run;
@@ -59,6 +60,8 @@ enum Command {
     Init,
     /// Draft cases from the fixes in a git history
     Mine(mine::Flags),
+    /// Write cases that ask for a function's lines from deep in a long file
+    Recall(recall::Flags),
     /// Go through the drafts, or a label's doubtful verdicts, with single keys
     Review(review::Flags),
     /// Make drafts into cases
@@ -120,6 +123,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),
         Command::Mine(flags) => mine::run(&context, flags),
+        Command::Recall(flags) => recall::run(&context, flags),
         Command::Review(flags) => review::run(&context, flags),
         Command::Accept(flags) => curate::accept(&context, flags),
         Command::Reject(which) => curate::reject(&context, which),

@@ -44,7 +44,7 @@ pub struct Pace {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let selection = Selection::from(flags.cases);
+    let selection = Selection { spares_recall: true, ..flags.cases.into() };
     let (catalog, cases) = context.require_cases(&selection)?;
     let contestants = Choice::from(flags.models).contestants(&context.settings)?;
     execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)

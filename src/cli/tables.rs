@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::terminal::{cell, outcome_cell, say, say_json, table};
 use crate::compare::Score;
-use crate::compare::figures::{self, LEADERBOARD};
+use crate::compare::figures;
 use crate::suite::answers::Run;
-use crate::suite::results::{Outcome, Results, Row};
+use crate::suite::results::{Kind, Outcome, Results, Row};
 
 pub fn row_json(label: &str, row: &Row) -> Value {
     let mut object = serde_json::Map::from_iter([("label".to_owned(), label.into())]);
@@ -37,8 +37,24 @@ pub fn why(row: &Row, run: &Run) -> String {
 }
 
 pub fn print_rows(rows: &[&Row], run: &Run) {
+    let of_kind = |kind| rows.iter().copied().filter(|row| row.kind() == kind).collect::<Vec<_>>();
+    for (index, rows) in Kind::ALL.map(of_kind).iter().filter(|rows| !rows.is_empty()).enumerate() {
+        if index > 0 {
+            say("");
+        }
+        print_rows_of_one_kind(rows, run);
+    }
+}
+
+fn print_rows_of_one_kind(rows: &[&Row], run: &Run) {
     type Count = (&'static str, fn(&Row) -> Option<String>);
-    let counts: [Count; _] = [("tests", |row| row.tests.clone()), ("concepts", |row| row.concepts.clone())];
+    let counts: [Count; _] = [
+        ("tests", |row| row.tests.clone()),
+        ("concepts", |row| row.concepts.clone()),
+        ("matched", |row| Some(format!("{}/{}", row.matched?, row.expected?))),
+        ("hallucinated", |row| Some(row.hallucinated?.to_string())),
+        ("bonus", |row| Some(row.bonus?.to_string())),
+    ];
     let counts: Vec<&Count> = counts.iter().filter(|(_, count)| rows.iter().any(|row| count(row).is_some())).collect();
     let has_repeats = rows.iter().any(|row| row.attempt > 1);
     let line = |row: &&Row| {
@@ -70,12 +86,31 @@ fn other_failures(row: &Row) -> String {
 }
 
 pub fn print_scores(runs: &[(String, &Results)]) {
-    let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results.by_case())).collect();
-    let shown: Vec<_> = figures::present(LEADERBOARD, &scores).collect();
+    let has = |results: &Results, kind| results.by_case(kind).next().is_some();
+    let bugs: Vec<_> =
+        runs.iter().filter(|(_, results)| has(results, Kind::Bug) || !has(results, Kind::Recall)).collect();
+    let recall: Vec<_> = runs.iter().filter(|(_, results)| has(results, Kind::Recall)).collect();
+    if !bugs.is_empty() {
+        figures::notes(&print_scores_of(Kind::Bug, "label", &bugs)).for_each(say);
+    }
+    if !recall.is_empty() {
+        if !bugs.is_empty() {
+            say("");
+        }
+        print_scores_of(Kind::Recall, "recall", &recall);
+    }
+}
+
+fn print_scores_of(kind: Kind, title: &str, runs: &[&(String, &Results)]) -> Vec<Score> {
+    let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results.by_case(kind))).collect();
+    let shown: Vec<_> = figures::present(figures::of(kind), &scores).collect();
     let line = |((name, _), score): (&(String, &Results), &Score)| {
         let values = shown.iter().map(|(_, value)| cell(value(score).unwrap_or("-".into())));
         [cell(name)].into_iter().chain(values).collect()
     };
-    table(["label"].into_iter().chain(shown.iter().map(|(title, _)| *title)), runs.iter().zip(&scores).map(line));
-    figures::notes(&scores).for_each(say);
+    table(
+        [title].into_iter().chain(shown.iter().map(|(title, _)| *title)),
+        runs.iter().copied().zip(&scores).map(line),
+    );
+    scores
 }

@@ -1,6 +1,7 @@
 //! Scores in words, the same in a terminal, in Markdown and in the report.
 
 use super::Score;
+use crate::suite::results::{Indent, Kind};
 
 pub const DOUBT_NOTE: &str =
     "\"If doubts flip\" is the score with every doubtful verdict (?) gone one way, then the other.";
@@ -9,9 +10,40 @@ pub const COST_NOTE: &str = "Time and cost per pass include the failed answers. 
 /// A title, and what stands under it for a score.
 pub type Figure = (&'static str, fn(&Score) -> Option<String>);
 
-pub const PASSED: Figure = ("passed", |score| Some(format!("{}/{}", score.passed, score.counted)));
+const PASSED: Figure = ("passed", |score| Some(format!("{}/{}", score.passed, score.counted)));
+const MEDIAN_TIME: Figure = ("median time", |score| score.median_latency_s.map(duration));
+const UNFINISHED: Figure = ("unfinished", |score| {
+    listed(&[(score.truncated, "truncated", ""), (score.errors, "error", "s"), (score.skipped, "skipped", "")])
+});
 
-pub const LEADERBOARD: &[Figure] = &[
+pub fn of(kind: Kind) -> &'static [Figure] {
+    if kind == Kind::Recall { RECALL } else { LEADERBOARD }
+}
+
+const RECALL: &[Figure] = &[
+    PASSED,
+    ("matched", |score| Some(format!("{}/{}", score.lines.0, score.lines.1))),
+    ("hallucinated", |score| Some(score.hallucinated.to_string())),
+    ("bonus", |score| Some(score.bonus.to_string())),
+    MEDIAN_TIME,
+    UNFINISHED,
+    ("indentation", |score| {
+        let habits = [
+            (Indent::FirstLineDropped, "drops the first line's indent"),
+            (Indent::Dropped, "drops all indentation"),
+            (Indent::Shifted, "shifts the code left"),
+            (Indent::Changed, "changes the indentation"),
+        ];
+        let worded = |(habit, words): &(Indent, &str)| {
+            let count =
+                Some(score.indents.iter().filter(|indent| *indent == habit).count()).filter(|count| *count > 0)?;
+            Some(format!("{words} in {count} of {}", counted(score.counted, "answer")))
+        };
+        Some(habits.iter().filter_map(worded).collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+    }),
+];
+
+const LEADERBOARD: &[Figure] = &[
     PASSED,
     ("95% range", |score| score.interval.map(|(low, high)| format!("{:.0}–{}", low * 100.0, percent(high)))),
     ("if doubts flip", |score| {
@@ -19,7 +51,7 @@ pub const LEADERBOARD: &[Figure] = &[
         score.has_doubts().then(|| format!("{least}–{most}"))
     }),
     ("tests", |score| Some(format!("{} ({} tasks)", of_some(score.tests)?, of_some(score.tasks)?))),
-    ("median time", |score| score.median_latency_s.map(duration)),
+    MEDIAN_TIME,
     ("tokens/s", |score| score.median_tokens_per_s.map(|speed| format!("{speed:.0}"))),
     ("time per pass", |score| score.per_pass(score.total_s).map(duration)),
     ("cost per pass", |score| score.per_pass(score.total_cost).map(dollars)),
@@ -30,9 +62,7 @@ pub const LEADERBOARD: &[Figure] = &[
             (score.stray_lines, "stray line", "s"),
         ])
     }),
-    ("unfinished", |score| {
-        listed(&[(score.truncated, "truncated", ""), (score.errors, "error", "s"), (score.skipped, "skipped", "")])
-    }),
+    UNFINISHED,
 ];
 
 /// What a diff sets side by side, beyond the leaderboard.

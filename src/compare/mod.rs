@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use self::score::{Score, pass_rate, passes};
 pub use self::summary::Summary;
-use crate::suite::results::{Outcome, Results, Row};
+use crate::suite::results::{Kind, Outcome, Results, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
 
@@ -33,6 +33,7 @@ pub struct Pair<'a> {
 }
 
 pub struct Comparison<'a> {
+    pub kind: Kind,
     pub pairs: Vec<Pair<'a>>,
     /// Each with the reason.
     pub not_compared: Vec<(&'a str, String)>,
@@ -42,8 +43,9 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// `names` are those of the two sides.
-    pub fn new(old: &'a Results, new: &'a Results, names: [&str; 2]) -> Self {
-        let cases: BTreeSet<&str> = old.rows.iter().chain(&new.rows).map(|row| row.case.as_str()).collect();
+    pub fn new(old: &'a Results, new: &'a Results, kind: Kind, names: [&str; 2]) -> Self {
+        let cases: BTreeSet<&str> =
+            old.by_case(kind).chain(new.by_case(kind)).map(|rows| rows[0].case.as_str()).collect();
         let (mut pairs, mut not_compared) = (Vec::new(), Vec::new());
         for case in cases {
             match Pair::new(case, old.rows_of(case), new.rows_of(case), names) {
@@ -52,7 +54,7 @@ impl<'a> Comparison<'a> {
             }
         }
         let (p_value, verdict) = decide(&pairs.iter().map(|pair| pair.change).collect::<Vec<_>>());
-        Self { pairs, not_compared, p_value, verdict }
+        Self { kind, pairs, not_compared, p_value, verdict }
     }
 
     /// Whether the verdict would be another, had the doubtful rows all gone in one side's favour.

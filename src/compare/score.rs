@@ -1,7 +1,7 @@
 //! A run's rows in figures: never a single number.
 
 use super::statistics::wilson;
-use crate::suite::results::{Outcome, Row, Usage, fraction};
+use crate::suite::results::{Indent, Outcome, Row, Usage, fraction};
 
 #[derive(Default)]
 pub struct Score {
@@ -22,6 +22,12 @@ pub struct Score {
     /// Single tests, passed and in all; then the same for the answers that were put to them.
     pub tests: (usize, usize),
     pub tasks: (usize, usize),
+    /// Recalled lines: matched, and expected.
+    pub lines: (usize, usize),
+    pub hallucinated: usize,
+    pub bonus: usize,
+    /// One for each answer that recalled some line.
+    pub indents: Vec<Indent>,
     pub noisy: usize,
     pub bad_claims: usize,
     pub not_compiling: usize,
@@ -51,6 +57,7 @@ impl Score {
         let counted = || all().filter(|row| row.outcome.counts());
         let with = |outcome| all().filter(|row| row.outcome == outcome).count();
         let count = |test: fn(&Row) -> bool| counted().filter(|row| test(row)).count();
+        let sum = |field: fn(&Row) -> Option<usize>| counted().filter_map(field).sum();
         let each = |part: fn(Usage) -> Option<f64>| counted().filter_map(|row| part(row.usage)).collect::<Vec<_>>();
         // A sum with a part missing would pass for a low one.
         let total = |part| Some(each(part)).filter(|parts| !parts.is_empty() && parts.len() == counted().count());
@@ -73,10 +80,14 @@ impl Score {
             concepts: fractions(|row| &row.concepts),
             tests: fractions(|row| &row.tests),
             tasks: (count(|row| row.tests.is_some() && row.outcome == Outcome::Pass), count(|row| row.tests.is_some())),
+            lines: (sum(|row| row.matched), sum(|row| row.expected)),
+            hallucinated: sum(|row| row.hallucinated),
+            bonus: sum(|row| row.bonus),
+            indents: counted().filter_map(|row| row.indent).collect(),
             noisy: count(Row::is_noisy),
             bad_claims: counted().filter_map(|row| row.bad_claims.as_ref()).map(Vec::len).sum(),
             not_compiling: count(Row::does_not_compile),
-            stray_lines: counted().filter_map(|row| row.stray_lines).sum(),
+            stray_lines: sum(|row| row.stray_lines),
             median_latency_s: median(each(|usage| usage.latency_s)),
             median_tokens_per_s: median(each(|usage| usage.tokens_per_s)),
             total_s: total(|usage| usage.latency_s).map(|parts| parts.iter().sum()),

@@ -1,9 +1,9 @@
 //! A comparison in words, in the order in which a reader needs them.
 
-use super::figures::{self, DETAILS, LEADERBOARD, counted};
+use super::figures::{self, DETAILS, counted};
 use super::statistics::cases_to_tell;
 use super::{Comparison, Pair, Score, Verdict, passes};
-use crate::suite::results::Row;
+use crate::suite::results::{Kind, Row};
 
 pub struct Summary {
     pub lead: String,
@@ -35,7 +35,9 @@ impl Summary {
         lists.retain(|(_, cases)| !cases.is_empty());
         let pairs = || comparison.pairs.iter();
         let scores = [Score::of(pairs().map(|pair| pair.old)), Score::of(pairs().map(|pair| pair.new))];
-        let figures = (figures::present(LEADERBOARD, &scores).chain(figures::present(DETAILS, &scores)))
+        let is_recall = comparison.kind == Kind::Recall;
+        let figures = (figures::present(figures::of(comparison.kind), &scores))
+            .chain(figures::present(DETAILS, &scores).filter(|_| !is_recall))
             .map(|(title, value)| {
                 let [old, new] = scores.each_ref().map(|score| value(score).unwrap_or("-".into()));
                 [(*title).to_owned(), old, new]
@@ -43,8 +45,11 @@ impl Summary {
             .collect();
         let settings =
             (!differing_settings.is_empty()).then(|| format!("The sides differ in {}.", differing_settings.join("; ")));
-        let notes = settings.into_iter().chain(figures::notes(&scores).map(str::to_owned)).collect();
-        Self { lead: lead(comparison, names), caveats: caveats(comparison), lists, figures, notes }
+        let notes =
+            settings.into_iter().chain(figures::notes(&scores).filter(|_| !is_recall).map(str::to_owned)).collect();
+        let lead =
+            format!("{}{}", if is_recall { "Recall, apart from the bugs. " } else { "" }, lead(comparison, names));
+        Self { lead, caveats: caveats(comparison), lists, figures, notes }
     }
 }
 

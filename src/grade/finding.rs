@@ -21,7 +21,7 @@ pub struct Finding {
 pub fn usual_evidence(check: Check) -> Evidence {
     match check {
         Check::Tests => Evidence::Tested,
-        Check::Fix => Evidence::Matched,
+        Check::Fix | Check::Recall => Evidence::Matched,
         _ => Evidence::Rubric,
     }
 }

@@ -5,6 +5,7 @@ pub mod finding;
 mod fix;
 pub mod proof;
 pub mod reading;
+pub mod recall;
 pub mod rubric;
 mod simulate;
 pub mod subject;
@@ -107,6 +108,12 @@ impl<'a> Judge<'a> {
         self.reader.read(&answer.replace("\r\n", "\n")).version
     }
 
+    /// The line diff of a recall case.
+    pub fn recalled_by(&self, answer: &str) -> Option<recall::Diff> {
+        let case = self.subject.case;
+        Some(recall::judge(case, case.recall.as_ref()?, &answer.replace("\r\n", "\n"), &mut Row::default()).1)
+    }
+
     fn comparer(&self) -> &Comparer<'a> {
         self.comparer.get_or_init(|| Comparer::new(self.subject))
     }
@@ -130,6 +137,7 @@ impl<'a> Judge<'a> {
             let tested = check.judge(&reading, &mut row);
             add_tested(tested, &reading, &mut row, &mut findings);
         }
+        findings.extend(case.recall.as_ref().map(|wanted| recall::judge(case, wanted, &answer, &mut row).0));
         verdict::decide(case, &findings, answer.trim().is_empty(), &mut row);
         if row.outcome == Outcome::Skipped {
             (row.compiles, row.doubtful) = (None, false);

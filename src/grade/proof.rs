@@ -109,7 +109,7 @@ fn try_reference(judge: &Judge, proof: &mut Proof) {
 fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
     let case = judge.subject.case;
     let judges_code = case.needs(Check::Fix) || case.needs(Check::Compiles);
-    let knows_a_fix = case.needs(Check::Fix) || case.needs(Check::Tests);
+    let knows_a_fix = [Check::Fix, Check::Tests, Check::Recall].into_iter().any(|check| case.needs(check));
     let tells_right_from_wrong = knows_a_fix || case.needs(Check::Concepts);
     let keywords = keywords(&case.must_mention);
     let commented = prompt::each_code(case, |code| {

@@ -41,9 +41,11 @@ impl History {
             ),
             _ => anyhow!("cannot open the repository at {shown}: {}. A plain copy may work: `git clone --no-local {shown} copy`.", error.message()),
         })?;
-        let root = repository.workdir().unwrap_or(repository.path()).canonicalize()?;
         let named = path.canonicalize()?;
         let is_in_work_tree = repository.workdir().is_some() && !named.starts_with(repository.path().canonicalize()?);
+        // Without a config file to say that it is bare, libgit2 takes the folder around it for a work tree.
+        let work_tree = repository.workdir().filter(|_| is_in_work_tree || repository.path().ends_with(".git"));
+        let root = work_tree.unwrap_or(repository.path()).canonicalize()?;
         let subfolder = named
             .strip_prefix(&root)
             .ok()

@@ -7,7 +7,7 @@ use regex::RegexSet;
 use super::judge::Shape;
 use super::message::Message;
 use super::patch::Patch;
-use super::paths::Role;
+use crate::syntax::roles::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {

@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("valid")
-}
+use crate::syntax::pattern;
 
 static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(

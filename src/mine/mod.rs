@@ -7,7 +7,6 @@ mod judge;
 mod kind;
 mod message;
 mod patch;
-mod paths;
 mod scan;
 mod symptom;
 pub mod testing;

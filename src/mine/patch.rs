@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::paths::{Role, is_generated, role_of};
 use crate::history::{self, Commit, FileChange, History, Hunk};
 use crate::suite::decode;
 use crate::suite::spec::stays_inside;
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
+use crate::syntax::roles::{Role, is_generated, role_of};
 
 /// A commit that changes more files of code is no single fix, so its files are not read.
 const MOST_FILES: usize = 12;

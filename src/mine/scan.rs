@@ -10,11 +10,12 @@ use regex::Regex;
 
 use super::judge::{Judgement, Shape, judge, shapes};
 use super::kind::Kind;
-use super::message::{Message, pattern};
+use super::message::Message;
 use super::patch::Patch;
 use super::symptom::{self, Clarity};
 use super::{Filters, Reason};
 use crate::history::{Commit, History, Id};
+use crate::syntax::pattern;
 
 const MOST_CHANGED_LINES: usize = 40;
 const MOST_PLACES: usize = 6;

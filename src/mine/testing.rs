@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::paths::{Role, role_of};
 use crate::grade::reading::blocks;
 use crate::grade::{Tools, with_judge};
 use crate::history::{Commit, History};
@@ -12,6 +11,7 @@ use crate::suite::prompt::fenced;
 use crate::suite::spec::{Test, stays_inside};
 use crate::syntax::lexer::{self, Kind};
 use crate::syntax::outline;
+use crate::syntax::roles::{Role, role_of};
 
 /// In the command, it stands for the test files that the fix touched.
 const TESTS: &str = "{tests}";

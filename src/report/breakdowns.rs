@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use super::chart::bar;
 use super::{Column, Line, Report};
 use crate::compare::{Comparison, Score, differing_settings};
+use crate::suite::results::Kind;
 
 fn with_count(score: &Score) -> Markup {
     html! { td { (bar(score)) } td { (score.passed) "/" (score.counted) } }
@@ -25,12 +26,12 @@ pub(super) fn section(title: &str, note: &str, table: Markup) -> Markup {
 
 impl Report<'_> {
     pub(super) fn by_tag(&self) -> Markup {
-        let tags = self.tags();
+        let tags: BTreeSet<&String> = self.lines_of(Kind::Bug).flat_map(Line::tags).collect();
         let table = html! {
             thead { tr { th { "tag" } @for column in &self.ranked { th.name { (column.name) } } } }
             tbody {
                 @for tag in &tags {
-                    @let lines: Vec<&Line> = self.lines.iter().filter(|line| line.tags().contains(tag)).collect();
+                    @let lines: Vec<&Line> = self.lines_of(Kind::Bug).filter(|line| line.tags().contains(tag)).collect();
                     tr {
                         th scope="row" { (tag) }
                         @for score in self.ranked.iter().map(|column| column.score_on(lines.iter().copied())) {
@@ -114,7 +115,7 @@ impl Report<'_> {
 
     pub(super) fn histories(&self) -> Markup {
         let labels = self.all.chunk_by(|a, b| a.name.label == b.name.label);
-        let labels: Vec<&[Column]> = labels.filter(|runs| runs.len() > 1).collect();
+        let labels: Vec<&[Column]> = labels.filter(|runs| runs.len() > 1 && !self.has_only_recall()).collect();
         let table = html! {
             thead { tr { th { "run" } th { "date" } th colspan="2" { "pass rate" } th { "against the run before" } } }
             @for runs in &labels {
@@ -122,7 +123,7 @@ impl Report<'_> {
                     @for (index, column) in runs.iter().enumerate() {
                         tr {
                             th scope="row" { (column.name) } td { (column.run.date()) }
-                            (with_count(&Score::of(column.results.by_case())))
+                            (with_count(&Score::of(column.results.by_case(Kind::Bug))))
                             td.words { @if let Some(before) = runs.get(index + 1) { (self.change(before, column)) } }
                         }
                     }
@@ -133,7 +134,7 @@ impl Report<'_> {
     }
 
     fn change(&self, old: &Column, new: &Column) -> String {
-        let comparison = Comparison::new(&old.results, &new.results, ["", ""]);
+        let comparison = Comparison::new(&old.results, &new.results, Kind::Bug, ["", ""]);
         let (fixed, regressed) = (comparison.fixed().len(), comparison.regressed().len());
         let verdict = format!("{:?}", comparison.verdict).to_lowercase();
         // A system prompt or a model's path may be private.

@@ -1,5 +1,7 @@
 //! Bars and scatter plots. A point is told by its number, not by a colour.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
 
 use crate::compare::Score;
@@ -40,8 +42,12 @@ impl Axis {
 
 /// A pass rate with its interval.
 pub fn bar(score: &Score) -> Markup {
+    dot_on_a_line(score.share.zip(score.interval))
+}
+
+pub fn dot_on_a_line(share_and_range: Option<(f64, (f64, f64))>) -> Markup {
     html! {
-        @if let Some((share, (low, high))) = score.share.zip(score.interval) {
+        @if let Some((share, (low, high))) = share_and_range {
             span.rate {
                 span.track aria-hidden="true" {
                     span.range style=(format!("left:{};right:{}", percent(low), percent(1.0 - high))) {}
@@ -74,8 +80,11 @@ pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
             }
             text x=(x_at(0.5)) y="280" text-anchor="middle" { (across.title) }
             text transform={ "translate(10 " (y_at(0.5)) ") rotate(-90)" } text-anchor="middle" { (up.title) }
+            @for own in points.chunk_by(|a, b| a.place == b.place).filter(|own| own.len() > 1) {
+                polyline.trail points={ @for point in own { (x_at(point.x / across.most)) "," (y_at(point.y / up.most)) " " } } {}
+            }
             @for (x, y, points) in &marks {
-                @let places = points.iter().map(|point| point.place.to_string()).collect::<Vec<_>>().join(",");
+                @let places = points.iter().map(|point| point.place).collect::<BTreeSet<_>>().iter().map(usize::to_string).collect::<Vec<_>>().join(",");
                 @let width = (places.len() as f64 * 6.5 + 7.0).max(2.0 * RADIUS);
                 g.point {
                     title {

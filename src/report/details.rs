@@ -7,8 +7,10 @@ use serde::Serialize;
 use super::{Column, Line, Report};
 use crate::compare::figures::{dollars, duration};
 use crate::grade::Tools;
+use crate::grade::recall::Diff;
 use crate::grade::{Judge, with_judge};
 use crate::suite::results::Row;
+use crate::suite::spec::Recall;
 use crate::syntax::layout;
 
 #[derive(Default, Serialize)]
@@ -65,18 +67,29 @@ impl Report<'_> {
         let case = judge.subject.case;
         let reference = || Some(Pane { title: "The reference", marked: false, text: case.reference.clone()? });
         let real = edit_pane("The real fix", judge, &judge.subject.fixed().units).or_else(reference);
-        Details { prompt: Some(case.prompt.clone()), real, cells }
+        // The page would otherwise hold the file once for each case.
+        let in_short = |recall: &Recall| {
+            format!("[the {} lines of {}]\n\n{}", case.recalled.lines().count(), recall.file, case.question)
+        };
+        Details { prompt: Some(case.recall.as_ref().map_or_else(|| case.prompt.clone(), in_short)), real, cells }
     }
 
     fn attempt(&self, column: &Column, row: &Row, judge: Option<&Judge>) -> Attempt {
         let entry = self.catalog.entry_of(&column.run, row).filter(|_| self.shows_code);
         let answer = entry.and_then(|entry| entry.reply.answer.clone());
-        let edit = judge.zip(answer.as_ref()).filter(|(judge, _)| !judge.subject.units.is_empty());
+        let edit = judge.zip(answer.as_ref()).and_then(|(judge, answer)| match judge.recalled_by(answer) {
+            Some(Diff(lines)) => {
+                let lines: Vec<String> = lines.iter().map(|(mark, text)| format!("{} {text}", mark.sign())).collect();
+                Some(Pane { title: Diff::LEGEND, marked: true, text: lines.join("\n") })
+            }
+            None if judge.subject.units.is_empty() => None,
+            None => edit_pane("The answer's edit", judge, &judge.edit_of(answer).units),
+        });
         let facts = [Some(row.evidence.to_string()), row.usage.latency_s.map(duration), row.usage.cost.map(dollars)];
         Attempt {
             verdict: format!("{} ({})", row.verdict(), facts.into_iter().flatten().collect::<Vec<_>>().join(", ")),
             reasons: reasons(row, self.shows_code),
-            edit: edit.and_then(|(judge, answer)| edit_pane("The answer's edit", judge, &judge.edit_of(answer).units)),
+            edit,
             answer,
         }
     }
@@ -91,6 +104,9 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
     let yes_or_no = |title: &str, holds: Option<bool>| Some(format!("{title}: {}", if holds? { "yes" } else { "no" }));
     let all = [
         row.why.clone().filter(|_| shows_code),
+        row.matched
+            .zip(row.hallucinated)
+            .map(|(matched, invented)| format!("Lines matched: {matched}; hallucinated: {invented}")),
         row.tests.as_ref().map(|count| format!("Tests passed: {count}")),
         named("Failed tests", &row.failed_tests),
         yes_or_no("Does what the real fix did", row.fix),

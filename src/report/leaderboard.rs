@@ -4,25 +4,25 @@ use maud::{Markup, html};
 
 use super::Report;
 use super::chart::{Axis, Point, bar, scatter};
-use crate::compare::figures::{self, LEADERBOARD, percent};
+use crate::compare::figures::{self, percent};
 use crate::compare::{Comparison, Score, Summary};
+use crate::suite::results::Kind;
 
 impl Report<'_> {
-    pub(super) fn leaderboard(&self) -> Markup {
-        let shown: Vec<_> = figures::present(LEADERBOARD, &self.scores).collect();
+    /// A row for each ranked run that has a score of this kind, with a bar for the share that `rate` takes from it.
+    pub(super) fn score_table(&self, kind: Kind, scores: &[Score], title: &str, rate: fn(&Score) -> Markup) -> Markup {
+        let shown: Vec<_> = figures::present(figures::of(kind), scores).collect();
         html! {
-            section #leaderboard {
-                h2 { "Leaderboard" }
-                @if let Some(sentence) = self.first_against_second() { p { (sentence) } }
-                div.scrolls tabindex="0" role="region" aria-label="Leaderboard" {
-                    table {
-                        thead { tr { th { "model" } th { "pass rate" } @for (title, _) in &shown { th { (title) } } } }
-                        tbody {
-                            @for (index, (column, score)) in self.ranked.iter().zip(&self.scores).enumerate() {
-                                @let is_control = column.results.is_of_a_control();
+            div.scrolls tabindex="0" role="region" aria-label=(title) {
+                table {
+                    thead { tr { th { "model" } th { (title) } @for (title, _) in &shown { th { (title) } } } }
+                    tbody {
+                        @for (index, (column, score)) in self.ranked.iter().zip(scores).enumerate() {
+                            @let is_control = column.results.is_of_a_control();
+                            @if column.results.by_case(kind).next().is_some() {
                                 tr.faint[is_control] {
                                     th scope="row" { @if !is_control { span.place { (index + 1) } } (column.name) }
-                                    td { (bar(score)) }
+                                    td { (rate(score)) }
                                     @for (_, value) in &shown {
                                         @let value = value(score).unwrap_or("–".into());
                                         td.words[value.len() > 12] { (value) }
@@ -32,6 +32,16 @@ impl Report<'_> {
                         }
                     }
                 }
+            }
+        }
+    }
+
+    pub(super) fn leaderboard(&self) -> Markup {
+        html! {
+            section #leaderboard {
+                h2 { "Leaderboard" }
+                @if let Some(sentence) = self.first_against_second() { p { (sentence) } }
+                (self.score_table(Kind::Bug, &self.scores, "pass rate", bar))
                 p.faint {
                     "The line through each dot is its 95% range (Wilson). "
                     @for note in figures::notes(&self.scores) { (note) " " }
@@ -46,7 +56,7 @@ impl Report<'_> {
         let (first, second) = (models.next()?, models.next()?);
         let names = [second, first].map(|column| column.name.to_string());
         let names = names.each_ref().map(String::as_str);
-        let comparison = Comparison::new(&second.results, &first.results, names);
+        let comparison = Comparison::new(&second.results, &first.results, Kind::Bug, names);
         (!comparison.pairs.is_empty()).then(|| Summary::new(&comparison, names, &[]).lead)
     }
 

@@ -13,7 +13,7 @@ const ALL_PASS: &str = "every model passes";
 const ALL_FAIL: &str = "every model fails";
 
 impl Report<'_> {
-    pub(super) fn tags(&self) -> BTreeSet<&String> {
+    fn tags(&self) -> BTreeSet<&String> {
         self.lines.iter().flat_map(Line::tags).collect()
     }
 

@@ -5,6 +5,7 @@ mod chart;
 mod details;
 mod leaderboard;
 mod matrix;
+mod recall;
 
 use std::collections::BTreeSet;
 
@@ -19,7 +20,7 @@ use crate::grade::Tools;
 use crate::suite::answers::Run;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::label::RunName;
-use crate::suite::results::{Results, Row};
+use crate::suite::results::{Kind, Results, Row};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -40,6 +41,7 @@ struct Line<'a> {
     /// The id, or a stand-in where that would give code away.
     title: String,
     listed: Option<&'a Listed>,
+    kind: Kind,
 }
 
 impl Line<'_> {
@@ -71,22 +73,30 @@ impl Column {
 
 impl<'a> Report<'a> {
     pub fn new(catalog: &'a Catalog, all: &'a [Column], shows_code: bool) -> Self {
-        let scored = |column: &'a Column| (column, Score::of(column.results.by_case()));
+        let scored = |column: &'a Column| (column, Score::of(column.results.by_case(Kind::Bug)));
         let mut ranked: Vec<_> = all.iter().filter(|column| column.is_ranked).map(scored).collect();
         let rank = |(column, score): &(&Column, Score)| {
             score.share.unwrap_or(-1.0) - if column.results.is_of_a_control() { 3.0 } else { 0.0 }
         };
         ranked.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
         let (ranked, scores): (Vec<&Column>, _) = ranked.into_iter().unzip();
-        let ids: BTreeSet<&str> =
-            ranked.iter().flat_map(|column| &column.results.rows).map(|row| row.case.as_str()).collect();
-        let line = |(index, id): (usize, &'a str)| {
+        let rows = ranked.iter().flat_map(|column| &column.results.rows);
+        let ids: BTreeSet<(Kind, &str)> = rows.map(|row| (row.kind(), row.case.as_str())).collect();
+        let line = |(index, (kind, id)): (usize, (Kind, &'a str))| {
             let listed = catalog.get(id);
-            // A mined id is made of a function's name.
-            let is_harmless = shows_code || listed.is_some_and(|listed| listed.spec.commit().is_none());
-            Line { id, title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) }, listed }
+            // The ids of mined cases and of recall cases are made of functions' names.
+            let is_harmless = shows_code || kind == Kind::Bug && listed.is_some_and(|it| it.spec.commit().is_none());
+            Line { id, title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) }, listed, kind }
         };
         Self { catalog, all, ranked, scores, lines: ids.into_iter().enumerate().map(line).collect(), shows_code }
+    }
+
+    fn lines_of(&self, kind: Kind) -> impl Iterator<Item = &Line<'a>> {
+        self.lines.iter().filter(move |line| line.kind == kind)
+    }
+
+    fn has_only_recall(&self) -> bool {
+        self.lines.first().is_some_and(|line| line.kind == Kind::Recall)
     }
 
     /// The ranked runs that are no controls, each with its place and its score.
@@ -126,8 +136,8 @@ impl<'a> Report<'a> {
                         }
                     }
                     main {
-                        (self.leaderboard())
-                        (self.trade_offs())
+                        @if !self.has_only_recall() { (self.leaderboard()) (self.trade_offs()) }
+                        (self.recall()?)
                         (self.matrix())
                         (self.failed_tests())
                         (self.by_tag())

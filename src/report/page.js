@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const matrix = byId("matrix");
 const dialog = document.querySelector("dialog");
 const rows = [...matrix.tBodies[0].rows];
-const MARKS = { "+": "added", "-": "removed", "⋮": "faint", "@": "faint" };
+const MARKS = { "+": "added", "-": "removed", "!": "invented", "⋮": "faint", "@": "faint" };
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);

@@ -118,6 +118,7 @@ fn unanswered(case: &Spec, fingerprint: &str, reply: Option<&Reply>) -> Row {
         fingerprint: Some(fingerprint.to_owned()),
         outcome,
         evidence,
+        expected: case.recall.as_ref().map(|recall| recall.lines),
         why: Some(why.into()),
         ..Row::default()
     }

@@ -41,6 +41,8 @@ pub struct Case {
     /// For each `[[code]]`, its lines in the file, counted from 0.
     pub spans: Vec<Range<usize>>,
     pub test_files: TestFiles,
+    /// The text of the file of `[recall]`.
+    pub recalled: String,
     pub prompt: String,
     pub prompt_hash: String,
     fingerprint: OnceLock<String>,
@@ -78,7 +80,29 @@ impl Case {
             bail!("the tests would never see an answer. Put {PLACEHOLDER} in one of their `files`, or add `[[code]]`.");
         }
         let tree = tree.collect();
-        Ok(Self { test_files, ..Self::new(spec, template, tree)? })
+        let mut case = Self { test_files, ..Self::new(spec, template, tree)? };
+        case.load_recalled(suite)?;
+        Ok(case)
+    }
+
+    /// The file comes first, so that a server can reuse its cache from one case to the next.
+    fn load_recalled(&mut self, suite: &Suite) -> Result<()> {
+        let Some(recall) = &self.spec.recall else { return Ok(()) };
+        let text = read_text(&suite.path(&recall.file))?;
+        let wanted: Vec<&str> = recall.onward(&text).take(recall.lines).collect();
+        if wanted.len() < recall.lines {
+            bail!(
+                "{} has only {} lines from line {}. Correct `line` or `lines`.",
+                recall.file,
+                wanted.len(),
+                recall.line
+            );
+        }
+        let (tag, name) = (self.language().fence_tag(), recall.file.rsplit('/').next().unwrap_or_default());
+        self.spec.reference.get_or_insert(prompt::fenced(tag, &wanted.join("\n")));
+        self.prompt = format!("{name}\n{}\n\n{}", prompt::fenced(tag, text.trim_end()), self.prompt);
+        (self.prompt_hash, self.recalled) = (stable_hash([&self.prompt]), text);
+        Ok(())
     }
 
     /// With a test, which then decides in place of the comparison with the real fix.
@@ -119,6 +143,7 @@ impl Case {
             tree,
             spans,
             test_files: TestFiles::new(),
+            recalled: String::new(),
             prompt,
             prompt_hash,
             fingerprint: OnceLock::new(),
@@ -148,6 +173,7 @@ impl Case {
                     (self.reference.as_ref().filter(|_| self.code.is_empty()), self.commit().filter(|_| test.tree));
                 parts.push(json!([test.command, test.timeout(), test.junit, commit, hidden, reference]).to_string());
             }
+            parts.extend(self.recall.as_ref().map(|recall| json!([recall.line, recall.lines]).to_string()));
             let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
             stable_hash([&self.prompt].into_iter().chain(&parts).chain(files))
         })

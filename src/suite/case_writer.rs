@@ -32,7 +32,11 @@ pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
             std::fs::set_permissions(&file, PermissionsExt::from_mode(0o755))?;
         }
     }
-    create_new(&state.folder(suite).join(format!("{}.toml", case.id)), to_toml(case))
+    write_spec(suite, case, state)
+}
+
+pub fn write_spec(suite: &Suite, spec: &Spec, state: State) -> Result<()> {
+    create_new(&state.folder(suite).join(format!("{}.toml", spec.id)), to_toml(spec))
 }
 
 /// Makes a check of a case advisory or required, and leaves the rest of its file as it is.
@@ -72,6 +76,13 @@ fn to_toml(spec: &Spec) -> String {
         out.0.push_str("\n[[context]]\n");
         out.text("path", Some(&context.path));
         out.block("text", &context.text);
+    }
+    if let Some(recall) = &spec.recall {
+        out.0.push_str("\n[recall]\n");
+        out.text("file", Some(&recall.file));
+        out.text("symbol", Some(&recall.symbol));
+        out.bare("line", Some(recall.line));
+        out.bare("lines", Some(recall.lines));
     }
     if let Some(test) = &spec.test {
         out.0.push_str("\n[test]\n");

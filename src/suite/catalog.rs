@@ -11,7 +11,7 @@ use super::answers::{Entry, Run};
 use super::case::Case;
 use super::parse::{Place, Record};
 use super::results::{Outcome, Row};
-use super::spec::{Spec, known_fields};
+use super::spec::{RECALL_TAG, Spec, known_fields};
 use super::{Suite, did_you_mean, disk, read_text};
 
 const HOME_MADE_CASES: &str = "my_cases.json";
@@ -57,6 +57,8 @@ pub struct Selection {
     pub files: Vec<PathBuf>,
     pub only: Vec<String>,
     pub tags: Vec<String>,
+    /// Recall cases are large, so they are asked only by name or tag, or where there is nothing else.
+    pub spares_recall: bool,
 }
 
 impl Selection {
@@ -194,13 +196,17 @@ impl Catalog {
         }
         let mut chosen: Vec<&Listed> = self.all().filter(|listed| offered(listed)).collect();
         let tags: Vec<&str> = chosen.iter().flat_map(|listed| &listed.spec.tags).map(String::as_str).collect();
-        if let Some(tag) = selection.tags.iter().find(|tag| !tags.contains(&tag.as_str())) {
+        if let Some(tag) = selection.tags.iter().find(|tag| !chosen.iter().any(|listed| listed.spec.has_tag(tag))) {
             bail!("--tag {tag}: no case has that tag.{} `bugreplay list` shows the tags.", did_you_mean(tag, tags));
         }
         chosen.retain(|Listed { spec, .. }| {
             (selection.only.is_empty() || selection.only.contains(&spec.id))
-                && (selection.tags.is_empty() || selection.tags.iter().any(|tag| spec.tags.contains(tag)))
+                && (selection.tags.is_empty() || selection.tags.iter().any(|tag| spec.has_tag(tag)))
         });
+        let names_recall = !selection.only.is_empty() || selection.tags.iter().any(|tag| tag == RECALL_TAG);
+        if selection.spares_recall && !names_recall && chosen.iter().any(|listed| listed.spec.recall.is_none()) {
+            chosen.retain(|listed| listed.spec.recall.is_none());
+        }
         self.load_all(&chosen)
     }
 

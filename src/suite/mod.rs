@@ -100,6 +100,13 @@ pub fn stable_hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String
     hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// A name as part of an id.
+pub fn slug(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let joined: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(36).collect();
+    if joined.is_empty() { "fix".into() } else { joined.trim_end_matches('-').to_owned() }
+}
+
 /// The name among `known` that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

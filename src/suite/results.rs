@@ -50,11 +50,44 @@ pub struct Row {
     pub tests: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_tests: Option<Vec<String>>,
+    /// Set on every row of a recall case, answered or not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hallucinated: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bonus: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub indent: Option<Indent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
     pub usage: Usage,
+}
+
+/// The two are never scored together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Bug,
+    Recall,
+}
+
+impl Kind {
+    pub const ALL: [Self; 2] = [Self::Bug, Self::Recall];
+}
+
+/// What an answer did to the indentation of the lines that it recalled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Indent {
+    Kept,
+    FirstLineDropped,
+    Dropped,
+    Shifted,
+    Changed,
 }
 
 /// What an answer took.
@@ -66,6 +99,10 @@ pub struct Usage {
 }
 
 impl Row {
+    pub fn kind(&self) -> Kind {
+        if self.expected.is_some() { Kind::Recall } else { Kind::Bug }
+    }
+
     /// Whether the answer does something that a reviewer would have to catch, right or not.
     pub fn is_noisy(&self) -> bool {
         self.bad_claims.as_ref().is_some_and(|claims| !claims.is_empty())
@@ -157,8 +194,9 @@ impl Results {
         rows.binary_search_by_key(&attempt, |row| row.attempt).ok().map(|at| &rows[at])
     }
 
-    pub fn by_case(&self) -> impl Iterator<Item = &[Row]> {
-        self.rows.chunk_by(|a, b| a.case == b.case)
+    /// The rows of each case of one kind.
+    pub fn by_case(&self, kind: Kind) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|a, b| a.case == b.case).filter(move |rows| rows[0].kind() == kind)
     }
 
     pub fn read(file: &Path) -> Result<Self> {

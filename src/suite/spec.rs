@@ -1,5 +1,6 @@
 //! A case as its file states it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Component, Path};
 
@@ -11,6 +12,8 @@ use crate::syntax::Language;
 
 pub const PLACEHOLDER: &str = "{{MODEL_FIX}}";
 
+pub const RECALL_TAG: &str = "recall";
+pub const MOST_RECALLED_LINES: usize = 1000;
 const DEFAULT_TEST_TIMEOUT_S: f64 = 60.0;
 const LONGEST_TEST_TIMEOUT_S: f64 = 86_400.0;
 
@@ -58,7 +61,26 @@ pub struct Spec {
     #[serde(default, deserialize_with = "lenient::list")]
     pub context: Vec<Context>,
     pub test: Option<Test>,
+    pub recall: Option<Recall>,
     pub source: Option<Source>,
+}
+
+/// Lines of a file that the model is shown whole, and must give back.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Recall {
+    pub file: String,
+    pub symbol: String,
+    /// Of the signature, counted from 1.
+    pub line: usize,
+    /// How many, not counting blank ones.
+    pub lines: usize,
+}
+
+impl Recall {
+    /// The lines of the file from the signature on, without the blank ones.
+    pub fn onward<'a>(&self, file: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        file.lines().skip(self.line - 1).filter(|line| !line.trim().is_empty())
+    }
 }
 
 /// Tests that the model never sees.
@@ -126,10 +148,11 @@ pub enum Check {
     Compiles,
     Fix,
     Tests,
+    Recall,
 }
 
 impl Check {
-    pub const ALL: [Self; 5] = [Self::Concepts, Self::Claims, Self::Compiles, Self::Fix, Self::Tests];
+    pub const ALL: [Self; 6] = [Self::Concepts, Self::Claims, Self::Compiles, Self::Fix, Self::Tests, Self::Recall];
 }
 
 impl fmt::Display for Check {
@@ -143,6 +166,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
         "code" => &["path", "line", "symbol", "before", "after"],
         "context" => &["path", "text"],
         "test" => &["command", "files", "timeout", "junit", "tree", "written_by"],
+        "recall" => &["file", "symbol", "line", "lines"],
         "source" => &["commit", "date", "message", "assisted_by"],
         _ => &[
             "format",
@@ -162,6 +186,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
             "code",
             "context",
             "test",
+            "recall",
             "source",
         ],
     }
@@ -178,7 +203,12 @@ impl Spec {
     /// The files of which the prompt shows a part.
     pub fn shown_paths(&self) -> impl Iterator<Item = &str> {
         let paths = self.code.iter().map(|code| &code.path).chain(self.context.iter().map(|context| &context.path));
-        paths.map(String::as_str).collect::<std::collections::BTreeSet<_>>().into_iter()
+        let paths = paths.chain(self.recall.iter().map(|recall| &recall.file));
+        paths.map(String::as_str).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags.iter().any(|own| own == tag) || tag == RECALL_TAG && self.recall.is_some()
     }
 
     pub fn date(&self) -> Option<&str> {
@@ -192,6 +222,7 @@ impl Spec {
             Check::Compiles => self.snippet.is_some() || self.snippet_file.is_some() || !self.code.is_empty(),
             Check::Fix => !self.code.is_empty(),
             Check::Tests => self.test.is_some(),
+            Check::Recall => self.recall.is_some(),
         }
     }
 
@@ -202,7 +233,7 @@ impl Spec {
 
     /// The language of the snippet, or of the case as a whole.
     pub fn language(&self) -> Language {
-        let mut paths = (self.snippet_file.iter())
+        let mut paths = (self.snippet_file.iter().chain(self.recall.iter().map(|recall| &recall.file)))
             .chain(self.code.iter().map(|code| &code.path))
             .chain(self.context.iter().map(|context| &context.path));
         (self.language.as_deref().and_then(Language::from_name))
@@ -255,10 +286,17 @@ impl Spec {
         if let Some(flaw) = self.test.as_ref().and_then(|test| self.flaw_of(test)) {
             return Some(flaw);
         }
+        if self.recall.as_ref().is_some_and(|it| it.line == 0 || !(1..=MOST_RECALLED_LINES).contains(&it.lines)) {
+            return Some((
+                "recall",
+                format!("`line` counts from 1, and `lines` goes from 1 to {MOST_RECALLED_LINES}. Correct them."),
+            ));
+        }
         let paths = [("files", &self.files), ("snippet_file", &self.snippet_file)];
         (paths.into_iter().filter_map(|(field, path)| Some((field, path.as_ref()?))))
             .chain(self.code.iter().map(|code| ("path", &code.path)))
             .chain(self.test.iter().flat_map(|test| test.files.iter().chain(&test.junit)).map(|path| ("test", path)))
+            .chain(self.recall.iter().map(|recall| ("file", &recall.file)))
             .find(|(_, path)| !stays_inside(path))
             .map(|(field, path)| (field, format!("`{path}` leaves the suite. Use a relative path without `..`.")))
     }

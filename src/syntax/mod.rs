@@ -5,6 +5,13 @@ mod language;
 pub mod layout;
 pub mod lexer;
 pub mod outline;
+pub mod roles;
+pub mod secrets;
 pub mod tree;
 
 pub use language::Language;
+
+/// A regular expression that is written in the program, and so is known to be valid.
+pub fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("valid")
+}

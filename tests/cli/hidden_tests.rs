@@ -52,6 +52,7 @@ fn nodes_own_runner_is_read_as_tap_and_as_junit() {
         let answers = ["function half(n) { return n * 0.5; }", "const half = n => n >> 1;", "process.exit(0);"];
         let rows = folder.grade("a", &answers.map(|code| fenced("js", code)));
         assert_eq!(column(&rows, "outcome"), ["pass", "fail", "fail"], "{flags}");
+        assert!(rows[1]["why"].as_str().unwrap().contains("wrong value"), "{}", rows[1]);
         let failed = rows[1]["failed_tests"].to_string();
         assert!(failed.contains("odd") && !failed.contains("even"), "{flags}: {failed}");
     }

@@ -15,6 +15,7 @@ mod home_made;
 mod interruptions;
 mod ollama;
 mod project_tests;
+mod recall;
 mod reports;
 mod reviewing;
 mod runs;

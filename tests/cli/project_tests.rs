@@ -94,3 +94,12 @@ fn a_models_test_is_kept_only_if_it_runs_the_code_and_tells_the_bug_from_the_fix
         assert_eq!(folder.json("run --drafts -m control:fix")[0]["evidence"] == "tested", index == 0);
     }
 }
+
+#[test]
+fn a_git_folder_by_itself_serves_even_without_its_config() {
+    let folder = Folder::new();
+    std::fs::rename(tested_project(&folder).root.join(".git"), folder.path("history")).unwrap();
+    std::fs::remove_file(folder.path("history/config")).unwrap();
+    folder.ok(&format!("-C suite mine history --test-command '{TEST_COMMAND}'"));
+    assert_eq!(folder.json("-C suite run --drafts -m control:fix")[0]["evidence"], "tested");
+}

@@ -131,6 +131,7 @@ fn styled(line: &Line) -> text::Line<'_> {
         Tone::Bad => Style::new().red(),
         Tone::Unsure => Style::new().yellow(),
         Tone::Faint => Style::new().dim(),
+        Tone::Extra => Style::new().cyan(),
         Tone::Found => Style::new().cyan().underlined(),
     };
     line.iter().map(|(tone, text)| Span::styled(text, style(*tone))).collect()

@@ -61,9 +61,16 @@ static BEFORE_OR_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     .expect("valid")
 });
 
+/// The code that an answer marks as such, in JSON or in fences.
+pub fn marked(answer: &str) -> Vec<Block> {
+    let unwrapped =
+        |block: Block| in_json(&block.text).filter(|_| ["", "json"].contains(&&*block.tag)).unwrap_or(vec![block]);
+    in_json(answer).unwrap_or_else(|| fenced(answer)).into_iter().flat_map(unwrapped).collect()
+}
+
 /// `is_known` tells whether a line stands in the case's code.
 pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> Vec<Block> {
-    let mut blocks = in_json(answer).unwrap_or_else(|| fenced(answer));
+    let mut blocks = marked(answer);
     if blocks.is_empty() {
         blocks = if patch::is_patch(answer) {
             vec![Block { text: answer.to_owned(), ..Block::default() }]
@@ -71,14 +78,7 @@ pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -
             unfenced::find(answer, language, is_known)
         };
     }
-    let unwrapped =
-        |block: Block| in_json(&block.text).filter(|_| ["", "json"].contains(&&*block.tag)).unwrap_or(vec![block]);
-    blocks
-        .into_iter()
-        .flat_map(unwrapped)
-        .flat_map(split_before_and_after)
-        .filter(|block| !block.text.trim().is_empty())
-        .collect()
+    blocks.into_iter().flat_map(split_before_and_after).filter(|block| !block.text.trim().is_empty()).collect()
 }
 
 /// A reply in JSON as the text that it stands for, so that escapes hide no word from the rubric.

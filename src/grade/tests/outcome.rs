@@ -19,6 +19,15 @@ static CRASH: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 
+/// An exception of the code's own, as against a failed assertion.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let kinds = "Type|Reference|Syntax|Range|Attribute|Name|Import|Key|Index|Value|Recursion|ZeroDivision";
+    Regex::new(&format!(
+        r"\A(threw|the code does not parse|there is no function|(?:{kinds})Error)\b|(?m)^name: '(?:{kinds})Error'"
+    ))
+    .expect("valid")
+});
+
 pub struct TestRun {
     pub report: Report,
     pub ending: Ending,
@@ -96,6 +105,9 @@ impl TestRun {
             }
             (_, Some((name, tally)), _) if CRASH.is_match(&tally.message) => {
                 format!("It crashed in the test \"{name}\"{more}")
+            }
+            (_, Some((name, tally)), _) if ERROR.is_match(&tally.message) => {
+                format!("It crashed with an error in the test \"{name}\"{more}")
             }
             (_, Some((name, _)), _) => format!("It gives a wrong value in the test \"{name}\"{more}"),
             (_, _, None) if self.succeeded() || !reference.succeeded() => return None,

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::syntax::pattern;
+
 /// roxmltree recurses, so nesting beyond any runner's is refused before it can exhaust the stack.
 const DEEPEST_XML: usize = 100;
 
@@ -19,10 +21,6 @@ pub struct Tally {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Report(pub BTreeMap<String, Tally>);
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("valid")
-}
 
 static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

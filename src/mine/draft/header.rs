@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 
-use super::secrets;
 use crate::history::{History, Id};
 use crate::suite::decode;
 use crate::syntax::outline::{self, Item};
+use crate::syntax::secrets;
 use crate::syntax::{Language, lexer};
 
 /// Bounds the memory that a whole history's headers would take.

@@ -12,12 +12,12 @@ use crate::compiler::includes;
 use crate::history::{Id, without_dots};
 use crate::mine::Miner;
 use crate::mine::patch::Patch;
-use crate::mine::paths::{Role, role_of};
 use crate::suite::case::Files;
 use crate::suite::read_text;
 use crate::suite::spec::{is_allowed_flag, stays_inside};
 use crate::syntax::Language;
 use crate::syntax::conditionals::{conditions_at, groups};
+use crate::syntax::roles::{Role, role_of};
 
 const MOST_HEADERS: usize = 400;
 /// Folders whose headers stand in for the system's on other platforms.

@@ -7,23 +7,23 @@ mod entries;
 pub mod header;
 mod includes;
 pub mod question;
-mod secrets;
 
 use super::judge::shapes;
 use super::kind::Kind;
 use super::message::Message;
 use super::patch::Patch;
-use super::paths::Role;
 use super::symptom::{self, Clarity, Symptom};
 use super::testing::with_own_tests;
 use super::{Miner, Reason};
 use crate::grade::proof::{self, Proof};
 use crate::history::Commit;
 use crate::suite::case::{Case, Files};
+use crate::suite::slug;
 use crate::suite::spec::{Check, Code, Source, Spec};
 use crate::suite::term::Term;
-use crate::syntax::Language;
 use crate::syntax::outline::bare_name;
+use crate::syntax::roles::Role;
+use crate::syntax::{Language, secrets};
 
 const MOST_ENTRIES: usize = 3;
 const MOST_PROMPT_LINES: usize = 260;
@@ -148,11 +148,8 @@ fn instructions(code: &[Code]) -> &'static str {
 
 fn free_id(miner: &Miner, code: &Code, commit: &str) -> String {
     let file = code.path.rsplit('/').next().unwrap_or_default();
-    let name = code.symbol.as_deref().map_or(file.split('.').next().unwrap_or(file), bare_name).to_lowercase();
-    let words: Vec<&str> =
-        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let stem: String = if words.is_empty() { "fix".into() } else { words.join("-").chars().take(36).collect() };
-    let id = |digits: usize| format!("{}-{}", stem.trim_end_matches('-'), &commit[..digits]);
+    let stem = slug(code.symbol.as_deref().map_or(file.split('.').next().unwrap_or(file), bare_name));
+    let id = |digits: usize| format!("{stem}-{}", &commit[..digits]);
     (7..commit.len()).map(id).find(|id| !miner.catalog.is_taken(id)).unwrap_or_else(|| id(commit.len()))
 }
 

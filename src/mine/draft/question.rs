@@ -1,9 +1,9 @@
 //! What a question may say.
 
-use super::secrets;
 use crate::grade::proof;
 use crate::suite::case::Case;
 use crate::syntax::lexer;
+use crate::syntax::secrets;
 
 pub fn about(symptom: &str) -> String {
     format!("This code has a bug. {symptom} Find the cause and fix it.")

@@ -7,7 +7,7 @@ pub use shape::{Shape, shapes, token_balance};
 
 use super::message::Message;
 use super::patch::Patch;
-use super::paths::Role;
+use crate::syntax::roles::Role;
 
 /// The weights are those of a logistic regression; docs/mining.md has the method.
 const PRIOR: f32 = -1.7;

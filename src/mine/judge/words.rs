@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet, RegexSetBuilder};
 
-use crate::mine::message::{Message, pattern};
+use crate::mine::message::Message;
+use crate::syntax::pattern;
 
 /// What it shows, its weight, and its pattern.
 type Sign = (&'static str, f32, &'static str);

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use self::phrases::*;
-use super::message::{Message, pattern};
+use super::message::Message;
+use crate::syntax::pattern;
 
 /// How much a question tells of what goes wrong.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::mine::message::pattern;
+use crate::syntax::pattern;
 
 type Phrase = LazyLock<Regex>;
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::syntax::Language;
+use super::{Language, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -14,10 +14,6 @@ pub enum Role {
     /// Documents, examples, data, and the settings of tools.
     Aside,
     Foreign,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("valid")
 }
 
 static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {

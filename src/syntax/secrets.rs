@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::mine::message::pattern;
-use crate::syntax::{Language, lexer};
+use super::{Language, lexer, pattern};
 
 static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
