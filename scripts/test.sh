@@ -21,6 +21,7 @@ for need in git:git cc:gcc c++:g++ make:make clang:clang shellcheck:shellcheck t
 done
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
 have node || missing+=("$(have apt-get && echo nodejs || echo node)")
+have npm || ! have apt-get || missing+=(npm)
 [[ $(uname) != Linux ]] || have bwrap || missing+=(bubblewrap)
 if ((${#missing[@]} > 0)); then
     if have apt-get; then
@@ -42,10 +43,16 @@ if [[ ! -x $linters/bin/mypy ]]; then
     "$linters/bin/pip" install --quiet ruff==0.14.0 mypy==1.18.2
 fi
 
+agents=$(realpath "${CARGO_TARGET_DIR:-target}")/agents
+if [[ ! -x $agents/node_modules/.bin/opencode ]]; then
+    npm install --prefix "$agents" --no-audit --no-fund --loglevel error opencode-ai@1.19.5
+fi
+
 cargo fmt --check
 "$linters/bin/ruff" check --no-cache --line-length 120 scripts
 "$linters/bin/ruff" format --no-cache --line-length 120 --check scripts
 "$linters/bin/mypy" --strict --cache-dir "$linters/cache" scripts/benchmark
-shellcheck scripts/*.sh .ci/run
+shellcheck scripts/*.sh .ci/run snippets/tests/*/*.sh
 cargo clippy --locked --all-targets -- -D warnings
 cargo test --locked
+PATH=$agents/node_modules/.bin:$PATH cargo test --locked --test cli -- --ignored opencode

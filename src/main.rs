@@ -1,5 +1,6 @@
 //! bugreplay: which model can fix your bugs? `docs/design.md` has the map of the modules.
 
+mod agent;
 mod cli;
 mod compare;
 mod compiler;

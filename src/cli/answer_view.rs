@@ -11,6 +11,7 @@ use crate::suite::answers::Entry;
 use crate::suite::case::Case;
 use crate::suite::label::RunName;
 use crate::suite::results::{Evidence, Outcome, Row};
+use crate::suite::work::{Answer, Conduct};
 use crate::syntax::layout;
 
 /// Below this, the two edits stand one under the other.
@@ -56,25 +57,25 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
     if !why.is_empty() && (row.outcome != Outcome::Fail || case.is_none() || row.evidence == Evidence::Overruled) {
         say(why);
     }
-    let Some(answer) = entry.and_then(|entry| entry.reply.answer.as_deref()) else {
+    let Some(answer) = entry.and_then(|entry| entry.reply.as_answer()) else {
         if row.outcome.counts() {
             say("Its answer is not stored here.");
         }
         return;
     };
-    let Some(case) = case else { return say(format!("\n{answer}\n")) };
+    let Some(case) = case else { return say(format!("\n{}\n", answer.text)) };
     for line in with_judge(case, &context.tools, |judge| explanation(judge, answer, terminal::width())) {
         say_styled(line.into_iter().map(|(tone, text)| (tone.style(), text)));
     }
 }
 
-pub fn explanation(judge: &Judge, answer: &str, width: usize) -> Vec<Line> {
+pub fn explanation(judge: &Judge, answer: Answer, width: usize) -> Vec<Line> {
     let case = judge.subject.case;
     let verdict = judge.grade(answer);
     let mut all = vec![Line::new()];
     all.extend(checks(case, &verdict));
     all.extend([lines(Tone::Title, "\nQuestion"), lines(Tone::Plain, case.question.trim())].concat());
-    if let Some(Diff(marked)) = judge.recalled_by(answer) {
+    if let Some(Diff(marked)) = judge.recalled_by(answer.text) {
         let tone = |mark| match mark {
             Mark::Matched => Tone::Good,
             Mark::Missing => Tone::Unsure,
@@ -97,7 +98,11 @@ pub fn explanation(judge: &Judge, answer: &str, width: usize) -> Vec<Line> {
         all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
     }
     all.extend(lines(Tone::Title, "\nAnswer"));
-    all.extend(highlighted(case, answer.trim_end()));
+    all.extend(highlighted(case, answer.text.trim_end()));
+    if let Some(work) = answer.work {
+        all.extend([lines(Tone::Title, "\nThe agent's work"), lines(Tone::Faint, &conduct(&work.conduct))].concat());
+        all.extend(work.diff.lines().flat_map(signed));
+    }
     all.push(Line::new());
     all
 }
@@ -123,14 +128,32 @@ fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
     all
 }
 
-pub fn edit(before: &str, after: &str) -> Vec<Line> {
-    let tone = |line: &str| match line.chars().next() {
+fn conduct(conduct: &Conduct) -> String {
+    let count = |count: Option<usize>| count.map_or("unknown".into(), |count| count.to_string());
+    let stopped = || format!("stopped by: {}", conduct.stopped_by.as_deref().unwrap_or_default());
+    format!(
+        "Requests: {}; tool calls: {}; permission requests: {}; {}; files changed: {}. --transcript shows the rest.",
+        count(conduct.requests),
+        count(conduct.tool_calls),
+        count(conduct.permission_requests),
+        conduct.exit_status.map_or_else(stopped, |status| format!("exit status: {status}")),
+        conduct.files_changed.len()
+    )
+}
+
+/// A line of a diff.
+fn signed(line: &str) -> Vec<Line> {
+    let tone = match line.chars().next() {
         Some('+') => Tone::Good,
         Some('-') => Tone::Bad,
-        Some('⋮') => Tone::Faint,
-        _ => Tone::Plain,
+        Some(' ') => Tone::Plain,
+        _ => Tone::Faint,
     };
-    let all: Vec<Line> = layout::edit(before, after).iter().flat_map(|line| lines(tone(line), line)).collect();
+    lines(tone, line)
+}
+
+pub fn edit(before: &str, after: &str) -> Vec<Line> {
+    let all: Vec<Line> = layout::edit(before, after).iter().flat_map(|line| signed(line)).collect();
     if all.is_empty() { lines(Tone::Faint, "  (no change)") } else { all }
 }
 

@@ -60,6 +60,13 @@ impl Context {
         Ok(Self { suite, settings, json, tools, is_unsandboxed, program })
     }
 
+    pub fn reloaded(&self) -> Result<Self> {
+        let (suite, settings) = (self.suite.clone(), Settings::read(&self.suite, &mut Vec::new())?);
+        let tools =
+            tools(&suite, &settings, settings.repo.as_ref().map(|repo| suite.named_path(repo)), self.is_unsandboxed);
+        Ok(Self { suite, settings, tools, program: self.program.clone(), ..*self })
+    }
+
     /// For a repository that the settings may not name yet.
     pub fn tools_for(&self, repo: &Path) -> Tools {
         tools(&self.suite, &self.settings, Some(repo.to_owned()), self.is_unsandboxed)

@@ -41,6 +41,17 @@ fn describe_one(context: &Context, job: &Job) {
             "daily_quota": model.and_then(|model| model.quota()).map(|quota| quota.per_day),
         }));
     }
+    if let Some(agent) = job.who.agent() {
+        let relay = model.map_or("with no endpoint".into(), |model| {
+            format!("which may send any file of its folder to {}", model.address.shown())
+        });
+        let network = if agent.has_network { ", and with an open network" } else { "" };
+        return say(format!(
+            "{label}: would give {} to {}, {relay}{network}.",
+            counted(questions.len(), "task"),
+            agent.launch.name()
+        ));
+    }
     let Some(model) = model else { return say(format!("{label}: a control, so nothing would be sent.")) };
     let mut line = format!(
         "{label}: would send {} (about {tokens} tokens) for `{}` to {}",

@@ -48,6 +48,9 @@ pub struct Models {
     /// A base URL, or a preset such as ollama, llamacpp, lmstudio, openrouter or groq [default: EVAL_ENDPOINT]
     #[arg(long, value_name = "URL|PRESET")]
     endpoint: Option<String>,
+    /// Put each model to work in this agent
+    #[arg(long, value_name = "NAME", value_parser = ["opencode", "aider"])]
+    agent: Option<String>,
     /// The name of the files in results/ [default: the name given to -m]
     #[arg(long)]
     label: Option<Label>,
@@ -60,7 +63,7 @@ pub struct Models {
     /// The sampling seed, for servers that take one
     #[arg(long, value_name = "N")]
     seed: Option<i64>,
-    /// Give a try up when none of the reply arrives for this long [default: 180]
+    /// Give a try up when none of the reply arrives for this long; an agent's time for a case [default: 180; 600]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
     /// Further tries after a passing fault
@@ -93,6 +96,7 @@ impl From<Models> for Choice {
     fn from(models: Models) -> Self {
         let flags = ModelEntry {
             endpoint: models.endpoint,
+            agent: models.agent.into_iter().collect(),
             max_tokens: models.max_tokens,
             temperature: models.temperature,
             seed: models.seed,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::terminal::{counted, note, progress_bar, say};
+use super::terminal::{counted, note, progress_bar, say, say_json};
 use super::{Context, Exit, flags, tables};
 use crate::run::{self, Scope};
 use crate::suite::catalog::Selection;
@@ -60,7 +60,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         let rows: Vec<&Row> = view.results.rows.iter().filter(|row| chosen.contains(row.case.as_str())).collect();
         unanswered += rows.iter().filter(|row| row.outcome == Outcome::Error).count();
         if context.json {
-            tables::print_json_rows(label.as_str(), rows, false);
+            rows.iter().for_each(|row| say_json(&tables::row_json(label.as_str(), row)));
         } else if labels.len() == 1 && !rows.is_empty() {
             tables::print_rows(&rows, &view.run);
             say("");

@@ -27,6 +27,7 @@ mod tables;
 mod terminal;
 mod try_out;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -34,6 +35,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::context::Context;
+use crate::agent::bridge;
 
 /// Find out which model can fix your bugs, by replaying the fixes in your git history.
 #[derive(Parser)]
@@ -86,6 +88,11 @@ enum Command {
     Diff(diff::Flags),
     /// Write one HTML page with the scores and every answer
     Report(report::Flags),
+    #[command(name = bridge::COMMAND, hide = true)]
+    Bridge {
+        #[arg(required = true)]
+        agent: Vec<OsString>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,7 +106,12 @@ enum Exit {
 
 pub fn main() -> ExitCode {
     interrupt::install();
-    let exit = dispatch(Arguments::parse()).unwrap_or_else(|fault| {
+    let arguments = Arguments::parse();
+    if let Command::Bridge { agent } = &arguments.command {
+        // As a shell does for a program that cannot be started.
+        return ExitCode::from(bridge::run(agent).inspect_err(|fault| terminal::error(fault)).unwrap_or(127) as u8);
+    }
+    let exit = dispatch(arguments).unwrap_or_else(|fault| {
         terminal::error(format!("{fault:#}"));
         Exit::BadInput
     });
@@ -135,6 +147,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Show(flags) => show::run(&context, flags),
         Command::Overrule(flags) => overrule::run(&context, flags),
         Command::Report(flags) => report::run(&context, flags),
+        Command::Bridge { .. } => unreachable!("it needs no suite, and has run by now"),
         Command::Diff(flags) => diff::run(&context, flags),
     }
 }

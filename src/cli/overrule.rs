@@ -5,14 +5,15 @@ use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 
 use super::show::rows_of;
-use super::terminal::{say, warn};
+use super::terminal::{counted, say, say_json, warn};
 use super::{Context, Exit, tables};
 use crate::run::Scope;
 use crate::suite::answers::Runs;
 use crate::suite::case::Case;
 use crate::suite::catalog::Catalog;
 use crate::suite::label::RunName;
-use crate::suite::overrules::{self, Decision};
+use crate::suite::overrules::{self, Decision, Overrule};
+use crate::suite::work::Answer;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Word {
@@ -27,7 +28,7 @@ pub struct Flags {
     /// The case
     id: String,
     /// Your verdict
-    #[arg(required_unless_present = "clear")]
+    #[arg(required_unless_present_any = ["clear", "corrections"])]
     verdict: Option<Word>,
     /// Which attempt, if there are several
     #[arg(long, value_name = "N")]
@@ -35,6 +36,9 @@ pub struct Flags {
     /// Your reason, kept with the verdict
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// How many things you had to repair in it
+    #[arg(long, value_name = "N", conflicts_with = "clear")]
+    corrections: Option<usize>,
     /// Give the last word back to the grader
     #[arg(long)]
     clear: bool,
@@ -49,7 +53,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let view = ledger.view(&name)?;
     let rows = rows_of(&view, &name, id, flags.attempt)?;
     let [row] = rows[..] else { bail!("`{id}` has {} attempts in `{name}`. Choose one with --attempt.", rows.len()) };
-    let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref());
+    let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.as_answer());
     let answer = answer
         .with_context(|| format!("`{name}` has no answer to `{id}`, so there is nothing to overrule. Run it first."))?;
     let case = catalog.load(catalog.find(id)?)?;
@@ -57,37 +61,38 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         Word::Pass => Decision::Pass,
         Word::Fail => Decision::Fail,
     });
-    decide(context, &catalog, &case, answer, decision, flags.note)?;
+    let earlier = if flags.clear { Overrule::default() } else { ledger.overrules.get(id, answer) };
+    let note = flags.note.or(earlier.note.filter(|_| decision.is_none()));
+    let overrule = Overrule {
+        outcome: decision.or(earlier.outcome),
+        corrections: flags.corrections.or(earlier.corrections),
+        note,
+    };
+    decide(context, &catalog, &case, answer, overrule)?;
 
     let view = context.ledger(&catalog, &ProgressBar::hidden())?.view(&name)?;
     let rows = rows_of(&view, &name, id, Some(row.attempt))?;
     if context.json {
-        tables::print_json_rows(&name.to_string(), rows, false);
+        rows.iter().for_each(|row| say_json(&tables::row_json(&name.to_string(), row)));
     } else {
         rows.iter().for_each(|row| {
-            say(format!("{id} is now `{}` ({}) wherever it has this answer.", row.outcome, row.evidence))
+            let repairs = row.corrections.map_or(String::new(), |count| format!(", {}", counted(count, "correction")));
+            say(format!("{id} is now `{}` ({}{repairs}) wherever it has this answer.", row.outcome, row.evidence))
         });
     }
     Ok(Exit::Done)
 }
 
 /// Records the decision, and brings up to date the results of every label that has this answer.
-pub fn decide(
-    context: &Context,
-    catalog: &Catalog,
-    case: &Case,
-    answer: &str,
-    decision: Option<Decision>,
-    note: Option<String>,
-) -> Result<()> {
-    overrules::record(&context.suite, &case.id, answer, decision, note)?;
+pub fn decide(context: &Context, catalog: &Catalog, case: &Case, answer: Answer, overrule: Overrule) -> Result<()> {
+    overrules::record(&context.suite, &case.id, answer, overrule)?;
     let ledger = context.ledger(catalog, &ProgressBar::hidden())?;
     for label in context.suite.labels() {
         let update = || {
             let Some(run) = Runs::read(&context.suite, &label)?.list.into_iter().next() else { return Ok(()) };
             let mut entries = (1..=run.attempts(&case.id))
                 .filter_map(|attempt| run.entry(&case.id, attempt, Some(&case.prompt_hash)));
-            if entries.any(|entry| entry.reply.answer.as_deref() == Some(answer)) {
+            if entries.any(|entry| entry.reply.as_answer().is_some_and(|other| other.hash() == answer.hash())) {
                 ledger.regrade(&label, Scope { cases: std::slice::from_ref(case), is_narrowed: true })?;
             }
             anyhow::Ok(())

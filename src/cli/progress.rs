@@ -17,7 +17,7 @@ impl Display {
     pub fn new(jobs: &[Job]) -> Self {
         let all = MultiProgress::new();
         let bar = |job: &Job| {
-            let count = job.who.model().map(|_| job.plan.questions.len()).filter(|count| *count > 0)?;
+            let count = Some(job.plan.questions.len()).filter(|count| *count > 0 && !job.who.is_control())?;
             let bar = all.add(progress_bar(job.who.label.as_str(), count));
             if !all.is_hidden() {
                 bar.enable_steady_tick(Duration::from_millis(250));
@@ -39,6 +39,10 @@ impl Display {
         match event {
             Event::Queued(ahead) => state(format!("waiting for {ahead}, which has the same server or key"), true),
             Event::Loading => state("unloading the model, then loading it".into(), false),
+            Event::Working(case) => state(format!("{case}: the agent is at work"), false),
+            Event::Status(case, Status::Relayed(number)) => {
+                state(format!("{case}: the agent's request {number}"), false)
+            }
             Event::Loaded(Some(seconds)) => tell(format!("loaded in {seconds:.1} s")),
             Event::Loaded(None) => tell("the model could not be unloaded and loaded, so no load was timed".into()),
             Event::Status(_, Status::Paced(wait, limit)) => {

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 
 use super::progress::Display;
 use super::shortfall::{self, Shortfall};
-use super::terminal::{counted, heading, note, progress_bar, say};
+use super::terminal::{counted, heading, note, progress_bar, say, say_json};
 use super::{Context, Exit, dry_run, flags, interrupt, tables};
 use crate::run::choice::Choice;
 use crate::run::contestant::Contestant;
@@ -46,7 +47,7 @@ pub struct Pace {
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let selection = Selection { spares_recall: true, ..flags.cases.into() };
     let (catalog, cases) = context.require_cases(&selection)?;
-    let contestants = Choice::from(flags.models).contestants(&context.settings)?;
+    let contestants = Choice::from(flags.models).contestants(&context.settings, &context.suite)?;
     execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)
 }
 
@@ -73,8 +74,8 @@ pub fn execute(
     let asking = run::ask_all(&mut jobs, pace.jobs.map(NonZeroUsize::get), &on_event, interrupt::has_arrived);
     interrupt::deferred(|| runtime.block_on(asking))?;
     drop(display);
-    // A name lookup that hangs must not hold the program.
-    runtime.shutdown_background();
+    // Time for an interrupted agent to be ended, though a name lookup that hangs must not hold the program.
+    runtime.shutdown_timeout(Duration::from_secs(2));
 
     if interrupt::has_arrived() {
         grading.suspend(|| note("Interrupted. Grading what has arrived; a second Ctrl-C stops that too."));
@@ -83,7 +84,7 @@ pub fn execute(
     grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
     let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
     grading.finish_and_clear();
-    print(context, scope, contestants, &views);
+    print(context, catalog, scope, contestants, &views);
     Ok(shortfall::tell(&shortfalls, pace.fresh))
 }
 
@@ -92,7 +93,7 @@ fn announce(job: &Job, scope: Scope) {
     if let Some(change) = &plan.change {
         note(format!("{label}: starting a new run, since {change}. The last one will be {label}~1."));
     }
-    if plan.follows_answers && scope.is_narrowed && job.who.model().is_some() {
+    if plan.follows_answers && scope.is_narrowed && !job.who.is_control() {
         note(format!("{label}: the new run has only the chosen cases; the other verdicts stay in {label}~1."));
     }
     match job.who.model() {
@@ -100,6 +101,15 @@ fn announce(job: &Job, scope: Scope) {
             "{label}: nothing to ask; its answers are from {}. --fresh starts a new run.",
             plan.run.date()
         )),
+        model if let Some(agent) = job.who.agent() => {
+            let relay = model.map(|model| format!(", relayed to {}", model.address.shown())).unwrap_or_default();
+            let network = if agent.has_network { ", with an open network" } else { "" };
+            note(format!(
+                "{label}: giving {} to {}{relay}{network}",
+                counted(plan.questions.len(), "task"),
+                agent.launch.name()
+            ))
+        }
         Some(model) => {
             note(format!("{label}: sending {} to {}", counted(plan.questions.len(), "request"), model.address.shown()))
         }
@@ -107,14 +117,21 @@ fn announce(job: &Job, scope: Scope) {
     }
 }
 
-fn print(context: &Context, scope: Scope, contestants: &[Contestant], views: &[View]) {
+fn print(context: &Context, catalog: &Catalog, scope: Scope, contestants: &[Contestant], views: &[View]) {
     let chosen: HashSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
     let in_scope: Vec<_> =
         views.iter().map(|view| view.results.only(|row| chosen.contains(row.case.as_str()))).collect();
     let mut scores = Vec::new();
     for ((who, view), results) in contestants.iter().zip(views).zip(&in_scope) {
         if context.json {
-            tables::print_json_rows(who.label.as_str(), &results.rows, true);
+            let json = |row| {
+                tables::measured_row_json(
+                    who.label.as_str(),
+                    row,
+                    who.agent().and_then(|_| catalog.entry_of(&view.run, row)),
+                )
+            };
+            results.rows.iter().for_each(|row| say_json(&json(row)));
             continue;
         }
         // Of a control only a surprise is news, and of a request never sent there is nothing to say.

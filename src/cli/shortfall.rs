@@ -22,7 +22,7 @@ impl Shortfall {
             label: job.who.label.to_string(),
             stop: job.stop.clone(),
             unanswered: job.unanswered,
-            has_begun: job.plan.run.has_answers && job.who.model().is_some(),
+            has_begun: job.plan.run.has_answers && !job.who.is_control(),
             keeps_last_run: job.plan.follows_answers && !job.plan.run.has_answers && job.unanswered > 0,
         }
     }

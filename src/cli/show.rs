@@ -21,6 +21,9 @@ pub struct Flags {
     /// Only this attempt
     #[arg(long, value_name = "N", requires = "id")]
     attempt: Option<u32>,
+    /// Print an agent's transcript, or a model's reasoning
+    #[arg(long, requires = "id")]
+    transcript: bool,
     #[command(flatten)]
     extra: super::flags::ExtraCases,
 }
@@ -36,6 +39,15 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     };
     if context.json {
         rows.iter().for_each(|row| print_json(&ledger, &name, &view, row));
+    } else if flags.transcript {
+        for reply in rows.iter().filter_map(|row| Some(&catalog.entry_of(&view.run, row)?.reply)) {
+            say(reply
+                .work
+                .as_ref()
+                .map(|work| &work.transcript)
+                .or(reply.reasoning.as_ref())
+                .map_or("There is none.", String::as_str));
+        }
     } else if let Some(id) = &flags.id {
         let case = catalog.get(id).map(|listed| catalog.load(listed)).transpose()?;
         for row in rows {
@@ -76,8 +88,12 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
 }
 
 fn print_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) {
-    let mut object = tables::row_json(&name.to_string(), row);
-    object["answer"] = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref()).into();
+    let entry = ledger.catalog.entry_of(&view.run, row);
+    let mut object = tables::measured_row_json(&name.to_string(), row, entry);
+    if let Some(work) = entry.and_then(|entry| entry.reply.work.as_ref()) {
+        object["diff"] = work.diff.as_str().into();
+    }
+    object["answer"] = entry.and_then(|entry| entry.reply.answer.as_deref()).into();
     say_json(&object);
 }
 

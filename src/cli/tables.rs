@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::terminal::{cell, outcome_cell, say, say_json, table};
+use super::terminal::{cell, outcome_cell, say, table};
 use crate::compare::Score;
 use crate::compare::figures;
-use crate::suite::answers::Run;
+use crate::suite::answers::{Entry, Run};
 use crate::suite::results::{Kind, Outcome, Results, Row};
 
 pub fn row_json(label: &str, row: &Row) -> Value {
@@ -16,14 +16,13 @@ pub fn row_json(label: &str, row: &Row) -> Value {
     object.into()
 }
 
-pub fn print_json_rows<'a>(label: &str, rows: impl IntoIterator<Item = &'a Row>, with_latency: bool) {
-    for row in rows {
-        let mut object = row_json(label, row);
-        if with_latency {
-            object["latency_s"] = row.usage.latency_s.into();
-        }
-        say_json(&object);
-    }
+/// With what the answer took, and what an agent did.
+pub fn measured_row_json(label: &str, row: &Row, entry: Option<&Entry>) -> Value {
+    let mut object = row_json(label, row);
+    object["latency_s"] = row.usage.latency_s.into();
+    let conduct = entry.and_then(|entry| serde_json::to_value(&entry.reply.work.as_ref()?.conduct).ok());
+    conduct.iter().filter_map(Value::as_object).flatten().for_each(|(name, value)| object[name] = value.clone());
+    object
 }
 
 /// The row's reason; for a missing answer, with what the server said.

@@ -48,6 +48,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         }
     };
     let selection = Selection { drafts: true, ..flags.run.cases.into() };
+    // Mining has only now put the repository into the settings.
+    let context = &context.reloaded()?;
     let (catalog, mut cases) = context.select(&selection)?;
     cases.retain(|case| ids.contains(&case.id) || !selection.files.is_empty());
     cases.truncate(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
@@ -72,12 +74,13 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 /// The controls, then the models. The settings of a suite around the current folder hold here too.
 fn contestants(context: &Context, choice: Choice) -> Result<Vec<Contestant>> {
     let mut settings = context.settings.clone();
-    let around = settings_of(&Suite::locate(None)?)?;
+    let surrounding = Suite::locate(None)?;
+    let around = settings_of(&surrounding)?;
     settings.local_only |= around.local_only;
     for (name, entry) in around.models {
         settings.models.entry(name).or_insert(entry);
     }
-    let models = if choice.is_made() { choice.contestants(&settings)? } else { Vec::new() };
+    let models = if choice.is_made() { choice.contestants(&settings, &surrounding)? } else { Vec::new() };
     let mut all: Vec<Contestant> = Control::ALL.map(Contestant::control).into();
     all.retain(|control| models.iter().all(|model| model.label != control.label));
     all.extend(models);
@@ -133,6 +136,9 @@ fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
         "Parts of these files, and of commit messages, would go to {}:{files}",
         Vec::from_iter(hosts).join(" and ")
     ));
+    if contestants.iter().any(|who| who.agent().is_some()) {
+        note("An agent may send any file of the repository.");
+    }
     if !is_interactive() {
         bail!("nothing was sent, since there is no terminal to ask on. Add --yes to agree.");
     }
@@ -158,7 +164,7 @@ fn say_what_next(
     let again =
         format!("{starts} try{}", cases.chain(limit.map(|limit| format!(" --limit {limit}"))).collect::<String>());
     let (program, id) = (&context.program, quoted(&case.id));
-    let label = contestants.iter().find(|who| who.model().is_some()).map(|who| &who.label);
+    let label = contestants.iter().find(|who| !who.is_control()).map(|who| &who.label);
     let mut steps = match label {
         Some(label) => vec![
             ("See an answer beside the real fix", format!("{program} show {label} {id}")),

@@ -53,6 +53,7 @@ const LEADERBOARD: &[Figure] = &[
     ("tests", |score| Some(format!("{} ({} tasks)", of_some(score.tests)?, of_some(score.tasks)?))),
     MEDIAN_TIME,
     ("tokens/s", |score| score.median_tokens_per_s.map(|speed| format!("{speed:.0}"))),
+    ("median tool calls", |score| score.median_tool_calls.map(|count| count.to_string())),
     ("time per pass", |score| score.per_pass(score.total_s).map(duration)),
     ("cost per pass", |score| score.per_pass(score.total_cost).map(dollars)),
     ("noise", |score| {
@@ -60,6 +61,8 @@ const LEADERBOARD: &[Figure] = &[
             (score.bad_claims, "bad claim", "s"),
             (score.not_compiling, "not compiling", ""),
             (score.stray_lines, "stray line", "s"),
+            (score.falsely_done, "falsely \"done\"", ""),
+            (score.corrections, "correction", "s"),
         ])
     }),
     UNFINISHED,

@@ -1,5 +1,6 @@
 //! Puts a reply together from the values of a body, in OpenAI's shape or Ollama's.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -21,6 +22,8 @@ pub struct Assembly {
     facts: Reply,
     /// By the server's own clock.
     writing_s: Option<f64>,
+    /// The index and the id of each. In a stream, only the first piece of a call has its name.
+    tool_calls: HashSet<String>,
     has_choice: bool,
     is_whole: bool,
     /// Nothing more will come.
@@ -46,6 +49,18 @@ impl Assembly {
     /// Grows whenever some of the reply arrives.
     pub fn size(&self) -> usize {
         self.text.len() + self.reasoning.len()
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn facts(&self) -> &Reply {
+        &self.facts
+    }
+
+    pub fn tool_calls(&self) -> usize {
+        self.tool_calls.len()
     }
 
     pub fn has_finished(&self) -> bool {
@@ -83,13 +98,16 @@ impl Assembly {
         self.has_choice = true;
         self.take_content(&message["content"]);
         self.take_content(&message["refusal"]);
+        let calls = message["tool_calls"].as_array().into_iter().flatten().enumerate();
+        let named = calls.filter(|(_, call)| call["function"]["name"].as_str().is_some_and(|name| !name.is_empty()));
+        self.tool_calls.extend(named.map(|(place, call)| format!("{place} {} {}", call["index"], call["id"])));
         // Some servers send the same reasoning under two names.
         self.reasoning.extend(
             ["reasoning_content", "reasoning", "thinking"]
                 .iter()
                 .find_map(|name| message[name].as_str().filter(|text| !text.is_empty())),
         );
-        self.is_whole |= choice["delta"].is_null() && !choice["message"]["content"].is_null();
+        self.is_whole |= choice["delta"].is_null() && choice["message"].is_object();
         if value["done"] == true {
             self.is_over = true;
             self.facts.finish_reason = Some(value["done_reason"].as_str().unwrap_or("stop").to_owned());
@@ -142,15 +160,24 @@ impl Assembly {
         }
     }
 
+    fn is_looping(&self) -> bool {
+        ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text })
+    }
+
+    /// For a body that has ended.
+    pub fn check_whole(&self) -> Result<(), Fault> {
+        let has_content = self.size() + self.tool_calls() > 0;
+        match () {
+            () if self.has_finished() || self.is_whole && has_content || self.is_looping() => Ok(()),
+            () if self.has_choice => Err(Fault::passing("the reply ended before it was finished".into())),
+            () => Err(Fault::passing("the reply holds no choices".into())),
+        }
+    }
+
     pub fn into_reply(mut self) -> Result<Reply, Fault> {
-        if !self.has_finished() {
-            if !self.has_choice {
-                return Err(Fault::passing("the reply holds no choices".into()));
-            } else if ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text }) {
-                self.facts.finish_reason = Some(REPETITION.into());
-            } else if !self.is_whole || self.size() == 0 {
-                return Err(Fault::passing("the reply ended before it was finished".into()));
-            }
+        self.check_whole()?;
+        if !self.has_finished() && self.is_looping() {
+            self.facts.finish_reason = Some(REPETITION.into());
         }
         let (answer, tagged) = reasoning::split(&self.text);
         let reasoning = Some(self.reasoning + &tagged.unwrap_or_default()).filter(|text| !text.is_empty());

@@ -39,11 +39,12 @@ pub struct Fault {
     pub wait: Option<Duration>,
     /// All that the server said, where it may name a field.
     pub body: String,
+    pub status: Option<u16>,
 }
 
 impl Fault {
     pub fn new(kind: Kind, cause: String) -> Self {
-        Self { kind, cause, wait: None, body: String::new() }
+        Self { kind, cause, wait: None, body: String::new(), status: None }
     }
 
     pub fn passing(cause: String) -> Self {
@@ -101,7 +102,7 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
     let said =
         if (300..400).contains(&status) { "a redirect, which is never followed".to_owned() } else { message(body) };
     let cause = format!("HTTP {status}{}{said}", if said.is_empty() { "" } else { ": " });
-    Fault { kind, cause, wait, body: body.to_owned() }
+    Fault { kind, cause, wait, body: body.to_owned(), status: Some(status) }
 }
 
 /// A complaint about the minute's limit may go on to advertise a daily one.

@@ -19,6 +19,11 @@ pub struct Framer {
     event: String,
 }
 
+fn without_padding(bytes: &[u8]) -> &[u8] {
+    let start = bytes.trim_ascii_start();
+    start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start)
+}
+
 impl Framer {
     pub fn is_events(&self) -> bool {
         self.is_events == Some(true)
@@ -28,13 +33,17 @@ impl Framer {
         self.pending.len() + self.event.len()
     }
 
+    /// Tells the kind of body from its start, and takes nothing in.
+    pub fn sniff(&mut self, start: &[u8]) {
+        self.is_events = self.is_events.or(without_padding(start).first().map(|first| b":deir".contains(first)));
+    }
+
     pub fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
         self.pending.extend_from_slice(bytes);
-        if self.is_events.is_none() {
-            let start = self.pending.trim_ascii_start();
-            self.pending = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).to_vec();
-            self.is_events = self.pending.first().map(|first| b":deir".contains(first));
+        if self.is_events != Some(true) && self.pending.len() == bytes.len() {
+            self.pending = without_padding(&self.pending).to_vec();
         }
+        self.sniff(bytes);
         match bytes.iter().rposition(|byte| *byte == b'\n') {
             Some(at) if self.is_events() => self.events(self.pending.len().saturating_sub(bytes.len() - at - 1)),
             Some(_) => self.documents(),

@@ -14,7 +14,7 @@ use super::fault::{self, Fault};
 use super::framing::Framer;
 use super::{Model, Reach, Status};
 
-const LONGEST_FRAME: usize = 16 << 20;
+pub const LONGEST_FRAME: usize = 16 << 20;
 const LONGEST_COMPLAINT: usize = 64 << 10;
 const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 /// After its finish reason, a stream owes us only the token counts.
@@ -112,6 +112,13 @@ impl<'a> Connection<'a> {
         framer.finish().into_iter().try_for_each(|frame| assembly.take(frame))?;
         assembly.set_times(first_text, last_bytes);
         Ok(assembly)
+    }
+
+    /// An agent's request, in OpenAI's shape even for Ollama. The agent's own time limit bounds the wait.
+    pub async fn relay(&self, body: &Value) -> Result<Response, Fault> {
+        let address = &self.model.address;
+        let url = address.url(if address.is_ollama() { "v1/chat/completions" } else { "chat/completions" });
+        self.send(self.client.post(url).json(body)).await
     }
 
     /// One JSON document that should be there at once: got, or posted for if there is a body.

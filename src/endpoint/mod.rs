@@ -10,6 +10,7 @@ mod model;
 mod ollama;
 mod pace;
 mod presets;
+mod relay;
 mod request;
 mod secrets;
 mod stop;
@@ -26,6 +27,7 @@ use self::http::Connection;
 pub use self::listing::Offer;
 pub use self::model::{Model, tokens_in};
 pub use self::pace::Pace;
+pub use self::relay::{Relay, Traffic};
 use self::request::{Refused, Request};
 use self::secrets::Secrets;
 pub use self::stop::Stop;
@@ -45,6 +47,8 @@ pub enum Status<'a> {
     /// Its turn, for the named limit.
     Paced(Duration, &'a str),
     Sent,
+    /// The reply to an agent's request of this number.
+    Relayed(usize),
     /// With the bytes so far.
     Thinking(usize),
     Writing(usize),
@@ -65,7 +69,7 @@ pub struct Client<'a> {
     has_answered: Cell<bool>,
 }
 
-fn seconds(span: Duration) -> f64 {
+pub fn seconds(span: Duration) -> f64 {
     span.as_millis() as f64 / 1000.0
 }
 
@@ -122,13 +126,9 @@ impl<'a> Client<'a> {
         self.has_answered.set(true);
         if may_have_cut
             && let Some(tokens) = reply.prompt_tokens
-            && let Some(context) = self.context_that_cut(&request.body["messages"], tokens).await
+            && let Some(fault) = self.cut_by_ollama(&request.body["messages"], tokens).await
         {
-            let cause = "Ollama's OpenAI API cut the prompt; `--endpoint ollama` sizes the context itself";
-            return Err(Fault {
-                body: format!("context size is {context}"),
-                ..Fault::new(Kind::TooLong, cause.into())
-            });
+            return Err(fault);
         }
         reply.cost = self.model.cost_of(&reply);
         let texts = [&mut reply.answer, &mut reply.reasoning, &mut reply.served_model, &mut reply.finish_reason];

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::fault::Kind;
+use super::fault::{Fault, Kind};
 use super::listing::Offer;
 use super::{Client, Reach};
 use crate::suite::settings;
@@ -81,8 +81,14 @@ impl Client<'_> {
         Some(super::seconds(start.elapsed()))
     }
 
-    /// Ollama's OpenAI API cuts a long prompt and says nothing. If it did, this is the size of its context.
-    pub(super) async fn context_that_cut(&self, messages: &Value, prompt_tokens: u64) -> Option<u64> {
+    /// Ollama's OpenAI API cuts a long prompt and says nothing. If it did, this is the fault that it should have given.
+    pub(super) async fn cut_by_ollama(&self, messages: &Value, prompt_tokens: u64) -> Option<Fault> {
+        let context = self.context_that_cut(messages, prompt_tokens).await?;
+        let cause = format!("Ollama's OpenAI API cut it to a context size of {context}; raise OLLAMA_CONTEXT_LENGTH");
+        Some(Fault { body: cause.clone(), ..Fault::new(Kind::TooLong, cause) })
+    }
+
+    async fn context_that_cut(&self, messages: &Value, prompt_tokens: u64) -> Option<u64> {
         let context = self.entry_in("ps").await?["context_length"].as_u64()?;
         if prompt_tokens >= context {
             return Some(context);

@@ -55,7 +55,25 @@ impl<'a> Request<'a> {
         } else {
             request.add_openai_fields();
         }
-        request.finish(model);
+        request.finish(model, model.address.service().map(|service| service.thinking));
+        request
+    }
+
+    /// An agent's own request, with the user's settings laid over it.
+    pub fn relayed(model: &Model, body: Value, refused: &'a Refused) -> Self {
+        let mut request = Self { body, sent: model.settings.clone(), refused, offered: Vec::new() };
+        if model.settings.contains_key("max_tokens")
+            && let Some(fields) = request.body.as_object_mut()
+        {
+            fields.retain(|name, _| !["max_tokens", "max_completion_tokens"].contains(&name.as_str()));
+        }
+        request.add_sampling();
+        if request.body["stream"] == true && request.body["stream_options"].is_null() {
+            request.offer("stream_options", json!({ "include_usage": true }));
+        }
+        let switch =
+            model.address.service().map(|it| if model.address.is_ollama() { Switch::Effort } else { it.thinking });
+        request.finish(model, switch);
         request
     }
 
@@ -141,11 +159,10 @@ impl<'a> Request<'a> {
         }
     }
 
-    fn finish(&mut self, model: &Model) {
+    fn finish(&mut self, model: &Model, switch: Option<Switch>) {
         if let Some(is_on) = self.sent.get("thinking").and_then(Value::as_bool) {
             // An unknown server gets the two commonest switches; most ignore a field that they do not know.
-            let switches =
-                model.address.service().map_or(vec![Switch::Effort, Switch::Template], |it| vec![it.thinking]);
+            let switches = switch.map_or(vec![Switch::Effort, Switch::Template], |switch| vec![switch]);
             let fields = switches.into_iter().map(|switch| thinking_field(switch, is_on));
             if fields.filter(|(field, value)| self.offer(field, value.clone())).count() == 0 {
                 self.sent.remove("thinking");

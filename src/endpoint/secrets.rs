@@ -5,6 +5,7 @@ use super::Model;
 const HIDDEN: &str = "[key]";
 const LONGEST_MESSAGE: usize = 400;
 
+#[derive(Clone)]
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
@@ -16,9 +17,13 @@ impl Secrets {
         Self(model.key.iter().cloned().chain(model.address.secrets()).chain(in_headers).collect())
     }
 
+    pub fn in_error(&self, text: &str) -> String {
+        self.hide(text, |secret| secret.len() >= 4)
+    }
+
     /// A server's complaint, short enough to print.
     pub fn in_message(&self, text: &str) -> String {
-        let mut text = self.hide(text, |secret| secret.len() >= 4);
+        let mut text = self.in_error(text);
         if text.len() > LONGEST_MESSAGE {
             text.replace_range(text.floor_char_boundary(LONGEST_MESSAGE).., "…");
         }

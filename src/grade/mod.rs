@@ -1,6 +1,7 @@
 //! Judges an answer, and proves a case. Grading is a function of the two, and needs no network.
 
 mod compiles;
+mod conduct;
 pub mod finding;
 mod fix;
 pub mod proof;
@@ -28,12 +29,14 @@ pub use self::verdict::Verdict;
 use crate::suite::case::Case;
 use crate::suite::results::{Evidence, Outcome, Row};
 use crate::suite::spec::{Check, Spec};
+use crate::suite::work::{Answer, Work};
 use crate::suite::{prompt, reasoning};
 use crate::syntax::Language;
 
 /// Goes up when a release changes how answers are judged.
 pub const GRADER: u32 = 1;
 
+const BEYOND: &str = "it also changes files that the case does not have";
 const NO_CODE: &str = "It has no code";
 
 /// The compiler that a case's checks use, if any.
@@ -99,13 +102,17 @@ enum Effort {
 }
 
 impl<'a> Judge<'a> {
-    pub fn grade(&self, answer: &str) -> Verdict {
+    pub fn grade(&self, answer: Answer) -> Verdict {
         self.grade_with(answer, Effort::EveryCheck)
     }
 
     /// The case's code as an answer leaves it, without a verdict.
-    pub fn edit_of(&self, answer: &str) -> Version {
-        self.reader.read(&answer.replace("\r\n", "\n")).version
+    pub fn edit_of(&self, answer: Answer) -> Version {
+        self.read(&answer.text.replace("\r\n", "\n"), answer.work).version
+    }
+
+    fn read(&self, text: &str, work: Option<&Work>) -> Reading {
+        work.map_or_else(|| self.reader.read(text), |work| self.reader.read_work(work, text))
     }
 
     /// The line diff of a recall case.
@@ -124,12 +131,13 @@ impl<'a> Judge<'a> {
         self.subject.can_be_simulated().then(|| self.simulation.get_or_init(build))
     }
 
-    fn grade_with(&self, answer: &str, effort: Effort) -> Verdict {
+    fn grade_with(&self, Answer { text, work }: Answer, effort: Effort) -> Verdict {
         let case = self.subject.case;
-        let (answer, _) = reasoning::split(&answer.replace("\r\n", "\n"));
+        let (answer, _) = reasoning::split(&text.replace("\r\n", "\n"));
         let mut row = Row { case: case.id.clone(), fingerprint: Some(case.fingerprint().to_owned()), ..Row::default() };
         let mut findings = self.apply_rubric(&blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row);
-        let reading = if judges_code(case) { self.reader.read(&answer) } else { Reading::default() };
+        findings.extend(work.and_then(|work| conduct::keep(case, work, &mut row)));
+        let reading = if judges_code(case) { self.read(&answer, work) } else { Reading::default() };
         if case.has(Check::Compiles) {
             self.check_code(&reading, effort, &mut row, &mut findings);
         }
@@ -138,7 +146,8 @@ impl<'a> Judge<'a> {
             add_tested(tested, &reading, &mut row, &mut findings);
         }
         findings.extend(case.recall.as_ref().map(|wanted| recall::judge(case, wanted, &answer, &mut row).0));
-        verdict::decide(case, &findings, answer.trim().is_empty(), &mut row);
+        verdict::decide(case, &findings, Answer { text: &answer, work }.is_empty(), &mut row);
+        row.false_done = work.map(|_| conduct::is_falsely_done(&answer, &findings));
         if row.outcome == Outcome::Skipped {
             (row.compiles, row.doubtful) = (None, false);
         }
@@ -190,7 +199,9 @@ impl<'a> Judge<'a> {
             case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
         if effort == Effort::EveryCheck || !is_settled {
             let mut compiles = self.compile_check.judge(reading, comparer, &answered);
-            if let Some(doubt) = reading.doubt.filter(|_| compiles.holds == Some(false)) {
+            if let Some(doubt) =
+                reading.doubt.or(reading.is_beyond_the_case.then_some(BEYOND)).filter(|_| compiles.holds == Some(false))
+            {
                 compiles = compiles.doubtful_as(doubt);
             }
             row.compiles = compiles.holds;
@@ -234,6 +245,7 @@ fn with_doubts(finding: Finding, reading: &Reading, answered: &fix::Answered) ->
         _ if reading.has_unplaced && finding.holds == Some(false) => {
             finding.doubtful_as("some of its code could not be placed")
         }
+        _ if reading.is_beyond_the_case && finding.holds == Some(false) => finding.doubtful_as(BEYOND),
         Some(doubt) => finding.doubtful_as(doubt),
         None => finding,
     }

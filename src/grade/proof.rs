@@ -90,7 +90,7 @@ fn try_reference(judge: &Judge, proof: &mut Proof) {
     let Some(reference) = prompt::reference(judge.subject.case) else {
         return proof.warnings.push("There is no reference, so nothing shows that the case can be passed.".into());
     };
-    let verdict = judge.grade(&reference);
+    let verdict = judge.grade(reference.as_str().into());
     let why = verdict.row.why.unwrap_or_default();
     let case = judge.subject.case;
     // A reference made from `after` has no explanation, which is no fault of the case.
@@ -126,7 +126,7 @@ fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
         ("a list of the keywords", keywords, judges_code && case.has(Check::Concepts)),
     ];
     for (name, answer, _) in probes.iter().filter(|(_, _, applies)| *applies) {
-        match judge.grade_with(answer, Effort::OutcomeOnly).row.outcome {
+        match judge.grade_with(answer.as_str().into(), Effort::OutcomeOnly).row.outcome {
             Outcome::Pass => proof.problems.push(format!("A wrong answer passes: {name}.")),
             Outcome::Skipped => {}
             _ => proof.passed.push(format!("{name} fails")),

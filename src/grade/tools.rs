@@ -1,7 +1,7 @@
 //! What this machine has for grading. Each part is looked for when first needed.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::compiler::Toolchain;
 use crate::history::{History, Id};
@@ -10,19 +10,19 @@ use crate::suite::spec::Spec;
 
 pub struct Tools {
     pub toolchain: Toolchain,
-    pub sandbox: Sandbox,
+    pub sandbox: Arc<Sandbox>,
     repo: Option<PathBuf>,
-    history: OnceLock<Option<History>>,
+    history: OnceLock<Option<Arc<History>>>,
 }
 
 impl Tools {
     pub fn new(sandbox: Sandbox, repo: Option<PathBuf>) -> Self {
-        Self { toolchain: Toolchain::default(), sandbox, repo, history: OnceLock::new() }
+        Self { toolchain: Toolchain::default(), sandbox: Arc::new(sandbox), repo, history: OnceLock::new() }
     }
 
     /// The repository and its commit before the case's fix, if they are here.
-    pub fn tree_before(&self, case: &Spec) -> Option<(&History, Id)> {
-        let history = self.history.get_or_init(|| History::open(self.repo.as_ref()?).ok()).as_ref()?;
-        Some((history, history.parent_of(case.commit()?)?))
+    pub fn tree_before(&self, case: &Spec) -> Option<(Arc<History>, Id)> {
+        let history = self.history.get_or_init(|| History::open(self.repo.as_ref()?).ok().map(Arc::new)).clone()?;
+        history.parent_of(case.commit()?).map(|parent| (history, parent))
     }
 }

@@ -3,6 +3,7 @@
 mod changes;
 mod export;
 mod opening;
+mod pack;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, ObjectType, Oid, Repository, Sort, TreeWalkMode, TreeWalkResult};
 
 pub use changes::{FileChange, Hunk, hunks};
+pub use export::make_repository;
 pub use opening::without_dots;
 
 /// The id of a commit or of a file's contents.

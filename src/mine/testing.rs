@@ -117,13 +117,12 @@ fn tried(case: &Case, mut test: Test, files: TestFiles, new_text: &str, tools: &
     (test.tree, test.files) =
         (true, Vec::from_iter((!files.is_empty()).then(|| format!("snippets/{}.tests", case.id))));
     let with = |test: &Test| case.with_test(test.clone(), files.clone()).map_err(|fault| fault.to_string());
-    let longest = with_judge(&with(&test)?, tools, |judge| {
+    let timeout = with_judge(&with(&test)?, tools, |judge| {
         let check = judge.test_check.as_ref().ok_or("It has no test")?;
-        let longest = check.trial()?;
-        test.written_by.iter().try_for_each(|_| check.runs_the_code()).map(|()| longest)
+        let timeout = check.trial()?;
+        test.written_by.iter().try_for_each(|_| check.runs_the_code()).map(|()| timeout)
     })?;
-    // Whole minutes, with room for a slower or busier machine.
-    test.timeout = Some(((longest.as_secs_f64() * 5.0 / 60.0).floor() + 1.0) * 60.0);
+    test.timeout = Some(timeout);
     with(&test)
 }
 

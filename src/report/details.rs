@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Column, Line, Report};
-use crate::compare::figures::{dollars, duration};
+use crate::compare::figures::{counted, dollars, duration};
 use crate::grade::Tools;
 use crate::grade::recall::Diff;
 use crate::grade::{Judge, with_judge};
@@ -76,8 +76,11 @@ impl Report<'_> {
 
     fn attempt(&self, column: &Column, row: &Row, judge: Option<&Judge>) -> Attempt {
         let entry = self.catalog.entry_of(&column.run, row).filter(|_| self.shows_code);
-        let answer = entry.and_then(|entry| entry.reply.answer.clone());
-        let edit = judge.zip(answer.as_ref()).and_then(|(judge, answer)| match judge.recalled_by(answer) {
+        let answer = entry.and_then(|entry| entry.reply.as_answer());
+        let edit = judge.zip(answer).and_then(|(judge, answer)| match judge.recalled_by(answer.text) {
+            _ if let Some(work) = answer.work => {
+                Some(Pane { title: "The agent's changes", marked: true, text: work.diff.clone() })
+            }
             Some(Diff(lines)) => {
                 let lines: Vec<String> = lines.iter().map(|(mark, text)| format!("{} {text}", mark.sign())).collect();
                 Some(Pane { title: Diff::LEGEND, marked: true, text: lines.join("\n") })
@@ -85,12 +88,17 @@ impl Report<'_> {
             None if judge.subject.units.is_empty() => None,
             None => edit_pane("The answer's edit", judge, &judge.edit_of(answer).units),
         });
-        let facts = [Some(row.evidence.to_string()), row.usage.latency_s.map(duration), row.usage.cost.map(dollars)];
+        let facts = [
+            Some(row.evidence.to_string()),
+            row.usage.latency_s.map(duration),
+            row.usage.cost.map(dollars),
+            row.usage.tool_calls.map(|count| counted(count, "tool call")),
+        ];
         Attempt {
             verdict: format!("{} ({})", row.verdict(), facts.into_iter().flatten().collect::<Vec<_>>().join(", ")),
             reasons: reasons(row, self.shows_code),
             edit,
-            answer,
+            answer: answer.map(|answer| answer.text.to_owned()),
         }
     }
 }
@@ -109,6 +117,9 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
             .map(|(matched, invented)| format!("Lines matched: {matched}; hallucinated: {invented}")),
         row.tests.as_ref().map(|count| format!("Tests passed: {count}")),
         named("Failed tests", &row.failed_tests),
+        named("Changed, though it must be left alone", &row.touched),
+        row.false_done.filter(|is_false| *is_false).map(|_| "It says that it is done, and is not".to_owned()),
+        row.corrections.map(|count| format!("Corrections by a person: {count}")),
         yes_or_no("Does what the real fix did", row.fix),
         yes_or_no("Compiles", row.compiles),
         row.concepts.as_ref().map(|count| format!("Concepts: {count}")),

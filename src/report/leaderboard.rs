@@ -76,7 +76,7 @@ impl Report<'_> {
                     figure {
                         h2 { "Right against noise" }
                         (scatter(&noise, &Axis { title: "answers with noise", most: 1.0, tick: percent }, &passed))
-                        figcaption.faint { "Noise is a bad claim, code that does not compile, or stray lines. Upper left is best." }
+                        figcaption.faint { "Noise is a bad claim, code that does not compile, stray lines, or a false \"done\". Upper left is best." }
                     }
                     @if !speed.is_empty() {
                         figure {

@@ -72,7 +72,6 @@ impl Choice {
             }
             _ => Ok(value),
         };
-        let timeout = number("timeout", flags.timeout.or(entry.timeout), false)?.unwrap_or(DEFAULT_TIMEOUT_S);
         let prices =
             [number("`input_price`", entry.input_price, true)?, number("`output_price`", entry.output_price, true)?];
         if prices[0].is_some() != prices[1].is_some() {
@@ -87,7 +86,7 @@ impl Choice {
                 .map(|header| filled(header, name))
                 .collect::<Result<_>>()?,
             name: entry.model.unwrap_or_else(|| name.to_owned()),
-            timeout: Duration::from_secs_f64(timeout.min(LONGEST_TIMEOUT_S)),
+            timeout: timeout_of(name, flags.timeout.or(entry.timeout).unwrap_or(DEFAULT_TIMEOUT_S))?,
             retries: self.retries,
             requests_per_minute: number(
                 "`requests_per_minute`",
@@ -149,14 +148,21 @@ impl Choice {
     }
 }
 
-/// A header with each `${NAME}` in its value taken from that variable, so that no key need stand in the file.
-fn filled((header, value): (&String, &String), entry: &str) -> Result<(String, String)> {
+pub(super) fn timeout_of(name: &str, seconds: f64) -> Result<Duration> {
+    if seconds.is_nan() || seconds <= 0.0 {
+        bail!("the timeout of `{name}` is {seconds}. Give a number of seconds above 0.");
+    }
+    Ok(Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT_S)))
+}
+
+/// A header or a variable with each `${NAME}` in its value filled in, so that no key need stand in the file.
+pub(super) fn filled((header, value): (&String, &String), entry: &str) -> Result<(String, String)> {
     let mut parts = value.split("${");
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let (name, rest) = part.split_once('}').unwrap_or((part, ""));
         let held = variable(name)
-            .with_context(|| format!("{name} is not set, and a header of `{entry}` needs it. Export it."))?;
+            .with_context(|| format!("{name} is not set, and `{header}` of `{entry}` needs it. Export it."))?;
         text.extend([&held, rest]);
     }
     Ok((header.clone(), text))

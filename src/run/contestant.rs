@@ -4,7 +4,9 @@ use anyhow::{Result, anyhow, bail};
 
 use super::choice::{Choice, variable};
 use super::control::Control;
+use crate::agent::Agent;
 use crate::endpoint::Model;
+use crate::suite::Suite;
 use crate::suite::answers::Origin;
 use crate::suite::label::Label;
 use crate::suite::results::Outcome;
@@ -13,6 +15,7 @@ use crate::suite::settings::Settings;
 pub enum Source {
     Control(Control),
     Model(Box<Model>),
+    Agent(Box<Agent>),
 }
 
 pub struct Contestant {
@@ -34,8 +37,17 @@ impl Contestant {
     pub fn model(&self) -> Option<&Model> {
         match &self.source {
             Source::Model(model) => Some(model),
+            Source::Agent(agent) => agent.model.as_ref(),
             Source::Control(_) => None,
         }
+    }
+
+    pub fn agent(&self) -> Option<&Agent> {
+        if let Source::Agent(agent) = &self.source { Some(agent) } else { None }
+    }
+
+    pub fn is_control(&self) -> bool {
+        matches!(self.source, Source::Control(_))
     }
 
     /// What a control gets on a sound case.
@@ -43,22 +55,23 @@ impl Contestant {
         match self.source {
             Source::Control(Control::Fix) => Some(Outcome::Pass),
             Source::Control(Control::Unchanged) => Some(Outcome::Fail),
-            Source::Model(_) => None,
+            Source::Model(_) | Source::Agent(_) => None,
         }
     }
 
     pub fn origin(&self) -> Origin {
+        let settings = self.agent().map(|agent| &agent.settings).or(self.model().map(|model| &model.settings));
         Origin {
             model: self.model().map_or(&self.name, |model| &model.name).clone(),
             endpoint: self.model().map(|model| model.address.shown()),
-            settings: self.model().map(|model| model.settings.clone()).unwrap_or_default(),
+            settings: settings.cloned().unwrap_or_default(),
             ..Origin::default()
         }
     }
 }
 
 impl Choice {
-    pub fn contestants(&self, settings: &Settings) -> Result<Vec<Contestant>> {
+    pub fn contestants(&self, settings: &Settings, suite: &Suite) -> Result<Vec<Contestant>> {
         let names =
             if self.names.is_empty() { variable("EVAL_MODEL").into_iter().collect() } else { self.names.clone() };
         if names.is_empty() {
@@ -74,7 +87,9 @@ impl Choice {
         }
         let mut all: Vec<Contestant> = Vec::new();
         for name in names {
-            let label = self.label.clone().map_or_else(|| Label::of_model(&name).as_str().parse(), Ok);
+            let (control, agent) = (Control::named(&name)?, self.flags.agent.first());
+            let title = agent.filter(|_| control.is_none()).map_or(name.clone(), |agent| format!("{agent}-{name}"));
+            let label = self.label.clone().map_or_else(|| Label::of_model(&title).as_str().parse(), Ok);
             let label = label.map_err(|cause| anyhow!("-m `{name}` cannot serve as a label: {cause}."))?;
             match all.iter().find(|other| other.label == label) {
                 Some(other) if other.name == name => continue,
@@ -84,8 +99,9 @@ impl Choice {
                 ),
                 None => {}
             }
-            let source = match Control::named(&name)? {
+            let source = match control {
                 Some(control) => Source::Control(control),
+                None if let Some(agent) = self.agent(&name, settings, suite)? => Source::Agent(Box::new(agent)),
                 None => Source::Model(Box::new(self.model(&name, settings)?)),
             };
             all.push(Contestant { name, label, source });

@@ -53,11 +53,12 @@ impl Grading<'_> {
 
     fn without_judge(&self, spec: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
         let entry = self.run.entry(&spec.id, attempt, Some(prompt_hash));
-        let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.answer.as_deref()?))) else {
+        let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.as_answer()?))) else {
             return Some(Row { attempt, ..unanswered(spec, fingerprint, entry.map(|entry| &entry.reply)) });
         };
         let stored = self.stored.filter(|stored| stored.grader == Some(GRADER))?.row(&spec.id, attempt)?;
-        let is_withdrawn = stored.evidence == Evidence::Overruled && self.overrules.get(&spec.id, answer).is_none();
+        let is_withdrawn =
+            stored.evidence == Evidence::Overruled && self.overrules.get(&spec.id, answer).outcome.is_none();
         let still_holds =
             stored.outcome.counts() && !is_withdrawn && stored.fingerprint.as_deref() == Some(fingerprint);
         still_holds.then(|| self.completed(stored.clone(), entry))
@@ -65,9 +66,12 @@ impl Grading<'_> {
 
     /// With what the answer took, and the user's last word.
     fn completed(&self, row: Row, entry: &Entry) -> Row {
-        let mut row = Row { attempt: entry.attempt, usage: entry.reply.usage(), ..row };
-        if let Some(overrule) = self.overrules.get(&row.case, entry.reply.answer.as_deref().unwrap_or_default()) {
-            row.outcome = if overrule.outcome == Some(Decision::Pass) { Outcome::Pass } else { Outcome::Fail };
+        let overrule = entry.reply.as_answer().map(|answer| self.overrules.get(&row.case, answer)).unwrap_or_default();
+        let mut row =
+            Row { attempt: entry.attempt, usage: entry.reply.usage(), corrections: overrule.corrections, ..row };
+        if let Some(decision) = overrule.outcome {
+            row.outcome = if decision == Decision::Pass { Outcome::Pass } else { Outcome::Fail };
+            row.false_done = row.false_done.map(|is_false| is_false && decision == Decision::Fail);
             (row.evidence, row.doubtful) = (Evidence::Overruled, false);
             let note = overrule.note.as_ref().map_or(".".into(), |note| format!(": {note}"));
             row.why = Some(format!("Overruled by the user{note}"));
@@ -77,8 +81,17 @@ impl Grading<'_> {
 }
 
 fn judged(judge: &Judge, entry: &Entry) -> Row {
-    let mut row = judge.grade(entry.reply.answer.as_deref().unwrap_or_default()).row;
-    if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
+    let mut row = judge.grade(entry.reply.as_answer().unwrap_or("".into())).row;
+    if let Some(limit) = entry
+        .reply
+        .work
+        .as_ref()
+        .and_then(|work| work.conduct.stopped_by.as_ref())
+        .filter(|_| row.outcome == Outcome::Fail)
+    {
+        let how = if limit == "timeout" { "timed out".to_owned() } else { format!("went past the limit on {limit}") };
+        row.why = row.why.map(|why| format!("{} (the agent {how}).", why.trim_end_matches('.')));
+    } else if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
         (row.outcome, row.doubtful, row.why) = (Outcome::Truncated, false, Some(why_truncated(entry)));
     } else if row.outcome == Outcome::Fail && entry.reply.finish_reason.as_deref() == Some(REPETITION) {
         row.why = Some("The model repeated itself until the server stopped it.".into());

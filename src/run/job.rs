@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::asking::work_through;
 use super::budget::Budget;
 use super::contestant::{Contestant, Source};
 use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
+use crate::agent::Start;
 use crate::endpoint::{Client, Exchange, Pace, Reach, Status, Stop};
+use crate::grade::Tools;
 use crate::suite::answers::{Entry, Journal, Origin, Reply, Runs, results_are_behind};
 use crate::suite::results::{Results, Row};
 
@@ -19,6 +21,8 @@ pub enum Event<'a> {
     /// It waits for this label, with which it shares a server or a key.
     Queued(&'a str),
     Loading,
+    /// An agent, on a case.
+    Working(&'a str),
     /// With the seconds that it took, if it worked.
     Loaded(Option<f64>),
     /// Of a case.
@@ -33,6 +37,7 @@ pub struct Job<'a> {
     pub unanswered: usize,
     pub stop: Option<Stop>,
     origin: Origin,
+    tools: &'a Tools,
     client: Option<Client<'a>>,
     /// None in a dry run.
     journal: Option<Journal>,
@@ -46,18 +51,25 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     /// Without `is_real`, nothing is written and no server is contacted.
     pub async fn new(
-        ledger: &Ledger<'_>,
+        ledger: &Ledger<'a>,
         who: &'a Contestant,
         scope: Scope<'a>,
         wishes: Wishes,
         is_real: bool,
     ) -> Result<Self> {
+        let tools = ledger.tools;
+        if let Some(trouble) = who.agent().filter(|_| is_real).and_then(|_| tools.sandbox.trouble()) {
+            bail!("`{}` is an agent, and {trouble}.", who.name);
+        }
         let journal = is_real.then(|| Journal::open(ledger.suite, &who.label)).transpose()?;
         let runs = Runs::read(ledger.suite, &who.label)?;
         let stored = ledger.replaceable(&who.label)?;
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
+        if who.agent().is_some() && tools.sandbox.is_waived() {
+            origin.settings.insert("unsandboxed".into(), true.into());
+        }
         if let Some(client) = &client
             && let Some(offer) = client.identify().await?
         {
@@ -74,11 +86,24 @@ impl<'a> Job<'a> {
         let stored = stored.filter(|_| is_of_this_run || is_only_record);
         let was_behind = results_are_behind(ledger.suite, &who.label);
         let unanswered = plan.questions.len();
-        Ok(Self { who, plan, unanswered, stop: None, origin, client, journal, stored, guards_results, was_behind })
+        Ok(Self {
+            who,
+            plan,
+            unanswered,
+            stop: None,
+            origin,
+            tools,
+            client,
+            journal,
+            stored,
+            guards_results,
+            was_behind,
+        })
     }
 
     pub(super) async fn ask(&mut self, jobs: Option<usize>, pace: &Pace, on_event: &dyn Fn(Event)) -> Result<()> {
-        let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, .. } = self;
+        let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, tools, .. } =
+            self;
         let budget = Budget::new(who.model().and_then(|model| model.max_cost), run);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run.number, question.case, question.attempt, origin, reply);
@@ -88,30 +113,41 @@ impl<'a> Job<'a> {
             run.push(entry);
             Ok(())
         };
-        let (model, client) = match (&who.source, client) {
-            (Source::Control(control), _) => {
-                return questions
-                    .iter()
-                    .try_for_each(|question| record(question, origin.clone(), control.reply(question.case)));
-            }
-            (Source::Model(model), Some(client)) => (model, &*client),
-            (Source::Model(_), None) => return Ok(()),
-        };
-        let mut cold_load_s = None;
-        if model.cold_start && !questions.is_empty() {
+        if let Source::Control(control) = who.source {
+            return questions.iter().try_for_each(|it| record(it, origin.clone(), control.reply(it.case)));
+        }
+        let (client, mut cold_load_s) = (client.as_ref(), None);
+        if let Some(client) = client.filter(|_| who.model().is_some_and(|it| it.cold_start) && !questions.is_empty()) {
             on_event(Event::Loading);
             cold_load_s = client.start_cold().await;
             on_event(Event::Loaded(cold_load_s));
         }
         let ask = async |Question { case, .. }: &Question| {
-            Ok(client.ask(&case.prompt, pace, &|status| on_event(Event::Status(&case.id, status))).await)
+            let on_status = |status: Status| on_event(Event::Status(&case.id, status));
+            match (who.agent(), client) {
+                (None, Some(client)) => Ok(client.ask(&case.prompt, pace, &on_status).await),
+                (Some(agent), _) if case.recall.is_none() => {
+                    on_event(Event::Working(&case.id));
+                    agent.ask(Start::new(case, tools.tree_before(case)), &tools.sandbox, client, pace, &on_status).await
+                }
+                _ => {
+                    let reply = Reply::skipped("Recall is asked of models, and not of agents.".into());
+                    Ok(Exchange { reply, settings: origin.settings.clone(), stop: None })
+                }
+            }
         };
-        let take = |question: &Question, Exchange { mut reply, settings, .. }| {
+        let take = |question: &Question, Exchange { mut reply, mut settings, .. }| {
+            settings.extend(
+                origin.settings.get_key_value("unsandboxed").map(|(name, is_set)| (name.clone(), is_set.clone())),
+            );
             reply.load_s = cold_load_s.take().or(reply.load_s);
             let wanted_settings = (settings != origin.settings).then(|| origin.settings.clone());
             record(question, Origin { settings, wanted_settings, ..origin.clone() }, reply)
         };
-        let jobs = jobs.unwrap_or(if model.address.reach() == Reach::Public { HOSTED_JOBS } else { 1 });
+        // An agent's builds and tests would slow down the next one's.
+        let is_hosted =
+            who.agent().is_none() && who.model().is_some_and(|model| model.address.reach() == Reach::Public);
+        let jobs = jobs.unwrap_or(if is_hosted { HOSTED_JOBS } else { 1 });
         *stop = work_through(questions, jobs, budget, ask, take).await?;
         Ok(())
     }

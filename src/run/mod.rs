@@ -1,5 +1,6 @@
 //! Asks models and controls for what their runs lack, and grades what they say.
 
+mod agent_choice;
 mod asking;
 mod budget;
 pub mod choice;

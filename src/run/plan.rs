@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => stored
                 .and_then(|stored| stored.row(&entry.case, entry.attempt))
                 .is_some_and(|row| row.outcome == Outcome::Pass),
-            Source::Model(_) => entry.reply.answer.is_some(),
+            Source::Model(_) | Source::Agent(_) => entry.reply.answer.is_some(),
         };
         let mut questions: Vec<Question> = (cases.iter())
             .flat_map(|case| {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Scratch, Sight};
+use super::{Network, Scratch, Sight};
 
 /// The same for every answer, so that what a build has cached stays valid.
 pub const WORK: &str = "/sandbox/work";
@@ -22,13 +22,10 @@ pub fn advice(cause: &str) -> &'static str {
     }
 }
 
-pub fn command(sight: &Sight, scratch: &Scratch) -> io::Result<Command> {
-    let on_path = std::env::var_os("PATH").unwrap_or_default();
-    let program = std::env::split_paths(&on_path)
-        .map(|folder| folder.join("bwrap"))
-        .find(|file| file.is_absolute() && file.is_file());
-    let mut command = Command::new(program.ok_or_else(|| io::Error::other("bubblewrap is not installed"))?);
-    command.args(ISOLATION.split(' '));
+pub fn command(sight: &Sight, scratch: &Scratch, network: Network) -> io::Result<Command> {
+    let mut command =
+        Command::new(super::find_program("bwrap").ok_or_else(|| io::Error::other("bubblewrap is not installed"))?);
+    command.args(ISOLATION.split(' ')).args((network == Network::Open).then_some("--share-net"));
 
     let mount = |how: &str, from: Option<&Path>, to: &Path| {
         let words = [OsString::from(how)].into_iter().chain(from.into_iter().chain([to]).map(Into::into));

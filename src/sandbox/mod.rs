@@ -10,7 +10,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use self::scratch::Scratch;
@@ -63,11 +64,28 @@ pub struct Policy {
 pub struct Task {
     pub command: Vec<OsString>,
     pub timeout: Duration,
+    pub input: String,
+    pub variables: Vec<(String, String)>,
+    /// What it may read beyond the policy: files and folders, and programs with their installations.
+    pub read_only: Vec<PathBuf>,
+    pub programs: Vec<PathBuf>,
+    pub network: Network,
+    /// Set from another thread to end it, as if its time were up.
+    pub is_cancelled: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Network {
+    #[default]
+    None,
+    /// It must reach a port that it opens itself. Only macOS needs telling.
+    OwnPorts,
+    Open,
 }
 
 impl Task {
     pub fn of_shell(line: &str, timeout: Duration) -> Self {
-        Self { command: ["sh", "-c", line].map(OsString::from).into(), timeout }
+        Self { command: ["sh", "-c", line].map(OsString::from).into(), timeout, ..Self::default() }
     }
 }
 
@@ -101,6 +119,10 @@ impl Sandbox {
         self.trouble.get_or_init(probe).as_deref()
     }
 
+    pub fn is_waived(&self) -> bool {
+        self.policy.is_waived
+    }
+
     pub fn scratch(&self) -> io::Result<Scratch> {
         match self.yard.get_or_init(Yard::new) {
             Ok(yard) => Scratch::new(yard),
@@ -125,11 +147,11 @@ impl Sandbox {
     }
 
     fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
-        let sight = self.sight.get_or_init(|| Sight::new(&self.policy));
+        let sight = &self.sight.get_or_init(|| Sight::new(&self.policy)).widened_for(task);
         let mut command = match () {
-            () if self.has_own_file_system() => bubblewrap::command(sight, scratch)?,
+            () if self.has_own_file_system() => bubblewrap::command(sight, scratch, task.network)?,
             () if self.policy.is_waived => Command::new("env"),
-            () => seatbelt::command(sight, scratch),
+            () => seatbelt::command(sight, scratch, task.network),
         };
         command.args(&task.command).current_dir(scratch.work()).env_clear();
         command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
@@ -141,6 +163,13 @@ impl Sandbox {
             command.envs(homes.map(|(name, usual)| (name, sight.tool_home(name, usual))));
             command.env("HOME", scratch.home()).env("TMPDIR", scratch.temporary());
         }
+        command.envs(task.variables.iter().cloned());
         watch::run(command, scratch, task, self.policy.limits)
     }
+}
+
+/// On PATH, whose relative entries are passed over: they would find a program in someone else's suite.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_absolute() && file.is_file())
 }

@@ -64,7 +64,8 @@ impl Scratch {
         self.root().join("home")
     }
 
-    pub(super) fn temporary(&self) -> PathBuf {
+    /// What the command finds in TMPDIR.
+    pub fn temporary(&self) -> PathBuf {
         self.root().join("tmp")
     }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Scratch, Sight};
+use super::{Network, Scratch, Sight};
 
 pub const ADVICE: &str = "Run bugreplay outside any other sandbox";
 const BASE: &str = r#"(version 1)
@@ -16,7 +16,7 @@ const BASE: &str = r#"(version 1)
 (deny network*)
 "#;
 
-pub fn command(sight: &Sight, scratch: &Scratch) -> Command {
+pub fn command(sight: &Sight, scratch: &Scratch, network: Network) -> Command {
     let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
     let mut rules: Vec<(PathBuf, &str)> =
         (sight.visible.iter().map(|path| (real(path), "allow file-read* file-read-data")))
@@ -33,6 +33,14 @@ pub fn command(sight: &Sight, scratch: &Scratch) -> Command {
         command.arg("-D").arg(definition);
         profile += &format!("({rule} (subpath (param \"P{index}\")))\n");
     }
+    profile += match network {
+        Network::None => "",
+        Network::OwnPorts => {
+            r#"(allow network* (local ip "localhost:*") (remote ip "localhost:*") (subpath (param "SCRATCH")))"#
+        }
+        Network::Open => "(allow network* mach-lookup)",
+    };
+    command.arg("-D").arg(format!("SCRATCH={}", scratch.root().display()));
     command.args(["-p", &profile]);
     command
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::Policy;
+use super::{Network, Policy, Task};
 
 const SYSTEM: [&str; 11] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/System", "/Library", "/Applications"];
@@ -70,19 +70,41 @@ impl Sight {
         sight
     }
 
+    pub fn widened_for(&self, task: &Task) -> Self {
+        let mut sight = self.clone();
+        task.read_only.iter().for_each(|path| sight.add(path));
+        task.programs.iter().for_each(|program| sight.add_installed(program));
+        if task.network == Network::Open {
+            ["/etc/resolv.conf", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]
+                .iter()
+                .for_each(|it| sight.add(it.as_ref()));
+        }
+        sight
+    }
+
+    /// A program, and the packages or the virtual environment in which it is installed.
+    fn add_installed(&mut self, program: &Path) {
+        let Ok(real) = program.canonicalize() else { return };
+        let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
+        let environments =
+            [program, &real].map(|path| path.ancestors().nth(2).filter(|folder| folder.join("pyvenv.cfg").exists()));
+        packages.into_iter().chain(environments.into_iter().flatten()).for_each(|folder| self.add(folder));
+        self.add(program);
+    }
+
     pub fn tool_home(&self, variable: &str, usual: &str) -> PathBuf {
         std::env::var_os(variable).map_or_else(|| self.home.join(usual), PathBuf::from)
     }
 
     /// Whether the nearest listed folder around a path is a visible one.
-    pub fn shows(&self, path: &Path) -> bool {
+    fn shows(&self, path: &Path) -> bool {
         let nearest =
             |folders: &[PathBuf]| folders.iter().filter(|it| path.starts_with(it)).map(|it| it.as_os_str().len()).max();
         nearest(&self.visible) > nearest(&self.hidden).max(nearest(std::slice::from_ref(&self.home)))
     }
 
     /// Under the name given and under its real one, since scripts and links use either.
-    pub fn add(&mut self, path: &Path) {
+    fn add(&mut self, path: &Path) {
         let Ok(real) = path.canonicalize() else { return };
         let given =
             std::path::absolute(path).ok().filter(|given| !given.components().any(|part| part.as_os_str() == ".."));
@@ -102,7 +124,7 @@ impl Sight {
     }
 
     /// A folder of programs, and the toolchain that it belongs to.
-    pub fn add_programs(&mut self, folder: &Path) {
+    fn add_programs(&mut self, folder: &Path) {
         let around = folder.parent().unwrap_or(folder);
         let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|mark| around.join(mark).exists());
         // Elsewhere in the home folder, a `bin` beside a `lib` is as likely one of the user's projects.

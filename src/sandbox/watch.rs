@@ -1,10 +1,11 @@
 //! Runs a command and ends it at the first limit that it passes.
 //! Memory is watched and not capped, since AddressSanitizer and Node reserve far more than they use.
 
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, Read, Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -112,7 +113,10 @@ impl Watch<'_> {
 
 pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits) -> io::Result<Finished> {
     let ((output, output_end), (messages, messages_end)) = (io::pipe()?, io::pipe()?);
-    command.stdin(Stdio::null()).stdout(output_end).stderr(messages_end).process_group(0);
+    let mut input = tempfile::tempfile_in(scratch.root())?;
+    input.write_all(task.input.as_bytes())?;
+    input.rewind()?;
+    command.stdin(input).stdout(output_end).stderr(messages_end).process_group(0);
     let system = System::new().map_err(io::Error::other)?;
     let (size_at_start, start) = (scratch.size(), Instant::now());
     let mut child = command.spawn()?;
@@ -125,7 +129,7 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
         streams.read(if streams.are_closed() { Duration::from_millis(1) } else { TICK / 2 });
         if streams.overflow() || has_exited(&child) {
             break None;
-        } else if start.elapsed() > task.timeout {
+        } else if start.elapsed() > task.timeout || task.is_cancelled.load(Relaxed) {
             break Some(Ending::Timeout);
         } else if let Some(limit) = watch.passed_limit() {
             break Some(Ending::Limit(limit));

@@ -12,6 +12,7 @@ use super::case::Case;
 use super::label::Label;
 use super::parse::{Place, Record};
 use super::results::Usage;
+use super::work::{Answer, Work};
 use super::{Suite, disk, lenient, read_text};
 
 /// A reply is cut at this many bytes, far beyond any model's output limit.
@@ -87,6 +88,8 @@ pub struct Reply {
     /// Why the case cannot be put to this model, as the row says it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
+    #[serde(flatten)]
+    pub work: Option<Work>,
 }
 
 impl Reply {
@@ -102,8 +105,13 @@ impl Reply {
         Self { skipped: Some(cause), ..Self::default() }
     }
 
+    pub fn as_answer(&self) -> Option<Answer<'_>> {
+        Some(Answer { text: self.answer.as_deref()?, work: self.work.as_ref() })
+    }
+
     pub fn usage(&self) -> Usage {
-        Usage { latency_s: self.latency_s, tokens_per_s: self.tokens_per_s, cost: self.cost }
+        let tool_calls = self.work.as_ref().and_then(|work| work.conduct.tool_calls);
+        Usage { latency_s: self.latency_s, tokens_per_s: self.tokens_per_s, cost: self.cost, tool_calls }
     }
 
     pub fn hit_output_limit(&self) -> bool {

@@ -173,6 +173,7 @@ impl Case {
                     (self.reference.as_ref().filter(|_| self.code.is_empty()), self.commit().filter(|_| test.tree));
                 parts.push(json!([test.command, test.timeout(), test.junit, commit, hidden, reference]).to_string());
             }
+            parts.extend(self.keep.iter().cloned());
             parts.extend(self.recall.as_ref().map(|recall| json!([recall.line, recall.lines]).to_string()));
             let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
             stable_hash([&self.prompt].into_iter().chain(&parts).chain(files))

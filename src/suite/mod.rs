@@ -18,6 +18,7 @@ pub mod settings;
 pub mod spec;
 pub mod starter;
 pub mod term;
+pub mod work;
 
 use std::path::{Path, PathBuf};
 

@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::parse::Record;
-use super::{FORMAT, Suite, disk, read_text, stable_hash};
+use super::work::Answer;
+use super::{FORMAT, Suite, disk, read_text};
 
 const FILE: &str = "results/overrules.jsonl";
 
@@ -17,18 +18,26 @@ pub enum Decision {
     Fail,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with `case`, `answer_hash` and `outcome`")]
-pub struct Overrule {
+struct Line {
     #[serde(default)]
     format: u32,
     case: String,
     answer_hash: String,
+    #[serde(flatten)]
+    overrule: Overrule,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Overrule {
     /// Null withdraws an earlier decision.
     #[serde(deserialize_with = "Option::deserialize")]
     pub outcome: Option<Decision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrections: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -40,23 +49,19 @@ impl Overrules {
         let text = if file.exists() { read_text(&file)? } else { String::new() };
         let mut all = HashMap::new();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-            let overrule: Overrule = Record::new(&file, index + 1, line).generated_json()?;
-            all.insert((overrule.case.clone(), overrule.answer_hash.clone()), overrule);
+            let line: Line = Record::new(&file, index + 1, line).generated_json()?;
+            all.insert((line.case, line.answer_hash), line.overrule);
         }
         Ok(Self(all))
     }
 
-    pub fn get(&self, case: &str, answer: &str) -> Option<&Overrule> {
-        if self.0.is_empty() {
-            return None;
-        }
-        self.0.get(&(case.to_owned(), stable_hash([answer]))).filter(|overrule| overrule.outcome.is_some())
+    pub fn get(&self, case: &str, answer: Answer) -> Overrule {
+        let found = (!self.0.is_empty()).then(|| self.0.get(&(case.to_owned(), answer.hash())));
+        found.flatten().cloned().unwrap_or_default()
     }
 }
 
-pub fn record(suite: &Suite, case: &str, answer: &str, outcome: Option<Decision>, note: Option<String>) -> Result<()> {
-    let overrule =
-        Overrule { format: FORMAT, case: case.to_owned(), answer_hash: stable_hash([answer]), outcome, note };
-    let file = suite.path(FILE);
-    disk::append_line(&file, &serde_json::to_string(&overrule)?)
+pub fn record(suite: &Suite, case: &str, answer: Answer, overrule: Overrule) -> Result<()> {
+    let line = Line { format: FORMAT, case: case.to_owned(), answer_hash: answer.hash(), overrule };
+    disk::append_line(&suite.path(FILE), &serde_json::to_string(&line)?)
 }

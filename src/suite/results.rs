@@ -61,6 +61,15 @@ pub struct Row {
     pub bonus: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub indent: Option<Indent>,
+    /// The files of `keep` that an agent changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub touched: Option<Vec<String>>,
+    /// Whether an agent says that it is done, and is not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub false_done: Option<bool>,
+    /// How many things a person had to repair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrections: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// Known from the answers, and kept out of the results file.
@@ -96,6 +105,7 @@ pub struct Usage {
     pub latency_s: Option<f64>,
     pub tokens_per_s: Option<f64>,
     pub cost: Option<f64>,
+    pub tool_calls: Option<usize>,
 }
 
 impl Row {
@@ -107,6 +117,7 @@ impl Row {
     pub fn is_noisy(&self) -> bool {
         self.bad_claims.as_ref().is_some_and(|claims| !claims.is_empty())
             || self.does_not_compile()
+            || self.false_done == Some(true)
             || self.stray_lines.is_some_and(|lines| lines > 0)
     }
 

@@ -70,6 +70,18 @@ pub struct ModelEntry {
     /// The end of the model's training data.
     #[serde(default, deserialize_with = "lenient::day")]
     pub cutoff: Option<String>,
+    /// A known agent's name, or a command.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub agent: Vec<String>,
+    /// Folders that the agent may read.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub read_only: Vec<PathBuf>,
+    /// Open the network to the agent.
+    #[serde(default)]
+    pub network: bool,
+    /// Variables for the agent.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
     /// Read only to be refused.
     #[serde(alias = "api_key")]
     pub key: Option<serde::de::IgnoredAny>,
@@ -97,6 +109,10 @@ fn known_fields(table: &str) -> &'static [&'static str] {
             "input_price",
             "output_price",
             "cutoff",
+            "agent",
+            "read_only",
+            "network",
+            "env",
         ],
         "limits" => &["memory", "processes", "disk", "output"],
         _ => &["format", "repo", "local_only", "read_only", "limits", "models"],

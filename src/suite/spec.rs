@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Component, Path};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
 use super::lenient;
@@ -60,6 +61,9 @@ pub struct Spec {
     pub code: Vec<Code>,
     #[serde(default, deserialize_with = "lenient::list")]
     pub context: Vec<Context>,
+    /// Globs of files that an agent must leave alone.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub keep: Vec<String>,
     pub test: Option<Test>,
     pub recall: Option<Recall>,
     pub source: Option<Source>,
@@ -145,6 +149,7 @@ pub struct Source {
 pub enum Check {
     Concepts,
     Claims,
+    Keep,
     Compiles,
     Fix,
     Tests,
@@ -152,7 +157,8 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [Self; 6] = [Self::Concepts, Self::Claims, Self::Compiles, Self::Fix, Self::Tests, Self::Recall];
+    pub const ALL: [Self; 7] =
+        [Self::Concepts, Self::Claims, Self::Keep, Self::Compiles, Self::Fix, Self::Tests, Self::Recall];
 }
 
 impl fmt::Display for Check {
@@ -185,6 +191,7 @@ pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
             "language",
             "code",
             "context",
+            "keep",
             "test",
             "recall",
             "source",
@@ -207,6 +214,15 @@ impl Spec {
         paths.map(String::as_str).collect::<BTreeSet<_>>().into_iter()
     }
 
+    /// As in a `.gitignore`: a folder stands for all that is in it, and a bare name holds at any depth.
+    pub fn kept_files(&self) -> Result<Gitignore, ignore::Error> {
+        let mut globs = GitignoreBuilder::new("");
+        self.keep.iter().try_for_each(|glob| {
+            globs.add_line(None, &glob.strip_prefix("./").map_or(glob.clone(), |it| format!("/{it}"))).map(drop)
+        })?;
+        globs.build()
+    }
+
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag) || tag == RECALL_TAG && self.recall.is_some()
     }
@@ -220,6 +236,7 @@ impl Spec {
             Check::Concepts => !self.must_mention.is_empty(),
             Check::Claims => !self.must_not_say.is_empty(),
             Check::Compiles => self.snippet.is_some() || self.snippet_file.is_some() || !self.code.is_empty(),
+            Check::Keep => !self.keep.is_empty(),
             Check::Fix => !self.code.is_empty(),
             Check::Tests => self.test.is_some(),
             Check::Recall => self.recall.is_some(),
@@ -262,7 +279,7 @@ impl Spec {
         if self.question.trim().is_empty() {
             return Some(("question", format!("the question of `{id}` is empty. Say what goes wrong.")));
         }
-        if !Check::ALL.iter().any(|check| self.has(*check)) {
+        if !Check::ALL.iter().any(|check| self.has(*check) && *check != Check::Keep) {
             let next = "Add `must_mention`, `must_not_say`, a snippet, `[[code]]` or `[test]`.";
             return Some(("id", format!("`{id}` has no check, so no answer could fail it. {next}")));
         }
@@ -291,6 +308,9 @@ impl Spec {
                 "recall",
                 format!("`line` counts from 1, and `lines` goes from 1 to {MOST_RECALLED_LINES}. Correct them."),
             ));
+        }
+        if let Some(Err(fault)) = self.has(Check::Keep).then(|| self.kept_files()) {
+            return Some(("keep", format!("{fault}. Correct the glob.")));
         }
         let paths = [("files", &self.files), ("snippet_file", &self.snippet_file)];
         (paths.into_iter().filter_map(|(field, path)| Some((field, path.as_ref()?))))

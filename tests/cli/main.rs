@@ -1,5 +1,6 @@
 //! Drives the real binary, on repositories and loopback servers that the tests make.
 
+mod agents;
 mod answer_forms;
 mod bad_input;
 mod comparing_edits;
@@ -13,9 +14,11 @@ mod hidden_tests;
 mod histories;
 mod home_made;
 mod interruptions;
+mod named_agents;
 mod ollama;
 mod project_tests;
 mod recall;
+mod relay;
 mod reports;
 mod reviewing;
 mod runs;

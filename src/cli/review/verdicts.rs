@@ -11,8 +11,9 @@ use crate::cli::{Context, Exit};
 use crate::grade::with_judge;
 use crate::suite::catalog::Catalog;
 use crate::suite::label::RunName;
-use crate::suite::overrules::Decision;
+use crate::suite::overrules::{Decision, Overrule};
 use crate::suite::results::Row;
+use crate::suite::work::Answer;
 
 const KEYS: &str = " p pass  f fail  s skip  u undo  q quit";
 
@@ -20,11 +21,11 @@ pub fn run(context: &Context, label: &str, has_terminal: bool) -> Result<Exit> {
     let (name, catalog) = (RunName::parse(label), context.catalog()?);
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let view = ledger.view(&name)?;
-    let mut queue: Vec<(&Row, &str)> = Vec::new();
+    let mut queue: Vec<(&Row, Answer)> = Vec::new();
     for row in view.results.rows.iter().filter(|row| row.doubtful && catalog.get(&row.case).is_some()) {
-        let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.answer.as_deref());
+        let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.as_answer());
         // One decision holds for every attempt with the same text.
-        let is_new = |answer: &&str| !queue.iter().any(|(other, text)| other.case == row.case && text == answer);
+        let is_new = |answer: &Answer| !queue.iter().any(|(other, text)| other.case == row.case && text == answer);
         queue.extend(answer.filter(is_new).map(|answer| (row, answer)));
     }
     if queue.is_empty() {
@@ -50,12 +51,15 @@ pub fn run(context: &Context, label: &str, has_terminal: bool) -> Result<Exit> {
 fn go_through(
     context: &Context,
     catalog: &Catalog,
-    queue: &[(&Row, &str)],
+    queue: &[(&Row, Answer)],
     decisions: &mut Vec<Option<Decision>>,
     screen: &mut Screen,
 ) -> Result<()> {
     let case_of = |at: usize| catalog.load(catalog.find(&queue[at].0.case)?);
-    let record = |at: usize, decision| decide(context, catalog, &case_of(at)?, queue[at].1, decision, None);
+    let record = |at: usize, outcome| {
+        let overrule = Overrule { outcome, corrections: queue[at].0.corrections, note: None };
+        decide(context, catalog, &case_of(at)?, queue[at].1, overrule)
+    };
     loop {
         let at = decisions.len();
         let page = match queue.get(at) {
@@ -69,7 +73,7 @@ fn go_through(
                     row.case,
                     row.attempt
                 ),
-                body: with_judge(&case_of(at)?, &context.tools, |judge| explanation(judge, answer, screen.width())),
+                body: with_judge(&case_of(at)?, &context.tools, |judge| explanation(judge, *answer, screen.width())),
             },
         };
         match screen.ask(&page)? {

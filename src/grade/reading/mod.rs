@@ -4,6 +4,7 @@ mod align;
 pub mod blocks;
 mod definitions;
 mod edits;
+mod folder;
 mod lines;
 mod patch;
 mod place;
@@ -16,6 +17,7 @@ use self::blocks::Block;
 use self::edits::Edits;
 use self::place::{Placement, Target};
 use super::subject::{Subject, Version};
+use crate::suite::work::FilePatch;
 use crate::syntax::{Language, lexer};
 
 #[derive(Debug, Default)]
@@ -26,6 +28,10 @@ pub struct Reading {
     pub doubt: Option<&'static str>,
     /// Some code found no place.
     pub has_unplaced: bool,
+    /// An agent's changes, file by file.
+    pub patches: Option<Vec<FilePatch>>,
+    /// An agent changed source files that the case does not have.
+    pub is_beyond_the_case: bool,
 }
 
 pub struct Reader<'a> {
@@ -90,7 +96,7 @@ impl<'a> Reader<'a> {
             }
         }
         let (doubt, has_unplaced) = (edits.doubt, edits.has_unplaced);
-        Reading { blocks, version: edits.into_version(), doubt, has_unplaced }
+        Reading { blocks, version: edits.into_version(), doubt, has_unplaced, ..Reading::default() }
     }
 
     /// None for a block that is not code of this case, such as a shell command or a program's output.

@@ -8,7 +8,9 @@ use super::report::Report;
 use crate::grade::Tools;
 use crate::sandbox::{Scratch, Task};
 use crate::suite::case::{Case, Files};
+use crate::suite::decode;
 use crate::suite::spec::{Test, filled};
+use crate::suite::work::FilePatch;
 
 const LONGEST_REPORT: u64 = 64 << 20;
 
@@ -19,6 +21,8 @@ pub struct Edit {
     pub files: Files,
     /// For `{{MODEL_FIX}}`.
     pub code: String,
+    /// An agent's changes, in place of `files`.
+    pub patches: Vec<FilePatch>,
 }
 
 /// Why tests cannot run, as a sentence without its full stop.
@@ -48,6 +52,10 @@ impl<'a> Bench<'a> {
     }
 
     pub fn run(&self, edit: &Edit) -> Result<Arc<TestRun>, Obstacle> {
+        self.run_within(edit, self.test.timeout())
+    }
+
+    pub fn run_within(&self, edit: &Edit, timeout_s: f64) -> Result<Arc<TestRun>, Obstacle> {
         let scratch = self.scratch()?;
         if self.test.tree {
             scratch.copy_work_from(&self.built()?.0).map_err(obstacle)?;
@@ -58,7 +66,7 @@ impl<'a> Bench<'a> {
                 .try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))
                 .map_err(obstacle)?;
         }
-        self.run_in(&scratch, edit, !self.test.tree).map_err(obstacle)
+        self.run_in(&scratch, edit, !self.test.tree, timeout_s).map_err(obstacle)
     }
 
     fn scratch(&self) -> Result<Scratch, Obstacle> {
@@ -76,14 +84,23 @@ impl<'a> Bench<'a> {
                 .tree_before(self.case)
                 .ok_or("Its tests need the repository, and the setting `repo` names none with its commit")?;
             history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
-            let run = self.run_in(&scratch, &self.unchanged, true).map_err(obstacle)?;
+            let run = self.run_in(&scratch, &self.unchanged, true, self.test.timeout()).map_err(obstacle)?;
             Ok((scratch, run))
         };
         self.built.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
-    fn run_in(&self, scratch: &Scratch, edit: &Edit, is_fresh: bool) -> std::io::Result<Arc<TestRun>> {
+    fn run_in(&self, scratch: &Scratch, edit: &Edit, is_fresh: bool, timeout_s: f64) -> std::io::Result<Arc<TestRun>> {
         edit.files.iter().try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))?;
+        for patch in &edit.patches {
+            let old = scratch.read(&patch.path, LONGEST_REPORT).filter(|_| !patch.is_new).unwrap_or_default();
+            match patch.apply(&decode(&old)) {
+                _ if patch.is_deleted => drop(scratch.clear(&patch.path)?),
+                Some(new) => scratch.put(&patch.path, new.as_bytes(), new.starts_with("#!"))?,
+                // The agent had the whole tree, and this folder has only the case's files.
+                None => {}
+            }
+        }
         if let Some(template) = &self.case.template {
             let extension = self.case.snippet_file.as_ref().and_then(|path| Some(path.rsplit_once('.')?.1));
             let extension = extension.unwrap_or(self.case.language().extension());
@@ -106,7 +123,7 @@ impl<'a> Bench<'a> {
         };
         reports().try_for_each(|stale| scratch.clear(&stale).map(drop))?;
 
-        let task = Task::of_shell(&self.test.command, Duration::from_secs_f64(self.test.timeout()));
+        let task = Task::of_shell(&self.test.command, Duration::from_secs_f64(timeout_s));
         let finished = self.tools.sandbox.run(scratch, &task)?;
         // Some runners name a test by its file's whole path.
         let folder = format!("{}/", self.tools.sandbox.work_folder(scratch).display());

@@ -3,6 +3,7 @@
 mod bench;
 mod outcome;
 mod report;
+mod tampering;
 mod trial;
 
 use std::collections::HashMap;
@@ -43,18 +44,23 @@ pub enum Standing {
 fn edit_of(subject: &Subject, version: &Version) -> Edit {
     let mut files = subject.files(version);
     files.retain(|path, text| subject.case.tree[path].trim_end() != text.trim_end());
-    Edit { files, code: version.units.join("\n\n") }
+    Edit { files, code: version.units.join("\n\n"), patches: Vec::new() }
 }
 
 /// The ways to read an answer, the likeliest first.
 fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Edit> {
-    match subject.units.is_empty() {
-        true => compiles::fillings(subject.case, &reading.blocks)
-            .into_iter()
-            .map(|code| Edit { code, ..Edit::default() })
-            .collect(),
+    let case = subject.case;
+    let mut edits: Vec<Edit> = match subject.units.is_empty() {
+        true => {
+            compiles::fillings(case, &reading.blocks).into_iter().map(|code| Edit { code, ..Edit::default() }).collect()
+        }
         false => vec![edit_of(subject, &reading.version)],
+    };
+    for (edit, patches) in edits.iter_mut().filter_map(|edit| Some((edit, reading.patches.as_ref()?))) {
+        edit.files.clear();
+        edit.patches = patches.iter().filter(|patch| !tampering::is_put_back(case, patch)).cloned().collect();
     }
+    edits
 }
 
 impl<'a> TestCheck<'a> {
@@ -117,7 +123,14 @@ impl<'a> TestCheck<'a> {
             Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
             Standing::CannotRun(cause) | Standing::Broken(cause) => Err(cause),
         };
+        let lacks_its_build =
+            reading.patches.as_ref().is_some_and(|patches| tampering::may_need_its_build(self.subject.case, patches));
+        let doubted = |finding: Finding| match finding.holds {
+            Some(false) if lacks_its_build => finding.doubtful_as("its change to the build was undone"),
+            _ => finding,
+        };
         finding
+            .map(doubted)
             .unwrap_or_else(|cause| Finding { detail: self.last_words(), ..Finding::cannot_run(Check::Tests, &cause) })
     }
 

@@ -1,33 +1,30 @@
 //! Decides whether a test that the miner found, or a model wrote, can be trusted with verdicts.
 
-use std::time::Duration;
-
 use super::bench::Edit;
 use super::{Standing, TestCheck, edit_of};
 use crate::grade::subject::{Unit, Version};
 use crate::sandbox::Ending;
 
 impl TestCheck<'_> {
-    /// It must fail with the bug and pass with the real fix, both twice. Returns the longest that a run took.
-    pub fn trial(&self) -> Result<Duration, String> {
+    /// It must fail with the bug and pass with the real fix, both twice. Returns a fitting timeout in seconds.
+    pub fn trial(&self) -> Result<f64, String> {
         if let Standing::CannotRun(cause) | Standing::Broken(cause) = self.standing() {
             let said = self.last_words().pop().map(|line| format!(" (it ends: {})", line.trim()));
             return Err(format!("{cause}{}", said.unwrap_or_default()));
         }
         let (bug, fix) = (self.run(&self.unchanged)?, self.run(&self.reference)?);
-        let (bug_again, fix_again) = (self.bench.run(&self.unchanged)?, self.bench.run(&self.reference)?);
+        // A bug that hangs says nothing of how long the tests take.
+        let longest = if bug.ending == Ending::Timeout { fix.time } else { fix.time.max(bug.time) };
+        // Whole minutes, with room for a slower or busier machine.
+        let timeout_s = ((longest.as_secs_f64() * 5.0 / 60.0).floor() + 1.0) * 60.0;
+        let again = |edit| self.bench.run_within(edit, timeout_s.min(self.bench.test.timeout()));
+        let (bug_again, fix_again) = (again(&self.unchanged)?, again(&self.reference)?);
         if self.fault(&fix_again, &fix).or(self.fault(&fix, &fix_again)).is_some()
             || self.fault(&bug_again, &fix).is_none()
         {
             return Err("Its tests give different results from run to run".into());
         }
-        // A bug that hangs says nothing of how long the tests take.
-        Ok([bug, fix, fix_again]
-            .iter()
-            .filter(|run| run.ending != Ending::Timeout)
-            .map(|run| run.time)
-            .max()
-            .unwrap_or_default())
+        Ok(timeout_s)
     }
 
     /// A test that reads the source is fooled by comments, and does not mind code that cannot run.

@@ -131,3 +131,20 @@ pub fn tested_project(folder: &Folder) -> Repo {
     repo.commit("Fix a wrong total when the list is not empty");
     repo
 }
+
+/// A suite in `suite/` with one mined case that the project's own test judges.
+pub fn tested_suite() -> Folder {
+    let folder = Folder::new();
+    tested_project(&folder);
+    folder.ok(&format!("-C suite mine project --test-command '{TEST_COMMAND}'"));
+    folder.ok("-C suite accept --all");
+    folder
+}
+
+/// Adds an agent that is this shell script, with the question as `$1`. `more` goes on in its entry.
+pub fn add_agent(folder: &Folder, name: &str, script: &str, more: &str) {
+    folder.write(&format!("suite/{name}.sh"), script);
+    let settings = std::fs::read_to_string(folder.path("suite/bugreplay.toml")).unwrap_or_default();
+    let entry = format!("[models.{name}]\nagent = ['sh', '{name}.sh', '{{prompt}}']\n{more}");
+    folder.write("suite/bugreplay.toml", format!("{settings}\n{entry}\n"));
+}

@@ -1,0 +1,7 @@
+'use strict';
+
+function listContacts(contacts) {
+  return contacts.map((contact) => `${contact.firstName} ${contact.lastName}`);
+}
+
+module.exports = { listContacts };

@@ -1,0 +1,8 @@
+'use strict';
+
+function loadTags(text) {
+  if (text === '') return [];
+  return text.split(',');
+}
+
+module.exports = { loadTags };

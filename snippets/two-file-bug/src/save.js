@@ -1,0 +1,7 @@
+'use strict';
+
+function saveTags(tags) {
+  return tags.join(',');
+}
+
+module.exports = { saveTags };

@@ -1,0 +1,130 @@
+//! The folder that an agent works in, and what it has changed there. Its `.git` is never read: the agent could write it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+
+use anyhow::Result;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::history::{History, Id, make_repository};
+use crate::sandbox::Scratch;
+use crate::suite::answers::LONGEST_REPLY;
+use crate::suite::case::{Case, Files};
+use crate::suite::decode;
+use crate::suite::spec::stays_inside;
+use crate::suite::work::FilePatch;
+
+/// What tools leave behind, beside what the project's own `.gitignore` lists.
+const LITTER: &str = ".aider* .opencode/ __pycache__/ .pytest_cache/ node_modules/ CMakeFiles/ *.o";
+const LONGEST_FILE: u64 = 8 << 20;
+const MOST_FILES: usize = 1000;
+
+/// All of a case that an agent gets. It has nothing of the fix or the tests.
+pub struct Start {
+    pub question: String,
+    tree: Option<(Arc<History>, Id)>,
+    files: Files,
+    kept: Gitignore,
+}
+
+impl Start {
+    /// `tree` is the repository at the commit before the fix, if it is here.
+    pub fn new(case: &Case, tree: Option<(Arc<History>, Id)>) -> Self {
+        let mut files = Files::new();
+        if tree.is_none() {
+            for context in case.context.iter().filter(|context| stays_inside(&context.path)) {
+                files.entry(context.path.clone()).or_default().extend([&context.text, "\n"]);
+            }
+            files.extend(case.tree.clone());
+        }
+        Self {
+            question: case.question.clone(),
+            tree,
+            files,
+            kept: case.kept_files().unwrap_or_else(|_| Gitignore::empty()),
+        }
+    }
+
+    fn original(&self, path: &str) -> Option<Vec<u8>> {
+        match &self.tree {
+            Some((history, commit)) => history.read(*commit, path),
+            None => self.files.get(path).map(|text| text.clone().into()),
+        }
+    }
+}
+
+/// A file whose stamp is the same has not been touched: no program can set the time of a change.
+type Stamps = BTreeMap<String, [i64; 4]>;
+
+pub struct Folder {
+    pub scratch: Scratch,
+    start: Start,
+    stamps: Stamps,
+}
+
+fn stamps(scratch: &Scratch) -> Stamps {
+    let stamp = |path: String| {
+        let facts = scratch.work().join(&path).symlink_metadata().ok()?;
+        Some((path, [facts.ctime(), facts.ctime_nsec(), facts.mtime(), facts.size() as i64]))
+    };
+    let is_own = |path: &String| !path.split('/').any(|part| part == ".git") && !path.contains(char::is_control);
+    scratch.files("").into_iter().filter(is_own).filter_map(stamp).collect()
+}
+
+impl Folder {
+    pub fn prepare(scratch: Scratch, start: Start) -> Result<Self> {
+        match &start.tree {
+            Some((history, commit)) => history.export_as_repository(*commit, &scratch.work())?,
+            None => {
+                let files =
+                    start.files.iter().filter(|(path, _)| !path.to_lowercase().split('/').any(|part| part == ".git"));
+                files
+                    .into_iter()
+                    .try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), text.starts_with("#!")))?;
+                make_repository(&scratch.work())?;
+            }
+        }
+        Ok(Self { stamps: stamps(&scratch), scratch, start })
+    }
+
+    /// A unified diff, and the paths of the changed files.
+    pub fn changes(&self) -> (String, Vec<String>) {
+        let (now, litter) = (stamps(&self.scratch), self.litter());
+        let is_in = |globs: &Gitignore, path: &str| globs.matched_path_or_any_parents(path, false).is_ignore();
+        let is_litter = |path: &str| !self.stamps.contains_key(path) && is_in(&litter, path);
+        let touched: BTreeSet<&String> =
+            self.stamps.keys().chain(now.keys()).filter(|path| self.stamps.get(*path) != now.get(*path)).collect();
+        let mut touched: Vec<&String> =
+            touched.into_iter().filter(|path| !is_litter(path) || is_in(&self.start.kept, path)).collect();
+        // If there are too many, it is the new ones that are left out.
+        touched.sort_by_key(|path| (!self.stamps.contains_key(*path), is_litter(path)));
+        let (mut diff, mut changed) = (String::new(), Vec::new());
+        for path in touched {
+            let (old, new) =
+                (self.start.original(path), now.get(path).and_then(|_| self.scratch.read(path, LONGEST_FILE)));
+            if old == new || changed.len() == MOST_FILES {
+                continue;
+            }
+            changed.push(path.clone());
+            let [old, new] = [old, new].map(|bytes| bytes.as_deref().map(decode));
+            let is_text = [&old, &new]
+                .into_iter()
+                .flatten()
+                .all(|text| !text.contains('\0') && (text.len() as u64) < LONGEST_FILE);
+            if is_text && old != new && !is_litter(path) {
+                let patch = FilePatch::between(path, old.as_deref(), new.as_deref()).to_string();
+                diff.extend((diff.len() + patch.len() <= LONGEST_REPLY).then_some(patch));
+            }
+        }
+        changed.sort();
+        (diff, changed)
+    }
+
+    fn litter(&self) -> Gitignore {
+        let own = decode(&self.start.original(".gitignore").unwrap_or_default());
+        let mut globs = GitignoreBuilder::new("");
+        LITTER.split(' ').chain(own.lines()).for_each(|line| _ = globs.add_line(None, line));
+        globs.build().unwrap_or_else(|_| Gitignore::empty())
+    }
+}

@@ -1,0 +1,138 @@
+//! How each agent is started without a terminal, and where its final message is.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use super::bridge::BASE_URL;
+use crate::sandbox::{Ending, Finished, Task, find_program};
+use crate::suite::Suite;
+
+const PROMPT: &str = "{prompt}";
+const AIDER_FLAGS: &str = "--yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-check-update --no-analytics \
+    --no-show-model-warnings --no-show-release-notes --no-detect-urls --no-pretty --no-fancy-input";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    OpenCode,
+    Aider,
+    Custom,
+}
+
+pub struct Launch {
+    kind: Kind,
+    program: PathBuf,
+    arguments: Vec<String>,
+    /// The files that the arguments name, such as a script.
+    files: Vec<PathBuf>,
+}
+
+/// In one pass, so that a question may itself hold such a word.
+pub(super) fn filled(text: &str, question: &str, model: Option<&str>) -> String {
+    let part = |part: &str| part.replace("{base_url}", BASE_URL).replace("{model}", model.unwrap_or_default());
+    text.split(PROMPT).map(part).collect::<Vec<_>>().join(question)
+}
+
+impl Launch {
+    /// `words` is a known name or a command.
+    pub fn new(words: &[String], suite: &Suite) -> Result<Self> {
+        let file =
+            |word: &str| std::path::absolute(suite.named_path(Path::new(word))).ok().filter(|file| file.is_file());
+        let words = match words {
+            [line] if line.contains(' ') && file(line).is_none() => {
+                shlex::split(line).context("a quote in the command is not closed")?
+            }
+            _ => words.to_vec(),
+        };
+        let Some((name, arguments)) = words.split_first() else { bail!("the command is empty") };
+        let (kind, install) = match (name.as_str(), arguments) {
+            ("opencode", []) => (Kind::OpenCode, "Install it with `npm install -g opencode-ai`"),
+            ("aider", []) => (Kind::Aider, "Install it with `pipx install aider-chat`"),
+            _ => (Kind::Custom, "Install it or give its path; the agents known by name are opencode and aider"),
+        };
+        let program = if name.contains('/') { file(name) } else { find_program(name).or_else(|| file(name)) };
+        let program = program.with_context(|| format!("there is no program `{name}`. {install}"))?;
+        // Only what looks like a path: a word such as `run` must not turn into a file of that name.
+        let named = |word: &String| file(word).filter(|_| word.contains(['/', '.']));
+        let files = arguments.iter().filter_map(named).collect();
+        let arguments =
+            arguments.iter().map(|word| named(word).map_or(word.clone(), |file| file.to_string_lossy().into_owned()));
+        Ok(Self { kind, program, arguments: arguments.collect(), files })
+    }
+
+    pub fn name(&self) -> String {
+        self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn needs_an_endpoint(&self) -> bool {
+        self.kind != Kind::Custom
+    }
+
+    pub(super) fn task(&self, question: &str, model: Option<&str>) -> Task {
+        let name = model.unwrap_or_default();
+        let words = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        let (arguments, variables, has_prompt) = match self.kind {
+            Kind::OpenCode => {
+                let options = json!({ "baseURL": BASE_URL, "apiKey": "held-by-the-relay" });
+                let provider =
+                    json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { name: {} } });
+                let settings = json!({ "provider": { "relay": provider }, "autoupdate": false, "share": "disabled", "snapshot": false });
+                let offline = ["MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"]
+                    .map(|part| (format!("OPENCODE_DISABLE_{part}"), "1".to_owned()));
+                let variables =
+                    offline.into_iter().chain([("OPENCODE_CONFIG_CONTENT".to_owned(), settings.to_string())]);
+                // With a title given, no request is spent on inventing one.
+                (
+                    [words("run --format json --title task -m"), vec![format!("relay/{name}")]].concat(),
+                    variables.collect(),
+                    false,
+                )
+            }
+            Kind::Aider => {
+                let own = vec![format!("--model=openai/{name}"), format!("--message={question}")];
+                (
+                    [own, words(AIDER_FLAGS)].concat(),
+                    vec![("LITELLM_LOCAL_MODEL_COST_MAP".to_owned(), "True".to_owned())],
+                    true,
+                )
+            }
+            Kind::Custom => {
+                let arguments = self.arguments.iter().map(|word| filled(word, question, model)).collect();
+                (arguments, Vec::new(), self.arguments.iter().any(|word| word.contains(PROMPT)))
+            }
+        };
+        Task {
+            command: [self.program.clone().into()].into_iter().chain(arguments.into_iter().map(Into::into)).collect(),
+            input: if has_prompt { String::new() } else { question.to_owned() },
+            variables,
+            read_only: self.files.clone(),
+            programs: vec![self.program.clone()],
+            ..Task::default()
+        }
+    }
+
+    /// For a run in which it neither asked the model nor changed a file.
+    pub(super) fn failed_to_start(&self, finished: &Finished) -> bool {
+        self.kind != Kind::Custom
+            || matches!(finished.ending, Ending::Status(126 | 127)) && finished.output.trim().is_empty()
+    }
+
+    /// `last_text` is the last that the model said.
+    pub(super) fn final_message(&self, finished: &Finished, last_text: &str) -> String {
+        let event = |line| serde_json::from_str::<Value>(line).ok().filter(|event| event["type"] == "text");
+        match self.kind {
+            Kind::OpenCode => {
+                let said = finished.output.lines().rev().find_map(event);
+                said.as_ref().and_then(|event| event["part"]["text"].as_str()).unwrap_or(last_text).to_owned()
+            }
+            Kind::Aider => last_text.to_owned(),
+            Kind::Custom => finished.output.clone(),
+        }
+    }
+
+    pub(super) fn permission_requests(&self, finished: &Finished) -> Option<usize> {
+        let notices = finished.messages.lines().chain(finished.output.lines().filter(|line| !line.starts_with('{')));
+        (self.kind == Kind::OpenCode).then(|| notices.filter(|line| line.contains("permission requested")).count())
+    }
+}

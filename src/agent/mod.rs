@@ -1,0 +1,173 @@
+//! Puts a case to a coding agent: a folder and the question go in, and its change to the folder comes out.
+
+pub mod bridge;
+mod folder;
+mod launch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::net::UnixListener;
+use tokio::task::spawn_blocking;
+
+use self::folder::Folder;
+pub use self::folder::Start;
+pub use self::launch::Launch;
+use crate::endpoint::{Client, Exchange, Model, Pace, Relay, Status, Stop, Traffic, seconds};
+use crate::sandbox::{Ending, Finished, Network, Sandbox, Task};
+use crate::suite::answers::{Reply, Sampling};
+use crate::suite::work::{Conduct, Work};
+
+const LONGEST_MESSAGE: usize = 64 << 10;
+const LONGEST_TRANSCRIPT_PART: usize = 256 << 10;
+
+pub struct Agent {
+    pub launch: Launch,
+    /// None for one that needs no endpoint, or brings its own.
+    pub model: Option<Model>,
+    /// If so, every request goes out under the model's name, whichever the agent gives.
+    pub names_the_model: bool,
+    pub timeout: Duration,
+    pub read_only: Vec<PathBuf>,
+    pub has_network: bool,
+    pub variables: Vec<(String, String)>,
+    /// As they are recorded, with the model's.
+    pub settings: Sampling,
+}
+
+/// Ends the agent when the run is interrupted.
+struct Leash(Arc<AtomicBool>);
+
+impl Drop for Leash {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Agent {
+    pub async fn ask(
+        &self,
+        start: Start,
+        sandbox: &Arc<Sandbox>,
+        client: Option<&Client<'_>>,
+        pace: &Pace,
+        on_status: &dyn Fn(Status),
+    ) -> Result<Exchange> {
+        let task = self.task(&start.question)?;
+        let scratch = sandbox.scratch()?;
+        let folder = Arc::new(
+            spawn_blocking(|| Folder::prepare(scratch, start)).await?.context("cannot prepare the agent's folder")?,
+        );
+        let socket = UnixListener::bind(folder.scratch.temporary().join(bridge::SOCKET));
+        let socket = socket.context("cannot open the relay's socket. Set TMPDIR to a short path")?;
+        let relay = client.map(|client| Relay::new(client, pace, self.names_the_model, on_status));
+        let leash = Leash(task.is_cancelled.clone());
+        let (sandbox, own_folder) = (sandbox.clone(), folder.clone());
+        let running = spawn_blocking(move || sandbox.run(&own_folder.scratch, &task));
+        let relaying = async {
+            if let Some(relay) = &relay {
+                relay.serve(socket).await;
+                leash.0.store(true, Relaxed);
+            }
+            std::future::pending().await
+        };
+        let finished = tokio::select! {
+            finished = running => finished?.context("cannot start the agent")?,
+            never = relaying => never,
+        };
+        let traffic = match relay {
+            Some(relay) => Some(relay.close((finished.ending == Ending::Timeout).then_some(self.timeout)).await),
+            None => None,
+        };
+        let changes = spawn_blocking(move || folder.changes()).await?;
+        Ok(self.exchange(&finished, traffic, changes))
+    }
+
+    fn task(&self, question: &str) -> Result<Task> {
+        let own_program = std::env::current_exe().context("cannot find this program's own file")?;
+        let model = self.model.as_ref().map(|model| model.name.as_str());
+        let mut task = self.launch.task(question, model);
+        if model.is_some() {
+            task.command.splice(..0, [own_program.clone().into(), bridge::COMMAND.into(), "--".into()]);
+            task.variables.extend(bridge::variables());
+        }
+        task.variables
+            .extend(self.variables.iter().map(|(name, value)| (name.clone(), launch::filled(value, question, model))));
+        task.read_only.extend(self.read_only.iter().cloned().chain([own_program]));
+        let network = if self.has_network { Network::Open } else { Network::OwnPorts };
+        Ok(Task { timeout: self.timeout, network, ..task })
+    }
+
+    fn exchange(
+        &self,
+        finished: &Finished,
+        traffic: Option<Traffic>,
+        (diff, files_changed): (String, Vec<String>),
+    ) -> Exchange {
+        let is_counted = traffic.as_ref().is_some_and(|traffic| !self.has_network || traffic.requests > 0);
+        let traffic = traffic.unwrap_or_default();
+        let mut settings = self.settings.clone();
+        settings.retain(|name, _| !traffic.left_out.contains(name));
+        let exchange = |reply, stop| Exchange { reply, settings: settings.clone(), stop };
+        let usage = Reply { latency_s: Some(seconds(finished.time)), ..traffic.usage };
+        if let Some((error, stop)) = traffic.outage {
+            return exchange(Reply { error: Some(self.without_secrets(&error)), ..usage }, stop);
+        }
+        let was_idle = traffic.requests == 0 && files_changed.is_empty();
+        if was_idle && self.launch.failed_to_start(finished) {
+            let said = [&finished.messages, &finished.output]
+                .into_iter()
+                .find_map(|text| text.lines().rfind(|line| !line.trim().is_empty()));
+            let error = format!(
+                "the agent did not start ({})",
+                self.without_secrets(end_of(said.unwrap_or("it printed nothing"), 400))
+            );
+            let cause =
+                format!("{error}. Check `agent`, and name what it needs beyond its own program in `read_only`.");
+            return exchange(Reply::error(error), Some(Stop { cause, is_bad_setting: true }));
+        }
+        let conduct = Conduct {
+            files_changed,
+            requests: is_counted.then_some(traffic.requests),
+            tool_calls: is_counted.then_some(traffic.tool_calls),
+            permission_requests: self.launch.permission_requests(finished),
+            exit_status: if let Ending::Status(status) = finished.ending { Some(status) } else { None },
+            stopped_by: match finished.ending {
+                Ending::Status(_) => None,
+                Ending::Timeout => Some("timeout".into()),
+                Ending::Limit(limit) => Some(limit.into()),
+            },
+        };
+        let parts =
+            [("output", &finished.output), ("errors", &finished.messages), ("conversation", &traffic.conversation)];
+        let part = |(title, text): &(&str, &String)| {
+            format!("=== {title}\n{}\n", end_of(text.trim_end(), LONGEST_TRANSCRIPT_PART))
+        };
+        let transcript: String = parts.iter().filter(|(_, text)| !text.trim().is_empty()).map(part).collect();
+        let message = self.launch.final_message(finished, &traffic.last_text);
+        let work = Work { diff: self.without_secrets(&diff), conduct, transcript: self.without_secrets(&transcript) };
+        exchange(
+            Reply {
+                answer: Some(self.without_secrets(end_of(message.trim(), LONGEST_MESSAGE))),
+                work: Some(work),
+                ..usage
+            },
+            None,
+        )
+    }
+
+    /// An agent with a login of its own may print it.
+    fn without_secrets(&self, text: &str) -> String {
+        let is_secret = |(name, value): &&(String, String)| {
+            value.len() >= 8 && ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|it| name.contains(it))
+        };
+        self.variables.iter().filter(is_secret).fold(text.to_owned(), |text, (_, value)| text.replace(value, "[key]"))
+    }
+}
+
+fn end_of(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}

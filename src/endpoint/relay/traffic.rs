@@ -1,0 +1,117 @@
+//! What has passed through the relay, counted alike for every agent.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::endpoint::assembly::Assembly;
+use crate::endpoint::fault::Fault;
+use crate::endpoint::{Client, Model, Stop};
+use crate::suite::answers::{Reply, Sampling};
+use crate::suite::reasoning;
+
+#[derive(Default)]
+pub struct Traffic {
+    pub requests: usize,
+    pub tool_calls: usize,
+    /// The tokens and the cost of all requests together.
+    pub usage: Reply,
+    pub last_text: String,
+    pub conversation: String,
+    /// The settings that the endpoint refused.
+    pub left_out: Vec<String>,
+    /// The cause, if the endpoint failed the agent in the end.
+    pub outage: Option<(String, Option<Stop>)>,
+}
+
+#[derive(Default)]
+pub(super) struct Books {
+    pub requests: usize,
+    pub answers: usize,
+    /// The last fault, unless an answer has come since.
+    pub trouble: Option<Fault>,
+    /// Of the last request.
+    pub messages: Value,
+    pub largest_prompt_at_ollama: Option<u64>,
+    traffic: Traffic,
+    /// When the endpoint was last asked or heard, unless it has answered in full since.
+    waiting_since: Option<Instant>,
+}
+
+fn sum<T: std::iter::Sum>(a: Option<T>, b: Option<T>) -> Option<T> {
+    (a.is_some() || b.is_some()).then(|| a.into_iter().chain(b).sum())
+}
+
+impl Books {
+    pub fn begin(&mut self, body: &Value) {
+        self.requests += 1;
+        self.messages = body["messages"].clone();
+    }
+
+    pub fn note_sent(&mut self, model: &Model, sent: &Sampling) {
+        self.traffic.left_out = model.settings.keys().filter(|name| !sent.contains_key(*name)).cloned().collect();
+    }
+
+    pub fn cost(&self, model: &Model) -> Option<f64> {
+        model.cost_of(&self.traffic.usage)
+    }
+
+    pub fn unanswered_for(&self) -> Option<Duration> {
+        self.waiting_since.map(|start| start.elapsed())
+    }
+
+    pub fn into_traffic(self, client: &Client) -> Traffic {
+        let said = |message: &Value| {
+            let text = message["content"].as_str().map_or_else(|| message["content"].to_string(), str::to_owned);
+            let calls = message["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|call| format!("\ncalls {}", call["function"]));
+            format!("[{}]\n{text}{}\n", message["role"].as_str().unwrap_or_default(), calls.collect::<String>())
+        };
+        let last_text = client.secrets.in_answer(&self.traffic.last_text);
+        let messages = self.messages.as_array().into_iter().flatten().filter(|message| message["role"] != "system");
+        let conversation =
+            messages.map(said).chain((self.answers > 0).then(|| format!("[assistant]\n{last_text}"))).collect();
+        let served_model = self.traffic.usage.served_model.as_ref().map(|name| client.secrets.in_answer(name));
+        let usage = Reply { cost: self.cost(client.model), served_model, ..self.traffic.usage };
+        Traffic { requests: self.requests, usage, last_text, conversation, ..self.traffic }
+    }
+}
+
+/// A request that the endpoint has yet to answer in full.
+pub(super) struct Waiting(Rc<RefCell<Books>>);
+
+impl Waiting {
+    pub fn new(books: &Rc<RefCell<Books>>) -> Self {
+        let waiting = Self(books.clone());
+        waiting.hear();
+        waiting
+    }
+
+    pub fn hear(&self) {
+        self.0.borrow_mut().waiting_since = Some(Instant::now());
+    }
+
+    pub fn settle(&self, assembly: &Assembly, fault: Option<Fault>) {
+        let books = &mut *self.0.borrow_mut();
+        let (usage, facts) = (&mut books.traffic.usage, assembly.facts());
+        usage.prompt_tokens = sum(usage.prompt_tokens, facts.prompt_tokens);
+        usage.completion_tokens = sum(usage.completion_tokens, facts.completion_tokens);
+        usage.cost = sum(usage.cost, facts.cost);
+        usage.served_model = usage.served_model.take().or(facts.served_model.clone());
+        books.traffic.tool_calls += assembly.tool_calls();
+        if assembly.is_from_ollamas_openai_api {
+            books.largest_prompt_at_ollama = books.largest_prompt_at_ollama.max(facts.prompt_tokens);
+        }
+        if fault.is_some() {
+            books.trouble = fault;
+        } else if assembly.check_whole().is_ok() {
+            (books.trouble, books.waiting_since, books.answers) = (None, None, books.answers + 1);
+            books.traffic.last_text = reasoning::split(assembly.text()).0;
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The relay between an agent and its endpoint.
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+use crate::support::samples::{add_agent, keyword_case};
+use crate::support::server::{Response, Server, delta, finish};
+
+/// An agent in Node. `chat(body)` gives the response of one request.
+fn with_agent(server: &Server, script: &str, more: &str) -> Folder {
+    let mut folder = Folder::new();
+    folder.set("SERVICE_KEY", "sk-secret-123456").write("suite/cases/a.toml", keyword_case("a", "Why?"));
+    let post = "const chat = (body, path = '/chat/completions') => fetch(process.env.OPENAI_BASE_URL + path, { method: 'POST', body: JSON.stringify({ messages: [], ...body }) });";
+    let entry = format!("endpoint = '{}'\nkey_env = 'SERVICE_KEY'\n{more}", server.url);
+    add_agent(&folder, "a", &format!("node --input-type=module <<'END'\n{post}\n{script}\nEND"), &entry);
+    folder
+}
+
+fn stored(folder: &Folder) -> Value {
+    folder.lines("suite/results/a.answers.jsonl").pop().unwrap()
+}
+
+#[test]
+fn the_relay_holds_the_key_and_counts_what_passes() {
+    let server = Server::new(|request| {
+        let call = |index: usize, name: Value| json!({ "choices": [{ "delta": { "tool_calls": [{ "index": index, "function": { "name": name } }] } }] });
+        let usage = json!({ "choices": [], "usage": { "prompt_tokens": 7, "completion_tokens": 3, "cost": 0.5 } });
+        match request.number {
+            0 => Response::error(503, "busy"),
+            1 => Response::events(&[
+                call(0, "read".into()),
+                call(0, Value::Null),
+                call(1, "edit".into()),
+                finish(),
+                usage,
+            ]),
+            _ => Response::answer(&format!("because {}", request.headers["authorization"])),
+        }
+    });
+    let script = "const stream = await (await chat({ model: 'own', stream: true })).text();
+        console.log(stream.includes('usage'), (await chat({}, '/../api/delete')).status, await (await chat({})).text(), process.env);";
+    let folder = with_agent(&server, script, "model = 'chosen'\nseed = 7");
+    assert_eq!(folder.json("-C suite run -m a")[0]["outcome"], "pass");
+    let line = stored(&folder);
+    assert_eq!(
+        ["requests", "tool_calls", "prompt_tokens", "completion_tokens"].map(|field| &line[field]),
+        [2, 2, 107, 13]
+    );
+    assert!(
+        line["cost"] == 0.5
+            && line["answer"].as_str().unwrap().starts_with("false 404 ")
+            && !line.to_string().contains("sk-secret"),
+        "{line}"
+    );
+    let chat = server.chats().remove(1);
+    assert_eq!(
+        (&*chat.headers["authorization"], &chat.body["model"], &chat.body["seed"]),
+        ("Bearer sk-secret-123456", &json!("chosen"), &json!(7))
+    );
+    assert!(chat.body.get("temperature").is_none());
+}
+
+#[test]
+fn a_stream_is_passed_on_before_it_ends() {
+    // The second half would come only after the agent's time is up.
+    let server = Server::new(|_| Response::events(&[delta("because")]).then_event(60_000, finish()));
+    let script = "for await (const piece of (await chat({ stream: true })).body) { console.log(Buffer.from(piece).toString()); process.exit(); }";
+    let folder = with_agent(&server, script, "timeout = 30");
+    assert_eq!(folder.json("-C suite run -m a")[0]["outcome"], "pass");
+}
+
+#[test]
+fn an_outage_is_an_error_and_the_agents_own_bad_request_is_not() {
+    type Script = fn(usize) -> Response;
+    fn after_one(number: usize, fault: Response) -> Response {
+        if number == 0 { Response::answer("so far") } else { fault }
+    }
+    let ends: [(Script, i32); _] = [
+        (|number| after_one(number, Response::error(500, "down")), 3),
+        (|number| after_one(number, Response::events(&[delta("cut")])), 3),
+        (|number| after_one(number, Response::events(&[]).then(60_000, "")), 3),
+        (|_| Response::error(400, "this model has no tools"), 3),
+        (|_| Response::error(401, "no: sk-secret-123456"), 2),
+        (|number| after_one(number, Response::error(400, "prompt is too long")), 0),
+    ];
+    for (script, status) in ends {
+        let server = Server::new(move |request| script(request.number));
+        let folder = with_agent(
+            &server,
+            "for (const turn of [1, 2]) console.log(await (await chat({ stream: true })).text());",
+            "timeout = 8",
+        );
+        let row =
+            folder.run("-C suite run -m a --retries 0 --json").exits(status).never_says("sk-secret").rows().remove(0);
+        assert_eq!(row["outcome"], if status == 0 { "fail" } else { "error" });
+    }
+}
+
+#[test]
+fn the_network_is_closed_unless_the_entry_opens_it_and_then_the_results_say_so() {
+    let (server, other) = (Server::saying(""), Server::saying(""));
+    let script = format!("await fetch('{}'); console.log('because');", other.url);
+    if cfg!(target_os = "linux") {
+        assert_eq!(with_agent(&server, &script, "").json("-C suite run -m a")[0]["outcome"], "fail");
+    }
+    let folder = with_agent(&server, &script, "network = true\nread_only = 'cases'");
+    let row = folder.json("-C suite run -m a").remove(0);
+    assert!(row["outcome"] == "pass" && row["tool_calls"].is_null());
+    let results: Value = serde_json::from_str(&folder.read("suite/results/a.json")).unwrap();
+    assert_eq!((&results["settings"]["network"], &results["settings"]["read_only"]), (&json!(true), &json!(["cases"])));
+}
