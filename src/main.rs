@@ -5,6 +5,8 @@ mod cli;
 mod compare;
 mod compiler;
 mod endpoint;
+#[cfg(test)]
+mod fuzzing;
 mod grade;
 mod history;
 mod mine;

@@ -47,24 +47,14 @@ fn tools(suite: &Suite, settings: &Settings, repo: Option<PathBuf>, is_waived: b
 }
 
 impl Context {
-    pub fn new(folder: Option<PathBuf>, json: bool, is_unsandboxed: bool) -> Result<Self> {
-        let named = folder.as_ref().filter(|folder| !folder.as_os_str().is_empty());
-        let program =
-            named.map_or(invoked_as(), |folder| format!("{} -C {}", invoked_as(), quoted(&folder.to_string_lossy())));
-        let suite = Suite::locate(folder.as_deref())?;
-        let settings = settings_of(&suite)?;
-        for path in settings.read_only.iter().filter(|path| !suite.named_path(path).exists()) {
-            warn(format!("{FILE}: `read_only` names {}, which is not there.", path.display()));
-        }
+    pub fn new(suite: Suite, settings: Settings, program: String, json: bool, is_unsandboxed: bool) -> Self {
         let tools = tools(&suite, &settings, settings.repo.as_ref().map(|repo| suite.named_path(repo)), is_unsandboxed);
-        Ok(Self { suite, settings, json, tools, is_unsandboxed, program })
+        Self { suite, settings, json, tools, is_unsandboxed, program }
     }
 
     pub fn reloaded(&self) -> Result<Self> {
-        let (suite, settings) = (self.suite.clone(), Settings::read(&self.suite, &mut Vec::new())?);
-        let tools =
-            tools(&suite, &settings, settings.repo.as_ref().map(|repo| suite.named_path(repo)), self.is_unsandboxed);
-        Ok(Self { suite, settings, tools, program: self.program.clone(), ..*self })
+        let settings = Settings::read(&self.suite, &mut Vec::new())?;
+        Ok(Self::new(self.suite.clone(), settings, self.program.clone(), self.json, self.is_unsandboxed))
     }
 
     /// For a repository that the settings may not name yet.
@@ -145,6 +135,26 @@ impl Context {
         }
     }
 
+    /// For the file of `-o`. A new .json among the cases or the results would be read as one of them.
+    pub fn refuse_to_replace_data(&self, file: &Path) -> Result<()> {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+        let folder = real(file.parent().unwrap_or(file));
+        let is_in = |part: &str| {
+            real(&self.suite.path(part)).zip(folder.as_ref()).is_some_and(|(part, it)| it.starts_with(part))
+        };
+        let is_data =
+            file.extension().is_some_and(|ending| ["json", "jsonl", "toml"].iter().any(|data| ending == *data));
+        let is_the_suites =
+            is_in("results") || is_in("cases") || file.ends_with(FILE) || file.ends_with("my_cases.json");
+        if is_data && is_the_suites || file.exists() && !file.is_file() {
+            bail!(
+                "-o {}: this is a folder, a device or a place for the suite's own data. Name another file.",
+                file.display()
+            );
+        }
+        Ok(())
+    }
+
     pub fn ledger<'a>(&'a self, catalog: &'a Catalog, bar: &ProgressBar) -> Result<Ledger<'a>> {
         let bar = bar.clone();
         let overrules = Overrules::read(&self.suite)?;
@@ -163,6 +173,12 @@ pub fn settings_of(suite: &Suite) -> Result<Settings> {
     let settings = Settings::read(suite, &mut warnings);
     warnings.iter().for_each(warn);
     settings
+}
+
+/// How to start a command on the suite that `-C` names.
+pub fn program_for(folder: Option<&Path>) -> String {
+    let named = folder.filter(|folder| !folder.as_os_str().is_empty());
+    named.map_or(invoked_as(), |folder| format!("{} -C {}", invoked_as(), quoted(&folder.to_string_lossy())))
 }
 
 /// So that a suggested command can be pasted, whether or not the program is installed.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::terminal::{counted, note, progress_bar, say, say_json};
+use super::terminal::{counted, note, progress_bar, say, say_json, warn};
 use super::{Context, Exit, flags, tables};
 use crate::run::{self, Scope};
 use crate::suite::catalog::Selection;
@@ -45,14 +45,16 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     let bar = progress_bar("grading", labels.len() * cases.len());
     let ledger = context.ledger(&catalog, &bar)?;
+    let mut warnings = Vec::new();
     let views = match &flags.answers {
-        Some(file) => vec![run::import(&ledger, file, &labels[0], scope)?],
+        Some(file) => vec![run::import(&ledger, file, &labels[0], scope, &mut warnings)?],
         None => {
             labels.iter().try_for_each(|label| ledger.require(label))?;
             labels.iter().map(|label| ledger.regrade(label, scope)).collect::<Result<_>>()?
         }
     };
     bar.finish_and_clear();
+    warnings.iter().for_each(warn);
 
     let chosen: HashSet<&str> = cases.iter().map(|case| case.id.as_str()).collect();
     let mut unanswered = 0;

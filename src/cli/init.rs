@@ -10,7 +10,7 @@ pub fn run(context: &Context) -> Result<Exit> {
     let file = context.suite.path(settings::FILE);
     if settings::create(&context.suite)? {
         note(format!(
-            "Wrote {}. Next: `{} mine REPO` drafts cases from a repository's fixes.",
+            "Wrote {}. Next: `{} mine REPO` drafts cases from a repository's fixes, and `schema --install` has your editor check the files.",
             file.display(),
             context.program
         ));

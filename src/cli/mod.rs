@@ -6,7 +6,9 @@ mod check;
 mod context;
 mod curate;
 mod diff;
+mod doctor;
 mod dry_run;
+mod export;
 mod flags;
 mod grade;
 mod init;
@@ -21,6 +23,7 @@ mod recall;
 mod report;
 mod review;
 mod run;
+mod setup;
 mod shortfall;
 mod show;
 mod tables;
@@ -32,14 +35,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
 use crate::agent::bridge;
+use crate::suite::Suite;
+use crate::suite::settings::Settings;
 
 /// Find out which model can fix your bugs, by replaying the fixes in your git history.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = "Start with `bugreplay try`, or `bugreplay try PATH/TO/REPO`.")]
+#[command(version, max_term_width = 100, after_help = "Example:\n  bugreplay try ~/my-project")]
 struct Arguments {
     /// The suite folder [default: the nearest one upward with a bugreplay.toml, else this one]
     #[arg(short = 'C', global = true, value_name = "DIR", display_order = 900)]
@@ -57,37 +62,68 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Mine, accept, run and report in one go, in bugreplay-try/
+    #[command(after_help = "Example:\n  bugreplay try ~/my-project -m qwen2.5-coder:7b --endpoint ollama")]
     Try(try_out::Flags),
     /// Write a commented bugreplay.toml
+    #[command(after_help = "Example:\n  bugreplay -C my-suite init")]
     Init,
     /// Draft cases from the fixes in a git history
+    #[command(after_help = "Example:\n  bugreplay mine ~/my-project --limit 10")]
     Mine(mine::Flags),
     /// Write cases that ask for a function's lines from deep in a long file
+    #[command(after_help = "Example:\n  bugreplay recall ~/my-project/src -k 8")]
     Recall(recall::Flags),
     /// Go through the drafts, or a label's doubtful verdicts, with single keys
+    #[command(after_help = "Example:\n  bugreplay review")]
     Review(review::Flags),
     /// Make drafts into cases
+    #[command(after_help = "Example:\n  bugreplay accept --all")]
     Accept(curate::AcceptFlags),
     /// Put drafts or cases aside; their commits are not proposed again
+    #[command(after_help = "Example:\n  bugreplay reject CASE")]
     Reject(curate::Which),
     /// List the cases
+    #[command(after_help = "Example:\n  bugreplay list --drafts")]
     List(flags::Cases),
     /// Prove that the real fix passes each case, and that cheap answers fail it
+    #[command(after_help = "Example:\n  bugreplay check --only CASE")]
     Check(flags::Cases),
     /// List what an endpoint offers, with context sizes and prices
+    #[command(after_help = "Example:\n  bugreplay models --endpoint openrouter --free")]
     Models(models::Flags),
     /// Ask models for what their runs lack, and grade the answers
+    #[command(after_help = "Example:\n  bugreplay run -m qwen2.5-coder:7b --endpoint ollama --repeat 3")]
     Run(run::Flags),
     /// Grade stored answers again, or answers from a file
+    #[command(after_help = "Example:\n  bugreplay grade --answers answers.jsonl --label pasted")]
     Grade(grade::Flags),
     /// Show the labels, one label's verdicts, or one answer beside the real fix
+    #[command(after_help = "Example:\n  bugreplay show coder CASE")]
     Show(show::Flags),
     /// Record your own verdict on an answer
+    #[command(after_help = "Example:\n  bugreplay overrule coder CASE pass --note \"Another right fix\"")]
     Overrule(overrule::Flags),
     /// Say what changed from one run to another, and whether to believe it
+    #[command(after_help = "Example:\n  bugreplay diff coder~1 coder")]
     Diff(diff::Flags),
     /// Write one HTML page with the scores and every answer
+    #[command(after_help = "Example:\n  bugreplay report --no-code -o shared.html")]
     Report(report::Flags),
+    /// Write results as CSV, as JUnit XML, or as a home-made script's array
+    #[command(after_help = "Example:\n  bugreplay export coder --format csv -o coder.csv")]
+    Export(export::Flags),
+    /// Check the compiler, the sandbox, the suite and an endpoint, and say how to mend each
+    #[command(after_help = "Example:\n  bugreplay doctor -m qwen2.5-coder:7b --endpoint ollama")]
+    Doctor(doctor::Flags),
+    /// Print or install the JSON Schemas of cases, settings and results
+    #[command(after_help = "Example:\n  bugreplay schema --install")]
+    Schema(setup::SchemaFlags),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  bugreplay completions bash > bugreplay.bash")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  bugreplay man > bugreplay.1")]
+    Man,
     #[command(name = bridge::COMMAND, hide = true)]
     Bridge {
         #[arg(required = true)]
@@ -130,7 +166,16 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Init => Some(PathBuf::new()),
         _ => None,
     };
-    let context = Context::new(folder.or(usual_folder), json, unsandboxed)?;
+    let folder = folder.or(usual_folder);
+    let suite = Suite::locate(folder.as_deref())?;
+    let (settings, settings_fault) = match (context::settings_of(&suite), &command) {
+        (Ok(settings), _) => (settings, None),
+        (Err(fault), Command::Doctor(_) | Command::Schema(_) | Command::Completions { .. } | Command::Man) => {
+            (Settings::default(), Some(fault))
+        }
+        (Err(fault), _) => return Err(fault),
+    };
+    let context = Context::new(suite, settings, context::program_for(folder.as_deref()), json, unsandboxed);
     match command {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),
@@ -147,6 +192,11 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Show(flags) => show::run(&context, flags),
         Command::Overrule(flags) => overrule::run(&context, flags),
         Command::Report(flags) => report::run(&context, flags),
+        Command::Export(flags) => export::run(&context, flags),
+        Command::Doctor(flags) => doctor::run(&context, flags, settings_fault),
+        Command::Schema(flags) => setup::schema(&context, flags),
+        Command::Completions { shell } => setup::completions(Arguments::command(), shell),
+        Command::Man => setup::man(Arguments::command()),
         Command::Bridge { .. } => unreachable!("it needs no suite, and has run by now"),
         Command::Diff(flags) => diff::run(&context, flags),
     }

@@ -1,6 +1,6 @@
 //! `bugreplay report`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -39,7 +39,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
     let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
-    refuse_to_replace_data(&file)?;
+    context.refuse_to_replace_data(&file)?;
     let (settings, catalog) = (&context.settings, context.catalog_with(&flags.extra)?);
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
@@ -66,12 +66,4 @@ pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
     crate::suite::replace(&file, &Report::new(&catalog, &columns, !flags.no_code).page(&context.tools)?)?;
     note(format!("Wrote {}. It opens in any browser, offline.", file.display()));
     Ok(file)
-}
-
-fn refuse_to_replace_data(file: &Path) -> Result<()> {
-    let is_data = file.extension().is_some_and(|ending| ["json", "jsonl", "toml"].iter().any(|data| ending == *data));
-    if file.exists() && (is_data || !file.is_file()) {
-        bail!("-o {}: this would replace something that is no report. Name an .html file.", file.display());
-    }
-    Ok(())
 }

@@ -89,10 +89,18 @@ pub fn width() -> usize {
 }
 
 pub fn table<'a>(header: impl IntoIterator<Item = &'a str>, rows: impl IntoIterator<Item = Vec<Cell>>) {
+    let (header, rows): (Vec<&str>, Vec<Vec<Cell>>) = (header.into_iter().collect(), rows.into_iter().collect());
+    let room = console::Term::stdout().size_checked().map(|(_, columns)| columns);
+    if room.is_some_and(|room| least_width(&header, &rows) > room.into()) {
+        return records(&header, &rows);
+    }
     let mut table = Table::new();
-    table.load_style(comfy_table::presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.load_style(comfy_table::presets::NOTHING);
+    if let Some(room) = room {
+        table.set_width(room).set_content_arrangement(ContentArrangement::Dynamic);
+    }
     if !console::colors_enabled() {
-        table.force_no_tty().set_content_arrangement(ContentArrangement::Disabled);
+        table.force_no_tty();
     }
     table.set_header(header.into_iter().map(|title| cell(title).add_attribute(comfy_table::Attribute::Bold)));
     table.add_rows(rows);
@@ -104,6 +112,32 @@ pub fn table<'a>(header: impl IntoIterator<Item = &'a str>, rows: impl IntoItera
         }
     }
     write_out(&table.trim_fmt());
+}
+
+/// With which no word is broken, and a sentence gets some words to a line.
+fn least_width(header: &[&str], rows: &[Vec<Cell>]) -> usize {
+    const SENTENCE: usize = 18;
+    let column = |(index, title): (usize, &&str)| {
+        let need = |text: String| {
+            let whole = console::measure_text_width(&text);
+            let word = text.split(' ').map(console::measure_text_width).max().unwrap_or(0);
+            if index == 0 { whole } else { word.max(whole.min(SENTENCE)).min(2 * SENTENCE) }
+        };
+        let title = title.split(' ').map(str::len).max().unwrap_or(0);
+        rows.iter().map(|row| need(row[index].content())).fold(title, usize::max) + 2
+    };
+    header.iter().enumerate().map(column).sum()
+}
+
+/// For a terminal that is too narrow for the table: each row under its first cell.
+fn records(header: &[&str], rows: &[Vec<Cell>]) {
+    for row in rows {
+        heading(row[0].content());
+        let fields = header.iter().zip(row.iter().map(Cell::content)).skip(1);
+        fields
+            .filter(|(_, text)| !["", "-"].contains(&text.as_str()))
+            .for_each(|(title, text)| say(format!("  {title}: {text}")));
+    }
 }
 
 pub fn cell(text: impl Display) -> Cell {

@@ -4,6 +4,8 @@ mod address;
 mod assembly;
 mod fault;
 mod framing;
+#[cfg(test)]
+mod fuzz;
 mod http;
 mod listing;
 mod model;

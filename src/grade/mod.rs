@@ -4,6 +4,8 @@ mod compiles;
 mod conduct;
 pub mod finding;
 mod fix;
+#[cfg(test)]
+mod fuzz;
 pub mod proof;
 pub mod reading;
 pub mod recall;

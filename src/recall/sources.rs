@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::suite::read_text;
+use crate::suite::{LARGEST_SOURCE, decode, read_up_to};
 use crate::syntax::Language;
 use crate::syntax::roles::{Role, role_of};
 
@@ -69,7 +69,7 @@ fn in_folder(folder: &Path) -> Vec<PathBuf> {
 
 /// `top` is the folder from which the prompt names the file.
 pub fn read(file: &Path, top: &Path) -> Result<Source> {
-    let (shown, text) = (file.display(), read_text(file)?);
+    let (shown, text) = (file.display(), decode(&read_up_to(file, LARGEST_SOURCE)?));
     if text.contains('\0') {
         bail!("{shown} is a binary file. Name a source file.");
     } else if !has_parser(file) {

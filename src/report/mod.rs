@@ -3,6 +3,7 @@
 mod breakdowns;
 mod chart;
 mod details;
+pub mod export;
 mod leaderboard;
 mod matrix;
 mod recall;

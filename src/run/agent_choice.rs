@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::choice::{Choice, filled, timeout_of, variable};
+use super::choice::{Choice, filled, timeout_of};
 use crate::agent::{Agent, Launch};
 use crate::suite::answers::Sampling;
 use crate::suite::settings::{self, Settings};
@@ -21,7 +21,7 @@ impl Choice {
             return Ok(None);
         }
         let launch = Launch::new(words, suite).with_context(|| format!("the agent of `{name}`"))?;
-        let has_endpoint = flags.endpoint.is_some() || entry.endpoint.is_some() || variable("EVAL_ENDPOINT").is_some();
+        let has_endpoint = self.has_endpoint() || entry.endpoint.is_some();
         let mut model = (has_endpoint || launch.needs_an_endpoint()).then(|| self.model(name, settings)).transpose()?;
         if let Some(model) = &mut model {
             // Unless the user has chosen one, the agent's own is part of what is measured.

@@ -32,7 +32,10 @@ pub async fn work_through(
                     settled.notified().await;
                     continue;
                 }
-                Grant::Never(cause) => return Ok(drop(stop.replace(Some(cause)))),
+                Grant::Never(cause) => {
+                    stop.replace(Some(cause));
+                    break;
+                }
             }
             let mut exchange = ask(question).await?;
             let reply = &exchange.reply;

@@ -37,7 +37,15 @@ impl Choice {
 
     /// Whether the user has said anything of which model to ask.
     pub fn is_made(&self) -> bool {
-        !self.names.is_empty() || self.flags.endpoint.is_some() || variable("EVAL_MODEL").is_some()
+        self.has_names() || self.flags.endpoint.is_some()
+    }
+
+    pub fn has_names(&self) -> bool {
+        !self.names.is_empty() || variable("EVAL_MODEL").is_some()
+    }
+
+    pub fn has_endpoint(&self) -> bool {
+        self.flags.endpoint.is_some() || variable("EVAL_ENDPOINT").is_some()
     }
 
     pub fn model(&self, name: &str, settings: &Settings) -> Result<Model> {

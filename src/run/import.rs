@@ -6,15 +6,15 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::ledger::{Ledger, Scope, View};
-use crate::suite::answers::{Entry, Journal, Origin, Reply, Run, Runs, read_imported};
+use crate::suite::answers::{Entry, Journal, Origin, Reply, Run, Runs};
 use crate::suite::catalog::State;
 use crate::suite::label::Label;
-use crate::suite::{did_you_mean, reasoning};
+use crate::suite::{did_you_mean, imported, reasoning};
 
-pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope) -> Result<View> {
+pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warnings: &mut Vec<String>) -> Result<View> {
     let cases: HashMap<&str, _> = scope.cases.iter().map(|case| (case.id.as_str(), case)).collect();
     let mut replies = Vec::new();
-    for (place, line) in read_imported(file)? {
+    for (place, line) in imported::read(file, warnings)? {
         let id = &line.case;
         match (cases.get(id.as_str()), ledger.catalog.get(id).map(|listed| listed.state)) {
             (Some(case), _) => replies.push((*case, line)),

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::case::Case;
 use super::label::Label;
-use super::parse::{Place, Record};
+use super::parse::Record;
 use super::results::Usage;
 use super::work::{Answer, Work};
-use super::{Suite, disk, lenient, read_text};
+use super::{Suite, disk, read_text};
 
 /// A reply is cut at this many bytes, far beyond any model's output limit.
 pub const LONGEST_REPLY: usize = 2 << 20;
@@ -306,29 +306,4 @@ impl Drop for Journal {
             let _ = self.path.parent().map(std::fs::remove_dir);
         }
     }
-}
-
-/// A line of a file given to `grade --answers`.
-#[derive(Deserialize)]
-#[serde(expecting = "an object with `case` and `answer`")]
-pub struct Imported {
-    #[serde(deserialize_with = "lenient::id")]
-    pub case: String,
-    /// Must be there, though it may be null.
-    #[serde(deserialize_with = "Option::deserialize")]
-    pub answer: Option<String>,
-    pub finish_reason: Option<String>,
-    pub latency_s: Option<f64>,
-}
-
-pub fn read_imported(file: &Path) -> Result<Vec<(Place, Imported)>> {
-    let text = read_text(file)?;
-    let is_one_value = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
-    let records = if is_one_value || text.trim_start().starts_with('[') {
-        Record::json_array(file, &text)?
-    } else {
-        let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-        lines.map(|(index, line)| Record::new(file, index + 1, line)).collect()
-    };
-    records.iter().map(|record| Ok((record.place().clone(), record.generated_json()?))).collect()
 }

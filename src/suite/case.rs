@@ -8,9 +8,10 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
+use super::disk::{LARGEST_FILE, LARGEST_SOURCE, read_up_to};
 use super::spec::{Check, Code, PLACEHOLDER, Spec, Test};
 use super::term::Term;
-use super::{Suite, decode, disk, prompt, read_text, stable_hash};
+use super::{Suite, decode, prompt, stable_hash};
 
 /// Texts by their path in the mined project.
 pub type Files = BTreeMap<String, String>;
@@ -65,7 +66,7 @@ impl Case {
                 if !file.is_file() {
                     bail!("`snippet_file` names {path}, which is not in the suite. Restore it or correct the path.");
                 }
-                let text = read_text(&file)?;
+                let text = decode(&read_up_to(&file, LARGEST_SOURCE)?);
                 if !text.contains(PLACEHOLDER) {
                     bail!("{path} lacks {PLACEHOLDER}. Put it where the answer's code goes.");
                 }
@@ -88,7 +89,7 @@ impl Case {
     /// The file comes first, so that a server can reuse its cache from one case to the next.
     fn load_recalled(&mut self, suite: &Suite) -> Result<()> {
         let Some(recall) = &self.spec.recall else { return Ok(()) };
-        let text = read_text(&suite.path(&recall.file))?;
+        let text = decode(&read_up_to(&suite.path(&recall.file), LARGEST_SOURCE)?);
         let wanted: Vec<&str> = recall.onward(&text).take(recall.lines).collect();
         if wanted.len() < recall.lines {
             bail!(
@@ -183,7 +184,7 @@ impl Case {
 
 /// The files of some folders, each laid over those before it.
 fn read_folder<'a>(suite: &Suite, folders: impl Iterator<Item = &'a String>) -> Result<TestFiles> {
-    let mut files = TestFiles::new();
+    let (mut files, mut size) = (TestFiles::new(), 0);
     for folder in folders {
         let root = suite.path(folder);
         if !root.is_dir() {
@@ -194,7 +195,12 @@ fn read_folder<'a>(suite: &Suite, folders: impl Iterator<Item = &'a String>) -> 
             if entry.file_type().is_file() && entry.file_name() != ".DS_Store" {
                 let path = entry.path().strip_prefix(&root)?.to_string_lossy().into_owned();
                 let is_executable = entry.path().metadata()?.permissions().mode() & 0o100 != 0;
-                files.insert(path, TestFile { bytes: disk::read(entry.path())?, is_executable });
+                let bytes = read_up_to(entry.path(), LARGEST_SOURCE)?;
+                size += bytes.len();
+                if size > LARGEST_FILE {
+                    bail!("{folder} is over the limit of {} MiB. Keep only what the case needs.", LARGEST_FILE >> 20);
+                }
+                files.insert(path, TestFile { bytes, is_executable });
             }
         }
     }

@@ -11,7 +11,7 @@ use super::case::Case;
 use super::catalog::State;
 use super::spec::{Check, Spec};
 use super::term::Term;
-use super::{FORMAT, Suite, create_new, disk, read_text};
+use super::{FORMAT, Suite, create_new, disk, read_text, schema, spelling};
 
 /// Writes the case's files and then the case, so that a case never lacks them.
 pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
@@ -41,8 +41,11 @@ pub fn write_spec(suite: &Suite, spec: &Spec, state: State) -> Result<()> {
 
 /// Makes a check of a case advisory or required, and leaves the rest of its file as it is.
 pub fn set_advisory(file: &Path, spec: &Spec, check: Check, is_advisory: bool) -> Result<()> {
-    let mut document: toml_edit::DocumentMut =
-        read_text(file)?.parse().map_err(|_| anyhow!("{} is not TOML, so change it in an editor.", file.display()))?;
+    let text = read_text(file)?;
+    let mut document: toml_edit::DocumentMut = spelling::in_toml(&text, &schema::CASE)
+        .unwrap_or(text)
+        .parse()
+        .map_err(|_| anyhow!("{} is not TOML, so change it in an editor.", file.display()))?;
     let others = spec.advisory.iter().filter(|other| **other != check);
     let mut list: toml_edit::Value = others.chain(is_advisory.then_some(&check)).map(Check::to_string).collect();
     if let Some(old) = document.get("advisory").and_then(|item| item.as_value()) {

@@ -9,10 +9,11 @@ use rayon::prelude::*;
 
 use super::answers::{Entry, Run};
 use super::case::Case;
+use super::disk::{LARGEST_FILE, LARGEST_RECORD, read_typed};
 use super::parse::{Place, Record};
 use super::results::{Outcome, Row};
-use super::spec::{RECALL_TAG, Spec, known_fields};
-use super::{Suite, did_you_mean, disk, read_text};
+use super::spec::{RECALL_TAG, Spec};
+use super::{Suite, did_you_mean, disk, schema};
 
 const HOME_MADE_CASES: &str = "my_cases.json";
 
@@ -284,13 +285,14 @@ fn read_file(file: &Path) -> (Vec<Result<(Spec, Place)>>, Vec<String>) {
         Some((field, cause)) => Err(anyhow!("{}: {cause}", record.place_of(field))),
         None => Ok((spec, record.place_of("id"))),
     };
-    let specs = read_text(file).and_then(|text| {
-        if has_extension(file, "toml") {
+    let is_toml = has_extension(file, "toml");
+    let specs = read_typed(file, if is_toml { LARGEST_RECORD } else { LARGEST_FILE }).and_then(|text| {
+        if is_toml {
             let record = Record::new(file, 1, &text);
-            return Ok(vec![checked(&record, record.toml(known_fields, &mut warnings)?)]);
+            return Ok(vec![checked(&record, record.toml(&schema::CASE, &mut warnings)?)]);
         }
         let records = Record::json_array(file, &text)?;
-        Ok(records.iter().map(|record| checked(record, record.json(known_fields, &mut warnings)?)).collect())
+        Ok(records.iter().map(|record| checked(record, record.json(&schema::CASE, &mut warnings)?)).collect())
     });
     (specs.unwrap_or_else(|fault| vec![Err(fault)]), warnings)
 }

@@ -1,23 +1,57 @@
 //! Reading and writing whole files.
 
 use std::fs::{self, File, Permissions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+
+/// One case, or the settings.
+pub const LARGEST_RECORD: usize = 8 << 20;
+/// One file that a case names.
+pub const LARGEST_SOURCE: usize = 32 << 20;
+/// A file of many cases or answers, or all the files of one case.
+pub const LARGEST_FILE: usize = 256 << 20;
 
 /// Bytes as text with LF line ends. A byte-order mark decides the encoding.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+/// For files that this program writes, which grow with use and have no limit.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(decode(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
 }
 
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read(path)?))
+pub fn read_up_to(path: &Path, most_bytes: usize) -> Result<Vec<u8>> {
+    let read = || {
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let size = file.metadata()?.len();
+        // A pipe has no size beforehand.
+        let size = if size > most_bytes as u64 {
+            size
+        } else {
+            file.take(most_bytes as u64 + 1).read_to_end(&mut bytes)? as u64
+        };
+        std::io::Result::Ok((size, bytes))
+    };
+    let (size, bytes) = read().with_context(|| format!("cannot read {}", path.display()))?;
+    if size > most_bytes as u64 {
+        bail!("{} is over the limit of {} MiB. Split or shorten it.", path.display(), most_bytes >> 20);
+    }
+    Ok(bytes)
+}
+
+/// For files that people write, where a wrong guess at a letter would silently change a check.
+pub fn read_typed(path: &Path, most_bytes: usize) -> Result<String> {
+    let bytes = read_up_to(path, most_bytes)?;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if let Some(at) = text.find(|letter| letter == '\0' || has_errors && letter == char::REPLACEMENT_CHARACTER) {
+        let line = text[..at].matches('\n').count() + 1;
+        bail!("{}:{line}: this is not UTF-8, or UTF-16 with a byte-order mark. Save it as UTF-8.", path.display());
+    }
+    Ok(text.replace("\r\n", "\n"))
 }
 
 pub fn make_parent(path: &Path) -> Result<&Path> {

@@ -7,6 +7,7 @@ pub mod catalog;
 mod disk;
 pub mod earlier;
 mod home_made;
+pub mod imported;
 pub mod label;
 mod lenient;
 pub mod overrules;
@@ -14,8 +15,10 @@ mod parse;
 pub mod prompt;
 pub mod reasoning;
 pub mod results;
+pub mod schema;
 pub mod settings;
 pub mod spec;
+mod spelling;
 pub mod starter;
 pub mod term;
 pub mod work;
@@ -25,7 +28,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
-pub use disk::{create_new, decode, read_text, replace};
+pub use disk::{LARGEST_SOURCE, create_new, decode, read_text, read_up_to, replace};
 use label::Label;
 pub use parse::NewerFormat;
 

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::{FORMAT, nearest};
+use super::disk::LARGEST_RECORD;
+use super::schema::Schema;
+use super::{FORMAT, nearest, spelling};
 
 /// A line of a file.
 #[derive(Clone, Debug)]
@@ -34,21 +36,18 @@ struct Versioned {
     format: Option<u32>,
 }
 
-/// The fields that a table may have, by the name of the table ("" for the top).
-pub type KnownFields = fn(&str) -> &'static [&'static str];
-
 impl<'a> Record<'a> {
     pub fn new(file: &Path, line: usize, text: &'a str) -> Self {
         Self { text, start: Place { file: file.to_owned(), line } }
     }
 
-    /// Each object of a JSON array; a lone object counts as an array of one.
+    /// Each object of a JSON array; objects that stand alone, as on lines of their own, count too.
     pub fn json_array(file: &Path, text: &'a str) -> Result<Vec<Self>> {
         let whole = Self::new(file, 1, text);
-        let items = if text.trim_start().starts_with('{') {
-            serde_json::from_str::<&RawValue>(text).map(|object| vec![object])
-        } else {
+        let items = if text.trim_start().starts_with('[') {
             serde_json::from_str::<Vec<&RawValue>>(text)
+        } else {
+            serde_json::Deserializer::from_str(text).into_iter().collect()
         };
         let (mut line, mut counted) = (1, 0);
         let records = items.map_err(|error| whole.json_error(&error))?.into_iter().map(|item| {
@@ -79,7 +78,20 @@ impl<'a> Record<'a> {
         self.place_at(self.text.match_indices(field).find(sets_it).map_or(0, |(at, _)| at))
     }
 
-    pub fn toml<T: DeserializeOwned>(&self, known: KnownFields, warnings: &mut Vec<String>) -> Result<T> {
+    pub fn toml<T: DeserializeOwned>(&self, schema: &'static Schema, warnings: &mut Vec<String>) -> Result<T> {
+        let mut own = Vec::new();
+        let outcome = self.plain_toml(schema, &mut own);
+        // A field in another letter case shows as an unknown or a missing one, so a clean file is parsed only once.
+        match (outcome.is_err() || !own.is_empty()).then(|| spelling::in_toml(self.text, schema)).flatten() {
+            Some(text) => Record::new(&self.start.file, self.start.line, &text).plain_toml(schema, warnings),
+            None => {
+                warnings.append(&mut own);
+                outcome
+            }
+        }
+    }
+
+    fn plain_toml<T: DeserializeOwned>(&self, schema: &'static Schema, warnings: &mut Vec<String>) -> Result<T> {
         let explain = |error: toml::de::Error| {
             let place = self.place_at(error.span().map_or(0, |span| span.start));
             anyhow!("{place}: {}. Correct the TOML there and try again.", error.message().trim_end())
@@ -88,19 +100,22 @@ impl<'a> Record<'a> {
         let mut unknown = Vec::new();
         let reader = toml::Deserializer::parse(self.text).map_err(explain)?;
         let parsed = serde_ignored::deserialize(reader, |path| unknown.push(path.to_string()));
-        self.judge_unknown(&unknown, known, warnings)?;
+        self.judge_unknown(&unknown, schema, warnings)?;
         parsed.map_err(explain)
     }
 
-    pub fn json<T: DeserializeOwned>(&self, known: KnownFields, warnings: &mut Vec<String>) -> Result<T> {
-        if let Some(text) = self.without_foreign_fields(warnings) {
-            return Record::new(&self.start.file, self.start.line, &text).json(known, warnings);
+    pub fn json<T: DeserializeOwned>(&self, schema: &'static Schema, warnings: &mut Vec<String>) -> Result<T> {
+        if self.text.len() > LARGEST_RECORD {
+            bail!("{}: this object is over the limit of {} MiB. Shorten it.", self.start, LARGEST_RECORD >> 20);
+        }
+        if let Some(text) = spelling::in_json(self.text, schema).or_else(|| self.without_foreign_fields(warnings)) {
+            return Record::new(&self.start.file, self.start.line, &text).json(schema, warnings);
         }
         self.refuse_newer(serde_json::from_str(self.text).ok())?;
         let mut unknown = Vec::new();
         let mut reader = serde_json::Deserializer::from_str(self.text);
         let parsed = serde_ignored::deserialize(&mut reader, |path| unknown.push(path.to_string()));
-        self.judge_unknown(&unknown, known, warnings)?;
+        self.judge_unknown(&unknown, schema, warnings)?;
         parsed.and_then(|value| reader.end().map(|()| value)).map_err(|error| self.json_error(&error))
     }
 
@@ -137,15 +152,15 @@ impl<'a> Record<'a> {
     }
 
     /// A misspelt field would silently turn a check off, so it is an error; any other is a warning.
-    fn judge_unknown(&self, paths: &[String], known: KnownFields, warnings: &mut Vec<String>) -> Result<()> {
-        for path in paths {
+    fn judge_unknown(&self, paths: &[String], schema: &'static Schema, warnings: &mut Vec<String>) -> Result<()> {
+        for path in paths.iter().filter(|path| *path != "$schema") {
             let field = path.rsplit('.').next().unwrap_or(path);
             let table = path.split_once('.').map_or("", |(table, _)| table);
             let place = self.place_of(field);
-            if let Some(meant) = nearest(field, known(table).iter().copied()) {
+            if let Some(meant) = nearest(field, schema.fields(table)) {
                 bail!("{place}: unknown field `{field}`. Did you mean `{meant}`?");
             }
-            if !table.is_empty() && known("").contains(&field) {
+            if !table.is_empty() && schema.fields("").any(|known| known == field) {
                 bail!("{place}: `{field}` stands inside the `{table}` table. Move it above the first table.");
             }
             warnings.push(format!("{place}: unknown field `{field}` is ignored"));

@@ -4,20 +4,23 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::label::Label;
 use super::parse::Record;
-use super::{Suite, create_new, disk, lenient, read_text};
+use super::{Suite, create_new, disk, lenient, read_text, schema, spelling};
 
 pub const FILE: &str = "bugreplay.toml";
 const TEMPLATE: &str = include_str!("settings_template.toml");
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Settings {
     #[serde(default, rename = "format")]
     _format: Option<u32>,
+    /// The repository, for tests and agents that need its whole tree.
     pub repo: Option<PathBuf>,
+    /// Refuse every endpoint outside loopback and private networks.
     #[serde(default)]
     pub local_only: bool,
     /// Folders outside the tree that tests may read.
@@ -30,7 +33,7 @@ pub struct Settings {
 }
 
 /// What one command in the sandbox may use. Sizes are in MiB.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Limits {
     pub memory: u64,
@@ -45,26 +48,34 @@ impl Default for Limits {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct ModelEntry {
+    /// A base URL or a preset.
     pub endpoint: Option<String>,
+    /// The endpoint's name for it.
     pub model: Option<String>,
+    /// The variable that holds the key.
     pub key_env: Option<String>,
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
     pub seed: Option<i64>,
     pub timeout: Option<f64>,
+    /// Ask for JSON with the explanation and the code.
     pub structured: Option<bool>,
     pub thinking: Option<bool>,
     #[serde(alias = "system_prompt")]
     pub system: Option<String>,
+    /// Merged into every request.
     pub extra_body: Option<serde_json::Map<String, serde_json::Value>>,
     #[serde(default, alias = "extra_headers")]
     pub headers: BTreeMap<String, String>,
+    /// Ollama's context, in tokens.
     pub num_ctx: Option<u32>,
     pub cold_start: Option<bool>,
     pub requests_per_minute: Option<f64>,
+    /// US dollars for one run.
     pub max_cost: Option<f64>,
+    /// US dollars for a million tokens, where the endpoint reports no cost.
     pub input_price: Option<f64>,
     pub output_price: Option<f64>,
     /// The end of the model's training data.
@@ -84,39 +95,8 @@ pub struct ModelEntry {
     pub env: BTreeMap<String, String>,
     /// Read only to be refused.
     #[serde(alias = "api_key")]
+    #[schemars(skip)]
     pub key: Option<serde::de::IgnoredAny>,
-}
-
-fn known_fields(table: &str) -> &'static [&'static str] {
-    match table {
-        "models" => &[
-            "endpoint",
-            "model",
-            "key_env",
-            "max_tokens",
-            "temperature",
-            "seed",
-            "timeout",
-            "structured",
-            "thinking",
-            "system",
-            "extra_body",
-            "headers",
-            "num_ctx",
-            "cold_start",
-            "requests_per_minute",
-            "max_cost",
-            "input_price",
-            "output_price",
-            "cutoff",
-            "agent",
-            "read_only",
-            "network",
-            "env",
-        ],
-        "limits" => &["memory", "processes", "disk", "output"],
-        _ => &["format", "repo", "local_only", "read_only", "limits", "models"],
-    }
 }
 
 impl Settings {
@@ -132,9 +112,9 @@ impl Settings {
         if !file.exists() {
             return Ok(Self::default());
         }
-        let text = read_text(&file)?;
+        let text = disk::read_typed(&file, disk::LARGEST_RECORD)?;
         let record = Record::new(&file, 1, &text);
-        let settings: Self = record.toml(known_fields, warnings)?;
+        let settings: Self = record.toml(&schema::SETTINGS, warnings)?;
         for (name, entry) in &settings.models {
             let is_variable = |name: &String| {
                 name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
@@ -150,6 +130,13 @@ impl Settings {
                     file.display()
                 );
             }
+        }
+        for path in settings.read_only.iter().filter(|path| !suite.named_path(path).exists()) {
+            warnings.push(format!(
+                "{}: `read_only` names {}, which is not there",
+                record.place_of("read_only"),
+                path.display()
+            ));
         }
         Ok(settings)
     }
@@ -168,9 +155,14 @@ pub fn create(suite: &Suite) -> Result<bool> {
 pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
     let file = suite.path(FILE);
     let text = if file.exists() { read_text(&file)? } else { TEMPLATE.to_owned() };
+    let text = spelling::in_toml(&text, &schema::SETTINGS).unwrap_or(text);
     let mut document: toml_edit::DocumentMut =
         text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
-    if document.get("repo").and_then(|repo| repo.as_str()).is_some_and(|known| suite.path(known).exists()) {
+    if document
+        .get("repo")
+        .and_then(|repo| repo.as_str())
+        .is_some_and(|known| suite.named_path(known.as_ref()).exists())
+    {
         return Ok(());
     }
     disk::make_parent(&file)?;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Component, Path};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::lenient;
@@ -27,30 +28,41 @@ pub fn filled(template: &str, code: &str) -> String {
     template.strip_prefix(PLACEHOLDER).map_or_else(|| on_lines(template), |rest| format!("{code}\n{}", on_lines(rest)))
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(expecting = "a case, with `id` and `question`")]
 pub struct Spec {
     #[serde(default, rename = "format")]
     pub _format: Option<u32>,
+    /// Unique in the suite, and without a slash.
     #[serde(deserialize_with = "lenient::id")]
+    #[schemars(extend("type" = ["string", "number"]))]
     pub id: String,
+    /// What goes wrong.
     pub question: String,
+    /// The form of the reply.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub instructions: Option<String>,
+    /// Terms that a right answer has.
     #[serde(default, deserialize_with = "lenient::list")]
     pub must_mention: Vec<Term>,
+    /// Terms that a right answer does not assert.
     #[serde(default, deserialize_with = "lenient::list")]
     pub must_not_say: Vec<Term>,
+    /// Checks that are reported, but not needed for a pass.
     #[serde(default, deserialize_with = "lenient::list")]
     pub advisory: Vec<Check>,
     #[serde(default, deserialize_with = "lenient::list")]
     pub tags: Vec<String>,
+    /// A folder with the touched files and their headers, as before the fix.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub files: Option<String>,
+    /// Only -I, -D, -U and -std=.
     #[serde(default, deserialize_with = "lenient::list")]
     pub cflags: Vec<String>,
+    /// A whole right reply, with its code fenced.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub reference: Option<String>,
+    /// Source with {{MODEL_FIX}} where the answer's code goes.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub snippet: Option<String>,
     #[serde(default, deserialize_with = "lenient::unless_blank")]
@@ -59,6 +71,7 @@ pub struct Spec {
     pub language: Option<String>,
     #[serde(default, deserialize_with = "lenient::list")]
     pub code: Vec<Code>,
+    /// Shown, and not to be edited.
     #[serde(default, deserialize_with = "lenient::list")]
     pub context: Vec<Context>,
     /// Globs of files that an agent must leave alone.
@@ -66,11 +79,12 @@ pub struct Spec {
     pub keep: Vec<String>,
     pub test: Option<Test>,
     pub recall: Option<Recall>,
+    /// Where the case comes from. Never sent.
     pub source: Option<Source>,
 }
 
 /// Lines of a file that the model is shown whole, and must give back.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Recall {
     pub file: String,
     pub symbol: String,
@@ -88,7 +102,7 @@ impl Recall {
 }
 
 /// Tests that the model never sees.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Test {
     /// Run by `sh`.
     pub command: String,
@@ -114,7 +128,7 @@ impl Test {
 }
 
 /// A function, or a window of lines, that the fix touched.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Code {
     #[serde(deserialize_with = "lenient::path")]
     pub path: String,
@@ -122,11 +136,12 @@ pub struct Code {
     pub symbol: Option<String>,
     #[serde(deserialize_with = "lenient::code")]
     pub before: String,
+    /// Never sent.
     #[serde(deserialize_with = "lenient::code")]
     pub after: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Context {
     #[serde(deserialize_with = "lenient::path")]
     pub path: String,
@@ -134,7 +149,7 @@ pub struct Context {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Source {
     pub commit: Option<String>,
     #[serde(default, deserialize_with = "lenient::date")]
@@ -144,7 +159,7 @@ pub struct Source {
     pub assisted_by: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Check {
     Concepts,
@@ -164,38 +179,6 @@ impl Check {
 impl fmt::Display for Check {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-pub(super) fn known_fields(table: &str) -> &'static [&'static str] {
-    match table {
-        "code" => &["path", "line", "symbol", "before", "after"],
-        "context" => &["path", "text"],
-        "test" => &["command", "files", "timeout", "junit", "tree", "written_by"],
-        "recall" => &["file", "symbol", "line", "lines"],
-        "source" => &["commit", "date", "message", "assisted_by"],
-        _ => &[
-            "format",
-            "id",
-            "question",
-            "instructions",
-            "must_mention",
-            "must_not_say",
-            "advisory",
-            "tags",
-            "files",
-            "cflags",
-            "reference",
-            "snippet",
-            "snippet_file",
-            "language",
-            "code",
-            "context",
-            "keep",
-            "test",
-            "recall",
-            "source",
-        ],
     }
 }
 

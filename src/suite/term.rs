@@ -6,6 +6,8 @@ use regex::{Regex, RegexBuilder};
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
+const LONGEST: usize = 10_000;
+
 #[derive(Clone, Debug)]
 pub enum Term {
     Substring(String),
@@ -18,6 +20,7 @@ impl Term {
     fn from_value(value: Value) -> Result<Self, String> {
         let filled = |text: &str| match text.trim() {
             "" => Err("an empty term is found in every answer; remove it".to_owned()),
+            _ if text.len() > LONGEST => Err(format!("a term is over the limit of {LONGEST} bytes; shorten it")),
             _ => Ok(text.to_owned()),
         };
         let unknown = || format!("{value} is no term; write a string, a list, {{ word = … }} or {{ regex = … }}");
@@ -59,6 +62,21 @@ fn compile(pattern: &str) -> Result<Regex, String> {
 impl<'de> Deserialize<'de> for Term {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         Self::from_value(Value::deserialize(reader)?).map_err(D::Error::custom)
+    }
+}
+
+impl schemars::JsonSchema for Term {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Term".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
+            "description": "A substring, a list of alternatives, { word = … } or { regex = … }.",
+            "type": ["string", "number", "array", "object"],
+            "properties": { "word": { "type": "string" }, "regex": { "type": "string" } },
+            "additionalProperties": false,
+        })
     }
 }
 

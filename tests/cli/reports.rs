@@ -110,6 +110,6 @@ fn a_cutoff_splits_the_score_by_the_date_of_the_fix() {
 #[test]
 fn a_report_replaces_no_results() {
     let folder = two_models();
-    folder.run("report -o results/good.json").exits(2).tells(".html");
+    folder.run("report -o results/good.json").exits(2).tells("Name another file");
     folder.run("report goood").exits(2).tells("Did you mean `good`");
 }

@@ -108,3 +108,26 @@ fn is_shallow(xml: &str) -> bool {
         depth <= DEEPEST_XML as isize
     })
 }
+
+#[cfg(test)]
+mod fuzz {
+    use super::Report;
+
+    const SAMPLES: [&str; 3] = [
+        "TAP version 13\n1..4\nok 1 - one (3ms)\nnot ok 2 - twó\n# expected 1\nok 3 # SKIP no\n    not ok 4\n  ---\n  error: 'x'\n  ...\nok\n",
+        "make: built\n<?xml version=\"1.0\"?><testsuites><testsuite name=\"a\"><testcase classname=\"c\" name=\"é&amp;\"/>\
+         <testcase name=\"b\"><failure message=\"m\"><![CDATA[<a>]]></failure></testcase><!-- <a> --></testsuite></testsuites>\ndone",
+        "<testsuite><testcase name='a' status='notrun'><skipped/></testcase><testcase name='b'><error type='t'>x</error></testcase></testsuite>",
+    ];
+
+    #[test]
+    fn test_output() {
+        crate::fuzzing::fuzz(&SAMPLES, |bytes| {
+            let (text, mut tap, mut junit) = (String::from_utf8_lossy(bytes), Report::default(), Report::default());
+            tap.add_tap(&text);
+            junit.add_junit(&text);
+            let count = |report: &Report| report.0.values().map(|tally| tally.passed + tally.failed).sum::<usize>();
+            assert!(count(&tap) <= text.matches("ok").count() && count(&junit) <= text.matches("testcase").count());
+        });
+    }
+}

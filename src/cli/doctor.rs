@@ -1,0 +1,141 @@
+//! `bugreplay doctor`.
+
+use anyhow::{Result, anyhow, bail};
+use clap::Args;
+use console::Style;
+use serde_json::json;
+
+use super::terminal::{counted, say_json, say_styled};
+use super::{Context, Exit};
+use crate::endpoint::{Client, Model, Pace};
+use crate::grade::compiler_language;
+use crate::run::choice::Choice;
+use crate::suite::answers::Runs;
+use crate::suite::case::Case;
+use crate::suite::catalog::{Selection, State};
+use crate::suite::overrules::Overrules;
+use crate::suite::results::Results;
+use crate::syntax::Language;
+
+const PROBE_TOKENS: u32 = 16;
+
+#[derive(Args)]
+pub struct Flags {
+    /// Ask this model for one word (repeatable) [default: EVAL_MODEL]
+    #[arg(short = 'm', long = "model", value_name = "NAME")]
+    names: Vec<String>,
+    /// A base URL or a preset; without a model, it is only asked for its list [default: EVAL_ENDPOINT]
+    #[arg(long, value_name = "URL|PRESET")]
+    endpoint: Option<String>,
+}
+
+/// `settings_fault` is why the settings could not be read, if so.
+pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error>) -> Result<Exit> {
+    let mut is_well = true;
+    let mut tell = |check: &str, outcome: Result<String>| {
+        is_well &= outcome.is_ok();
+        let (is_ok, detail) = (outcome.is_ok(), outcome.unwrap_or_else(|fault| format!("{fault:#}")));
+        let word = if is_ok {
+            (Style::new().green(), "ok       ".to_owned())
+        } else {
+            (Style::new().red(), "problem  ".to_owned())
+        };
+        match context.json {
+            true => say_json(&json!({ "check": check, "ok": is_ok, "detail": detail })),
+            false => say_styled([word, (Style::new(), format!("{check}: {}", detail.replace('\n', "\n         ")))]),
+        }
+    };
+    tell("settings", settings_fault.map_or_else(|| Ok(counted(context.settings.models.len(), "named model")), Err));
+    let mut cases = Vec::new();
+    tell("suite", suite(context, &mut cases));
+    tell("compiler", compilers(context, &cases));
+    tell("sandbox", sandbox(context));
+    if cases.iter().any(|case| case.test.as_ref().is_some_and(|test| test.tree)) {
+        tell("repository", repository(context, &cases));
+    }
+    let mut choice = Choice { names: flags.names, ..Choice::of_endpoint(flags.endpoint) };
+    (choice.retries, choice.flags.max_tokens) = (0, Some(PROBE_TOKENS));
+    if !choice.has_names() {
+        tell("endpoint", listing(context, &choice));
+    } else {
+        match choice.contestants(&context.settings, &context.suite) {
+            Ok(all) => {
+                all.iter().for_each(|who| tell(&who.name, who.model().map_or(Ok("needs no endpoint".into()), answers)))
+            }
+            Err(fault) => tell("endpoint", Err(fault)),
+        }
+    }
+    Ok(if is_well { Exit::Done } else { Exit::GateFailed })
+}
+
+fn suite(context: &Context, cases: &mut Vec<Case>) -> Result<String> {
+    let (catalog, loaded) = context.select(&Selection { drafts: true, ..Selection::default() })?;
+    *cases = loaded;
+    catalog.require(&State::ALL)?;
+    Overrules::read(&context.suite)?;
+    let labels = context.suite.labels();
+    for label in &labels {
+        Runs::read(&context.suite, label)?;
+        Results::of_label(&context.suite, label)?;
+    }
+    let [accepted, drafts] = [State::Accepted, State::Draft].map(|state| catalog.in_state(state).count());
+    let next = if accepted == 0 {
+        format!("`{} mine REPO` drafts cases", context.program)
+    } else {
+        format!("`{} check` proves them", context.program)
+    };
+    Ok(format!(
+        "{}, {} and {}. {next}.",
+        counted(accepted, "case"),
+        counted(drafts, "draft"),
+        counted(labels.len(), "label")
+    ))
+}
+
+fn compilers(context: &Context, cases: &[Case]) -> Result<String> {
+    let needs_cpp = cases.iter().any(|case| compiler_language(case) == Some(Language::Cpp));
+    for language in [Language::C].into_iter().chain(needs_cpp.then_some(Language::Cpp)) {
+        context.tools.toolchain.compiler(language).map_err(|cause| anyhow!("{cause}."))?;
+    }
+    Ok(if needs_cpp { "C and C++ compile" } else { "C compiles" }.into())
+}
+
+fn sandbox(context: &Context) -> Result<String> {
+    match context.tools.sandbox.trouble() {
+        Some(trouble) => bail!("{trouble}."),
+        None if context.tools.sandbox.is_waived() => Ok("waived by --unsandboxed".into()),
+        None => Ok("it starts".into()),
+    }
+}
+
+fn repository(context: &Context, cases: &[Case]) -> Result<String> {
+    let lacks_its_tree =
+        |case: &&Case| case.test.as_ref().is_some_and(|test| test.tree) && context.tools.tree_before(case).is_none();
+    match cases.iter().find(lacks_its_tree) {
+        Some(case) => bail!("the tests of `{}` need its commit. Set `repo` to a clone that has it.", case.id),
+        None => Ok("it has the commit of every case that needs it".into()),
+    }
+}
+
+fn listing(context: &Context, choice: &Choice) -> Result<String> {
+    if !choice.has_endpoint() {
+        return Ok("none is chosen, so none was contacted. Add -m NAME or --endpoint to try one.".into());
+    }
+    let model = choice.model_without_key_check("", &context.settings)?;
+    let offers = super::runtime()?.block_on(Client::new(&model, 0)?.offers()).map_err(|stop| anyhow!(stop.cause))?;
+    Ok(format!("{} offers {}. Add -m NAME to try one.", model.address.shown(), counted(offers.len(), "model")))
+}
+
+/// A list of models may be open to all, so only a request shows that the key works.
+fn answers(model: &Model) -> Result<String> {
+    let (client, runtime) = (Client::new(model, 0)?, super::runtime()?);
+    runtime.block_on(client.identify())?;
+    let exchange = runtime.block_on(client.ask("Say OK.", &Pace::default(), &|_| {}));
+    match (exchange.stop, exchange.reply.error) {
+        (Some(stop), _) => bail!(stop.cause),
+        (None, Some(error)) => bail!("{} gave no answer ({error}). Try again later.", model.address.shown()),
+        (None, None) => {
+            Ok(format!("{} answered in {:.1} s", model.address.shown(), exchange.reply.latency_s.unwrap_or(0.0)))
+        }
+    }
+}
