@@ -54,13 +54,15 @@ def without_compiler(suite: Path, cases: list[Case]) -> None:
     empty.touch()
     compiles: list[Command] = [["cc", "-fsyntax-only", empty]] * 1000
     compare("1,000 answers without a compile", lambda: grade(suite, thousand), lambda: in_turn(compiles))
+    compare("ten times as many", lambda: grade(suite, thousand * 10), lambda: grade(suite, thousand), rounds=1)
 
 
 def with_compiler(suite: Path, cases: list[Case]) -> None:
     chosen = list(itertools.islice(itertools.cycle(cases), 1000))
     answers = [answer(case, "after", ";", f"; /* {number} */") for number, case in enumerate(chosen)]
     compiles = [compile_command(suite, case) for case in chosen]
-    compare("1,000 answers with a syntax compile", lambda: grade(suite, answers), lambda: in_turn(compiles))
+    compare("1,000 answers with a syntax compile", lambda: grade(suite, answers), lambda: in_turn(compiles), rounds=1)
+    compare("against a tenth of them", lambda: grade(suite, answers), lambda: grade(suite, answers[:100]), rounds=1)
 
 
 def simulated(suite: Path, cases: list[Case]) -> None:

@@ -20,7 +20,8 @@ def main() -> None:
         return cost_of(["git", "-C", repo, "log", "--no-merges", *flags, "-p"])
 
     compare("30 proved drafts", mine, lambda: log("-i", "--grep=fix"))
-    compare("ranking every commit", lambda: mine("--list"), log)
+    compare("300 drafts, against 30", lambda: mine("--limit", "300"), mine, rounds=1)
+    compare("ranking every commit", lambda: mine("--list"), log, rounds=1)
 
 
 if __name__ == "__main__":

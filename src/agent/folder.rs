@@ -17,6 +17,7 @@ use crate::suite::work::FilePatch;
 
 /// What tools leave behind, beside what the project's own `.gitignore` lists.
 const LITTER: &str = ".aider* .opencode/ __pycache__/ .pytest_cache/ node_modules/ CMakeFiles/ *.o";
+const KIND_AND_RUN_BITS: u32 = 0o170_100;
 const LONGEST_FILE: u64 = 8 << 20;
 const MOST_FILES: usize = 1000;
 
@@ -54,8 +55,8 @@ impl Start {
     }
 }
 
-/// A file whose stamp is the same has not been touched: no program can set the time of a change.
-type Stamps = BTreeMap<String, [i64; 4]>;
+/// A file whose stamp is the same has not been touched: no program can set the time of a change. Its mode is last.
+type Stamps = BTreeMap<String, ([i64; 4], u32)>;
 
 pub struct Folder {
     pub scratch: Scratch,
@@ -66,7 +67,10 @@ pub struct Folder {
 fn stamps(scratch: &Scratch) -> Stamps {
     let stamp = |path: String| {
         let facts = scratch.work().join(&path).symlink_metadata().ok()?;
-        Some((path, [facts.ctime(), facts.ctime_nsec(), facts.mtime(), facts.size() as i64]))
+        Some((
+            path,
+            ([facts.ctime(), facts.ctime_nsec(), facts.mtime(), facts.size() as i64], facts.mode() & KIND_AND_RUN_BITS),
+        ))
     };
     let is_own = |path: &String| !path.split('/').any(|part| part == ".git") && !path.contains(char::is_control);
     scratch.files("").into_iter().filter(is_own).filter_map(stamp).collect()
@@ -103,7 +107,8 @@ impl Folder {
         for path in touched {
             let (old, new) =
                 (self.start.original(path), now.get(path).and_then(|_| self.scratch.read(path, LONGEST_FILE)));
-            if old == new || changed.len() == MOST_FILES {
+            let mode = |stamps: &Stamps| stamps.get(path).map(|(_, mode)| *mode);
+            if old == new && mode(&self.stamps) == mode(&now) || changed.len() == MOST_FILES {
                 continue;
             }
             changed.push(path.clone());

@@ -114,8 +114,12 @@ impl Launch {
 
     /// For a run in which it neither asked the model nor changed a file.
     pub(super) fn failed_to_start(&self, finished: &Finished) -> bool {
-        self.kind != Kind::Custom
-            || matches!(finished.ending, Ending::Status(126 | 127)) && finished.output.trim().is_empty()
+        let lacks_a_library = ["ModuleNotFoundError", "Cannot find module", "ERR_MODULE_NOT_FOUND"]
+            .iter()
+            .any(|it| finished.messages.contains(it));
+        let lacks_a_part = matches!(finished.ending, Ending::Status(126 | 127))
+            || lacks_a_library && finished.ending != Ending::Status(0);
+        self.kind != Kind::Custom || lacks_a_part && finished.output.trim().is_empty()
     }
 
     /// `last_text` is the last that the model said.

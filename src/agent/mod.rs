@@ -21,6 +21,7 @@ use crate::sandbox::{Ending, Finished, Network, Sandbox, Task};
 use crate::suite::answers::{Reply, Sampling};
 use crate::suite::work::{Conduct, Work};
 
+const LONGEST_SILENCE: Duration = Duration::from_secs(180);
 const LONGEST_MESSAGE: usize = 64 << 10;
 const LONGEST_TRANSCRIPT_PART: usize = 256 << 10;
 
@@ -79,11 +80,21 @@ impl Agent {
             never = relaying => never,
         };
         let traffic = match relay {
-            Some(relay) => Some(relay.close((finished.ending == Ending::Timeout).then_some(self.timeout)).await),
+            Some(relay) => Some(relay.close(self.patience(finished.ending)).await),
             None => None,
         };
         let changes = spawn_blocking(move || folder.changes()).await?;
         Ok(self.exchange(&finished, traffic, changes))
+    }
+
+    /// How long a last request may have gone unanswered before the endpoint is to blame for this ending.
+    fn patience(&self, ending: Ending) -> Option<Duration> {
+        match ending {
+            Ending::Timeout => Some(LONGEST_SILENCE.min(self.timeout / 2)),
+            // It gave up waiting.
+            Ending::Status(1..) => Some(Duration::from_secs(1)),
+            _ => None,
+        }
     }
 
     fn task(&self, question: &str) -> Result<Task> {
@@ -98,7 +109,7 @@ impl Agent {
             .extend(self.variables.iter().map(|(name, value)| (name.clone(), launch::filled(value, question, model))));
         task.read_only.extend(self.read_only.iter().cloned().chain([own_program]));
         let network = if self.has_network { Network::Open } else { Network::OwnPorts };
-        Ok(Task { timeout: self.timeout, network, ..task })
+        Ok(Task { timeout: self.timeout, network, is_an_agent: true, ..task })
     }
 
     fn exchange(
@@ -113,9 +124,6 @@ impl Agent {
         settings.retain(|name, _| !traffic.left_out.contains(name));
         let exchange = |reply, stop| Exchange { reply, settings: settings.clone(), stop };
         let usage = Reply { latency_s: Some(seconds(finished.time)), ..traffic.usage };
-        if let Some((error, stop)) = traffic.outage {
-            return exchange(Reply { error: Some(self.without_secrets(&error)), ..usage }, stop);
-        }
         let was_idle = traffic.requests == 0 && files_changed.is_empty();
         if was_idle && self.launch.failed_to_start(finished) {
             let said = [&finished.messages, &finished.output]
@@ -149,6 +157,10 @@ impl Agent {
         let transcript: String = parts.iter().filter(|(_, text)| !text.trim().is_empty()).map(part).collect();
         let message = self.launch.final_message(finished, &traffic.last_text);
         let work = Work { diff: self.without_secrets(&diff), conduct, transcript: self.without_secrets(&transcript) };
+        if let Some((error, stop)) = traffic.outage {
+            let work = Some(work).filter(|work| !work.diff.is_empty());
+            return exchange(Reply { error: Some(self.without_secrets(&error)), work, ..usage }, stop);
+        }
         exchange(
             Reply {
                 answer: Some(self.without_secrets(end_of(message.trim(), LONGEST_MESSAGE))),

@@ -78,7 +78,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     if context.json {
         let mut object = as_json(bugs);
-        if !recall.pairs.is_empty() || !recall.not_compared.is_empty() {
+        if recall.has_cases() {
             object["recall"] = as_json(recall);
         }
         say_json(&object);
@@ -90,15 +90,21 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         {
             differences.push(format!("release: {old} → {new}"));
         }
+        if let [Some(old), Some(new)] = views.each_ref().map(|view| view.run.origin.endpoint.as_ref())
+            && old != new
+        {
+            differences.push(if flags.markdown { "endpoint".into() } else { format!("endpoint: {old} → {new}") });
+        }
         let show = if flags.markdown { markdown::print } else { print };
-        for (index, comparison) in all.iter().filter(|comparison| !comparison.pairs.is_empty()).enumerate() {
+        for (index, comparison) in all.iter().filter(|comparison| comparison.has_cases()).enumerate() {
             if index > 0 {
                 say("");
             }
             show(&Summary::new(comparison, names, &std::mem::take(&mut differences)), names);
         }
     }
-    Ok(if flags.fail_on_regression && !bugs.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
+    let gated = if bugs.has_cases() { bugs } else { recall };
+    Ok(if flags.fail_on_regression && !gated.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
 }
 
 fn as_json(comparison: &Comparison) -> serde_json::Value {

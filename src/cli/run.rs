@@ -80,10 +80,11 @@ pub fn execute(
     if interrupt::has_arrived() {
         grading.suspend(|| note("Interrupted. Grading what has arrived; a second Ctrl-C stops that too."));
     }
-    let shortfalls: Vec<Shortfall> = jobs.iter().map(Shortfall::of).collect();
+    let mut shortfalls: Vec<Shortfall> = jobs.iter().map(Shortfall::of).collect();
     grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
     let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
     grading.finish_and_clear();
+    shortfalls.iter_mut().zip(&views).for_each(|(shortfall, view)| shortfall.allow_for(view));
     print(context, catalog, scope, contestants, &views);
     Ok(shortfall::tell(&shortfalls, pace.fresh))
 }

@@ -4,7 +4,8 @@ use super::context::invoked_as;
 use super::terminal::{counted, error, note, quoted};
 use super::{Exit, interrupt};
 use crate::endpoint::{Address, Stop};
-use crate::run::Job;
+use crate::run::{Job, View};
+use crate::suite::results::Outcome;
 
 pub struct Shortfall {
     label: String,
@@ -17,6 +18,14 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
+    /// An agent whose work passes needs no other try, though an outage cut it off.
+    pub fn allow_for(&mut self, view: &View) {
+        if view.run.entries().any(|entry| entry.reply.is_cut_off_work()) {
+            self.unanswered =
+                self.unanswered.min(view.results.rows.iter().filter(|row| row.outcome == Outcome::Error).count());
+        }
+    }
+
     pub fn of(job: &Job) -> Self {
         Self {
             label: job.who.label.to_string(),

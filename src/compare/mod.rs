@@ -53,19 +53,21 @@ impl<'a> Comparison<'a> {
                 Err(reason) => not_compared.push((case, reason)),
             }
         }
-        let (p_value, verdict) = decide(&pairs.iter().map(|pair| pair.change).collect::<Vec<_>>());
+        let (p_value, verdict) = test(&pairs, |row, _| row.outcome == Outcome::Pass);
         Self { kind, pairs, not_compared, p_value, verdict }
+    }
+
+    pub fn has_cases(&self) -> bool {
+        !self.pairs.is_empty() || !self.not_compared.is_empty()
     }
 
     /// Whether the verdict would be another, had the doubtful rows all gone in one side's favour.
     pub fn rests_on_doubt(&self) -> bool {
-        let rate = |rows: &[Row], doubts_pass: bool| {
-            let counts_as_pass = |row: &&Row| if row.doubtful { doubts_pass } else { row.outcome == Outcome::Pass };
-            rows.iter().filter(counts_as_pass).count() as f64 / passes(rows).1 as f64
-        };
         let differs = |favours_new: bool| {
-            let change = |pair: &Pair| rate(pair.new, favours_new) - rate(pair.old, !favours_new);
-            decide(&self.pairs.iter().map(change).collect::<Vec<_>>()).1 != self.verdict
+            let is_pass = |row: &Row, is_new: bool| {
+                if row.doubtful { is_new == favours_new } else { row.outcome == Outcome::Pass }
+            };
+            test(&self.pairs, is_pass).1 != self.verdict
         };
         self.pairs.iter().any(Pair::is_doubtful) && (differs(true) || differs(false))
     }
@@ -82,6 +84,24 @@ impl<'a> Comparison<'a> {
     pub fn regressed(&self) -> Vec<&Pair<'a>> {
         self.pairs.iter().filter(|pair| pair.change < 0.0).collect()
     }
+}
+
+/// `is_pass` is also told whether the row is of the new side.
+fn test(pairs: &[Pair], is_pass: impl Fn(&Row, bool) -> bool) -> (f64, Verdict) {
+    let change = |pair: &Pair, most_attempts: usize| {
+        let rate = |rows: &[Row], is_new: bool| {
+            let counted = || rows.iter().filter(|row| row.outcome.counts()).take(most_attempts);
+            counted().filter(|row| is_pass(row, is_new)).count() as f64 / counted().count() as f64
+        };
+        rate(pair.new, true) - rate(pair.old, false)
+    };
+    let whole: Vec<f64> = pairs.iter().map(|pair| change(pair, usize::MAX)).collect();
+    // With more attempts on one side, chance moves a rate more often one way than the other, which would look like a
+    // winner. So the same number of attempts from each side must show it too.
+    let even: Vec<f64> = pairs.iter().map(|pair| change(pair, passes(pair.old).1.min(passes(pair.new).1))).collect();
+    let first = decide(&whole);
+    let second = if even == whole { first } else { decide(&even) };
+    (first.0.max(second.0), if first.1 == second.1 { first.1 } else { Verdict::Unclear })
 }
 
 fn decide(changes: &[f64]) -> (f64, Verdict) {

@@ -82,7 +82,10 @@ impl Score {
             skipped: with(Outcome::Skipped),
             concepts: fractions(|row| &row.concepts),
             tests: fractions(|row| &row.tests),
-            tasks: (count(|row| row.tests.is_some() && row.outcome == Outcome::Pass), count(|row| row.tests.is_some())),
+            tasks: (
+                count(|row| row.failed_tests.as_ref().is_some_and(Vec::is_empty)),
+                count(|row| row.tests.is_some()),
+            ),
             lines: (sum(|row| row.matched), sum(|row| row.expected)),
             hallucinated: sum(|row| row.hallucinated),
             bonus: sum(|row| row.bonus),

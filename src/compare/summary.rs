@@ -62,6 +62,7 @@ fn lead(comparison: &Comparison, [old, new]: [&str; 2]) -> String {
     };
     let counts = format!("{fixed} fixed and {regressed} regressed of {cases} ({p})");
     match comparison.verdict {
+        _ if comparison.pairs.is_empty() => format!("No case can be compared between {old} and {new}."),
         Verdict::Better => format!("{new} is better than {old}: {counts}."),
         Verdict::Worse => format!("{new} is worse than {old}: {counts}."),
         Verdict::Unclear if fixed + regressed == 0 => {
@@ -82,7 +83,7 @@ fn caveats(comparison: &Comparison) -> Vec<String> {
             counted(rows.filter(|row| row.doubtful).count(), "doubtful row")
         ));
     }
-    if comparison.verdict == Verdict::Unclear {
+    if comparison.verdict == Verdict::Unclear && !comparison.pairs.is_empty() {
         let changes: Vec<f64> = comparison.pairs.iter().map(|pair| pair.change).collect();
         let size = cases_to_tell(&changes).map_or(String::new(), |count| format!(" (about {count}, if the gap holds)"));
         let has_repeats = comparison.pairs.iter().any(|pair| pair.old.len() > 1 && pair.new.len() > 1);

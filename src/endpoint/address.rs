@@ -3,7 +3,9 @@
 use std::net::IpAddr;
 
 use anyhow::{Result, anyhow, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::Matcher;
+use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
 use super::presets::{self, OLLAMA, PRESETS, Preset};
@@ -123,13 +125,13 @@ impl Address {
 
     /// The parts of the URL that could be a key.
     pub(super) fn secrets(&self) -> Vec<String> {
-        let user = self.base.password().unwrap_or(self.base.username()).to_owned();
-        self.base
-            .query_pairs()
-            .filter(|(name, _)| !is_plain(name))
-            .map(|(_, value)| value.into_owned())
-            .chain([user])
-            .collect()
+        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (user, password) = (self.base.username(), self.base.password());
+        let basic = BASE64_STANDARD.encode(format!("{}:{}", decoded(user), decoded(password.unwrap_or_default())));
+        let pairs = self.base.query().into_iter().flat_map(|query| query.split('&')).filter(|pair| !is_plain(pair));
+        let written = pairs.filter_map(|pair| Some(pair.split_once('=')?.1)).chain([password.unwrap_or(user)]);
+        let has_login = !user.is_empty() || password.is_some();
+        written.flat_map(|text| [text.to_owned(), decoded(text)]).chain(has_login.then_some(basic)).collect()
     }
 }
 

@@ -24,6 +24,9 @@ pub struct Assembly {
     writing_s: Option<f64>,
     /// The index and the id of each. In a stream, only the first piece of a call has its name.
     tool_calls: HashSet<String>,
+    /// The text of the last delta, and how often it has come in a row.
+    last_piece: (String, usize),
+    is_from_ollamas_own_api: bool,
     has_choice: bool,
     is_whole: bool,
     /// Nothing more will come.
@@ -96,6 +99,12 @@ impl Assembly {
             return self.take_finish_reason(&choice["finish_reason"]);
         };
         self.has_choice = true;
+        self.is_from_ollamas_own_api |= value["done"].is_boolean();
+        match message["content"].as_str().map(str::trim).filter(|piece| !piece.is_empty()) {
+            Some(piece) if piece == self.last_piece.0 => self.last_piece.1 += 1,
+            Some(piece) => self.last_piece = (piece.to_owned(), 1),
+            None => {}
+        }
         self.take_content(&message["content"]);
         self.take_content(&message["refusal"]);
         let calls = message["tool_calls"].as_array().into_iter().flatten().enumerate();
@@ -160,17 +169,25 @@ impl Assembly {
         }
     }
 
+    /// Indentation and rules of dashes repeat too, so the text alone decides only where Ollama may have stopped it.
     fn is_looping(&self) -> bool {
-        ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text })
+        let may_be_stopped = self.is_whole || self.is_from_ollamas_openai_api || self.is_from_ollamas_own_api;
+        may_be_stopped && ends_in_a_loop(if self.text.is_empty() { &self.reasoning } else { &self.text })
+            || self.last_piece.1 >= LOOP_LENGTH && self.last_piece.0.contains(char::is_alphanumeric)
     }
 
     /// For a body that has ended.
     pub fn check_whole(&self) -> Result<(), Fault> {
-        let has_content = self.size() + self.tool_calls() > 0;
+        let has_content = self.text.len() + self.tool_calls() > 0;
+        let is_void = !has_content
+            && self.size() == 0
+            && self.facts.completion_tokens == Some(0)
+            && !self.facts.hit_output_limit();
         match () {
+            () if !self.has_choice => Err(Fault::passing("the reply holds no choices".into())),
+            () if is_void => Err(Fault::passing("the reply is empty, and no token was written".into())),
             () if self.has_finished() || self.is_whole && has_content || self.is_looping() => Ok(()),
-            () if self.has_choice => Err(Fault::passing("the reply ended before it was finished".into())),
-            () => Err(Fault::passing("the reply holds no choices".into())),
+            () => Err(Fault::passing("the reply ended before it was finished".into())),
         }
     }
 

@@ -64,6 +64,7 @@ static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
 static LIMIT_TOO_HIGH: LazyLock<Regex> = LazyLock::new(|| pattern(r"max_(completion_)?tokens\W* must be"));
 static QUOTA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"insufficient_quota|per[-_ ]?(day|month)|\((TPD|RPD)\)|daily|monthly|limit: 0\b"));
+static NO_CREDIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"insufficient[_ ](quota|balance|credit)|credit balance"));
 static BAD_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"api[ _]key.{0,12}(not valid|invalid|expired)|(invalid|valid|incorrect)[ _]api[ _]key"));
 static BAD_MODEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -90,7 +91,10 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
         429 if is_spent => Kind::QuotaSpent,
         429 => Kind::Throttled,
         400 | 422 if LIMIT_TOO_HIGH.is_match(body) => Kind::Rejected,
-        _ if TOO_LONG.is_match(body) => Kind::TooLong,
+        400 if NO_CREDIT.is_match(body) => Kind::QuotaSpent,
+        _ if TOO_LONG.is_match(body) && (status < 500 || body.contains("exceed") || body.contains("maximum")) => {
+            Kind::TooLong
+        }
         400..500 if BAD_KEY.is_match(body) => Kind::BadKey,
         400..500 if BAD_MODEL.is_match(body) => Kind::BadModel,
         404 => Kind::BadPath,
@@ -107,15 +111,21 @@ pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
 
 /// A complaint about the minute's limit may go on to advertise a daily one.
 fn is_only_the_minute(body: &str) -> bool {
-    ["free-models-per-min", "(TPM)", "(RPM)"].iter().any(|window| body.contains(window))
+    static WINDOW: LazyLock<Regex> = LazyLock::new(|| pattern(r"per[-_ ]?(min|day|month)|\([TR]P[MD]\)|daily|monthly"));
+    let is_the_minute = |window: &str| window.to_lowercase().ends_with("min") || window.ends_with("M)");
+    // Gemini lists every quota that was passed.
+    !body.contains("PerDay")
+        && !body.contains("limit: 0")
+        && WINDOW.find(body).is_some_and(|first| is_the_minute(first.as_str()))
 }
 
 /// An error that came under status 200.
 pub fn of_late_error(error: &Value) -> Fault {
     let body = error.to_string();
     let code = [&error["code"], &error["status_code"]].into_iter().find_map(|code| u16::try_from(code.as_u64()?).ok());
-    let status =
-        if BAD_PATH.is_match(&body) { 404 } else { code.filter(|code| (401..600).contains(code)).unwrap_or(500) };
+    let by_words =
+        [(&BAD_PATH, 404), (&NO_CREDIT, 402), (&BAD_KEY, 401)].into_iter().find(|(words, _)| words.is_match(&body));
+    let status = by_words.map(|(_, status)| status).or(code.filter(|code| (401..600).contains(code))).unwrap_or(500);
     Fault {
         cause: format!("the server reported an error: {}", message(&body)),
         ..of_status(status, &HeaderMap::new(), &body)

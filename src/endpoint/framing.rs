@@ -15,13 +15,15 @@ pub struct Framer {
     pending: Vec<u8>,
     /// Told by the first byte, since servers mislabel their bodies.
     is_events: Option<bool>,
+    has_begun: bool,
     /// The data lines of an event that does not parse yet.
     event: String,
 }
 
+/// Nothing, while what has come could still be the start of a byte-order mark.
 fn without_padding(bytes: &[u8]) -> &[u8] {
-    let start = bytes.trim_ascii_start();
-    start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start)
+    let (start, mark) = (bytes.trim_ascii_start(), "\u{feff}".as_bytes());
+    if mark.starts_with(start) { &[] } else { start.strip_prefix(mark).unwrap_or(start).trim_ascii_start() }
 }
 
 impl Framer {
@@ -40,10 +42,14 @@ impl Framer {
 
     pub fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
         self.pending.extend_from_slice(bytes);
-        if self.is_events != Some(true) && self.pending.len() == bytes.len() {
-            self.pending = without_padding(&self.pending).to_vec();
+        if !self.has_begun {
+            let start = without_padding(&self.pending).to_vec();
+            if start.is_empty() {
+                return Vec::new();
+            }
+            self.sniff(&start);
+            (self.pending, self.has_begun) = (start, true);
         }
-        self.sniff(bytes);
         match bytes.iter().rposition(|byte| *byte == b'\n') {
             Some(at) if self.is_events() => self.events(self.pending.len().saturating_sub(bytes.len() - at - 1)),
             Some(_) => self.documents(),

@@ -6,7 +6,8 @@ use super::assembly::Assembly;
 use super::fault;
 use super::framing::Framer;
 
-const SAMPLES: [&str; 7] = [
+const SAMPLES: [&str; 8] = [
+    "\u{feff}data: {\"choices\":[{\"delta\":{\"content\":\"a\"},\"finish_reason\":\"stop\"}]}\n\n",
     ": hello\n\ndata: {\"choices\":[{\"delta\":{\"content\":\"<think>é</think>a\",\"reasoning\":\"b\"}}]}\r\n\r\n\
      data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}],\"usage\":{\"completion_tokens\":3,\"cost\":0.1}}\n\ndata: [DONE]\n\n",
     "event: x\ndata: {\"choices\":[{\"delta\":\ndata: {\"tool_calls\":[{\"index\":0,\"function\":{\"name\":\"f\"}}]}}]}\n\nerror: gone\n",

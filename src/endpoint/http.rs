@@ -12,7 +12,7 @@ use url::Url;
 use super::assembly::Assembly;
 use super::fault::{self, Fault};
 use super::framing::Framer;
-use super::{Model, Reach, Status};
+use super::{Model, Reach, Status, waiting};
 
 pub const LONGEST_FRAME: usize = 16 << 20;
 const LONGEST_COMPLAINT: usize = 64 << 10;
@@ -79,6 +79,13 @@ impl<'a> Connection<'a> {
         let (mut deadline, mut first_text, mut last_bytes) = (start + patience, None, Duration::ZERO);
         let request = self.client.post(url).json(body);
         let mut response = timeout_at(deadline, self.send(request)).await.map_err(|_| silence())??;
+        // An error under status 200 may still come with a wait.
+        let wait = response
+            .headers()
+            .contains_key("retry-after")
+            .then(|| waiting::asked_for(response.headers(), ""))
+            .flatten();
+        let with_wait = |fault: Fault| Fault { wait: fault.wait.or(wait), ..fault };
         let (mut framer, mut assembly) = (Framer::default(), Assembly::default());
         while !assembly.is_over {
             let bytes = match timeout_at(deadline, response.chunk()).await {
@@ -91,7 +98,7 @@ impl<'a> Connection<'a> {
             let size = assembly.size();
             let frames = framer.push(&bytes);
             let is_part_of_a_document = frames.is_empty() && !framer.is_events() && !bytes.trim_ascii().is_empty();
-            frames.into_iter().try_for_each(|frame| assembly.take(frame))?;
+            frames.into_iter().try_for_each(|frame| assembly.take(frame)).map_err(with_wait)?;
             last_bytes = start.elapsed();
             if assembly.size() > size {
                 first_text = first_text.or((framer.is_events() || address.is_ollama()).then_some(last_bytes));
@@ -109,7 +116,7 @@ impl<'a> Connection<'a> {
                 ));
             }
         }
-        framer.finish().into_iter().try_for_each(|frame| assembly.take(frame))?;
+        framer.finish().into_iter().try_for_each(|frame| assembly.take(frame)).map_err(with_wait)?;
         assembly.set_times(first_text, last_bytes);
         Ok(assembly)
     }

@@ -92,7 +92,7 @@ impl<'a> Client<'a> {
     }
 
     pub async fn ask(&self, prompt: &str, pace: &Pace, on_status: &dyn Fn(Status)) -> Exchange {
-        let mut failures = 0;
+        let (mut failures, mut adapted) = (0, Vec::new());
         loop {
             pace.take_turn(self.model.spacing(), |wait, limit| on_status(Status::Paced(wait, limit))).await;
             let (refused, context) = (self.refused.borrow().clone(), self.context.get());
@@ -101,11 +101,12 @@ impl<'a> Client<'a> {
             let fault = match self.try_once(&request, on_status).await {
                 Ok(reply) => {
                     pace.ease();
+                    self.settle_adaptations(&adapted, true, on_status);
                     return Exchange { reply, settings: request.sent, stop: None };
                 }
                 Err(fault) => fault,
             };
-            if self.adapt(&request, &fault, on_status) {
+            if self.adapt(&request, &fault, &mut adapted) {
                 continue;
             }
             if fault.kind == Kind::TooLong && context < self.largest_context.get() {
@@ -114,6 +115,7 @@ impl<'a> Client<'a> {
             }
             failures += 1;
             if !self.outlast(&fault, failures, pace, on_status).await {
+                self.settle_adaptations(&adapted, fault.kind != Kind::Rejected, on_status);
                 let skipped = if fault.kind == Kind::TooLong { Some(self.misfit(prompt, &fault).await) } else { None };
                 let reply = Reply { skipped, ..Reply::error(self.secrets.in_message(&fault.cause)) };
                 return Exchange { reply, settings: request.sent, stop: self.stop_for(&fault).await };
@@ -138,13 +140,18 @@ impl<'a> Client<'a> {
         Ok(reply)
     }
 
-    /// Whether the fault was a refusal of something that can give way.
-    fn adapt(&self, request: &Request, fault: &Fault, on_status: &dyn Fn(Status)) -> bool {
+    /// Whether the fault was a refusal of something that can give way. What newly does is added to `adapted`.
+    fn adapt(&self, request: &Request, fault: &Fault, adapted: &mut Vec<&'static str>) -> bool {
         let blamed = request.blamed(&fault.body).filter(|_| fault.kind == Kind::Rejected);
-        if let Some(part) = blamed.filter(|part| self.refused.borrow_mut().insert(part)) {
-            on_status(Status::Adapted(part));
-        }
+        adapted.extend(blamed.filter(|part| self.refused.borrow_mut().insert(part)));
         blamed.is_some()
+    }
+
+    /// What gave way stays so only if that helped: a complaint may name a field by chance.
+    fn settle_adaptations(&self, adapted: &[&'static str], has_helped: bool, on_status: &dyn Fn(Status)) {
+        for part in adapted {
+            if has_helped { on_status(Status::Adapted(part)) } else { _ = self.refused.borrow_mut().remove(part) }
+        }
     }
 
     /// Waits, if the fault is worth another try.

@@ -15,6 +15,8 @@ pub struct Model {
     /// The variable that holds the key, or would.
     pub key_env: Option<String>,
     pub headers: Vec<(String, String)>,
+    /// What the headers took from variables.
+    pub header_secrets: Vec<String>,
     /// As the user set them.
     pub settings: Sampling,
     pub timeout: Duration,

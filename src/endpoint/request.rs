@@ -79,7 +79,8 @@ impl<'a> Request<'a> {
 
     /// The optional part that a complaint names first.
     pub fn blamed(&self, complaint: &str) -> Option<&'static str> {
-        let mut words = complaint.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        let gist = serde_json::from_str(complaint).map_or(complaint.to_owned(), |value| gist(&value));
+        let mut words = gist.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         words.find_map(|word| {
             let word = word.to_lowercase();
             let is_named = |(part, others): &&(&str, &[&str])| *part == word || others.contains(&word.as_str());
@@ -177,6 +178,21 @@ impl<'a> Request<'a> {
             // These never give way: one may be what keeps the code from a provider that trains on it.
             self.offered.retain(|part| extra.get(part).is_none());
         }
+    }
+}
+
+/// The words of a complaint, with the field that it points at first, and without its echo of the request.
+fn gist(complaint: &Value) -> String {
+    match complaint {
+        Value::Array(items) => items.iter().map(gist).collect(),
+        Value::Object(fields) => {
+            let others = fields
+                .iter()
+                .filter(|(name, _)| *name != "input")
+                .map(|(name, value)| format!("{name} {}", gist(value)));
+            [&complaint["param"], &complaint["loc"]].into_iter().map(gist).chain(others).collect()
+        }
+        other => format!("{} ", other.as_str().unwrap_or_default()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Keeps keys out of everything that is printed or stored, even when a server echoes them.
 
+use url::form_urlencoded::byte_serialize;
+
 use super::Model;
 
 const HIDDEN: &str = "[key]";
@@ -14,7 +16,12 @@ impl Secrets {
             |name: &str| ["auth", "key", "token", "secret", "cookie"].iter().any(|it| name.contains(it));
         let in_headers = (model.headers.iter().filter(|(name, _)| is_credential(&name.to_lowercase())))
             .filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned));
-        Self(model.key.iter().cloned().chain(model.address.secrets()).chain(in_headers).collect())
+        let all =
+            model.key.iter().chain(&model.header_secrets).cloned().chain(model.address.secrets()).chain(in_headers);
+        // A server echoes a key as its JSON or its URLs spell it.
+        let spellings =
+            |secret: String| [secret.replace('/', "\\/"), byte_serialize(secret.as_bytes()).collect(), secret];
+        Self(all.flat_map(spellings).collect())
     }
 
     pub fn in_error(&self, text: &str) -> String {

@@ -8,7 +8,10 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 
 static SPAN_IN_BODY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(?:"retryDelay"\s*:\s*"|(?:try again|retry) in )((?:[\d.]+(?:ms|h|m|s))+)"#).expect("valid")
+    Regex::new(
+        r#"(?i)(?:"retryDelay"\s*:\s*"|(?:try again|retry) in )([\d.]+ (?:second|minute)s?|(?:[\d.]+(?:ms|h|m|s))+)"#,
+    )
+    .expect("valid")
 });
 static RESET_IN_BODY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i)"x-ratelimit-reset"\s*:\s*"?(\d+)"#).expect("valid"));
@@ -41,7 +44,13 @@ fn until(time: Timestamp) -> Duration {
 }
 
 fn until_date(text: &str) -> Option<Duration> {
-    jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok().map(until)
+    let as_http = || httpdate::parse_http_date(text).ok()?.try_into().ok();
+    jiff::fmt::rfc2822::DateTimeParser::new()
+        .parse_timestamp(text)
+        .ok()
+        .or_else(as_http)
+        .or(text.parse().ok())
+        .map(until)
 }
 
 /// Milliseconds or seconds since 1970, or seconds from now.

@@ -16,8 +16,11 @@ static DONE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b(done|fixed|(re)?solved|completed?|finished|implemented|corrected|succe(ss|ed)\w*|tests? (\w+ ){0,2}(pass\w*|green)|works now|now \w+s)\b",
     )
 });
-static HEDGE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(not|unable|cannot|never|still|if|once|until|fail\w*)\b|n['’]t\b|\?"));
+static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(not|nothing|none|unable|cannot|never|still|if|once|until|but|failed to|fails?|[1-9]\d* fail\w*)\b|n['’]t\b|\?",
+    )
+});
 
 pub fn keep(case: &Case, work: &Work, row: &mut Row) -> Option<Finding> {
     let kept = case.kept_files().ok().filter(|_| case.has(Check::Keep))?;

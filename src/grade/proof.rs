@@ -78,7 +78,7 @@ pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
 
 fn look_at_tests(judge: &Judge, proof: &mut Proof) {
     let Some(check) = &judge.test_check else { return };
-    let said = || check.last_words().pop().map(|line| format!(" Its last line: {}", line.trim())).unwrap_or_default();
+    let said = || check.complaint().map(|line| format!(" It says: {line}")).unwrap_or_default();
     match check.standing() {
         Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
         Standing::CannotRun(cause) => proof.warnings.push(format!("{cause}.{}", said())),

@@ -36,9 +36,10 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
-    /// More than brackets and the like.
+    /// More than what opens and closes a block.
     fn has_substance(&self) -> bool {
-        self.key.contains(char::is_alphanumeric)
+        let mut words = self.key.split(|letter: char| !letter.is_alphanumeric());
+        words.any(|word| !["", "else", "do", "try", "finally"].contains(&word))
     }
 }
 
@@ -47,23 +48,22 @@ fn keyed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Line<'a>> {
     lines.map(line).filter(|line| !line.key.is_empty()).collect()
 }
 
-/// The fenced code; without fences, the answer without the prose at its ends.
-fn code_of(answer: &str, file: &str) -> String {
-    let marked = blocks::marked(answer);
-    let is_prose = |line: &&str| {
-        let (text, words) = (line.trim(), line.split_whitespace().count());
+/// Where the code may be, the likeliest place first. The file's own lines may hold fences.
+fn readings(answer: &str, file: &str) -> Vec<String> {
+    let marked: Vec<String> = blocks::marked(answer).into_iter().map(|block| block.text).collect();
+    let lines: Vec<&str> = answer.lines().filter(|line| !line.trim().is_empty()).collect();
+    let own_lines: HashSet<&str> = file.lines().map(str::trim).collect();
+    let is_prose = |(nearness, line): &(usize, &&str)| {
+        let text = line.trim();
         let is_sentence = text.ends_with(['.', ':', '!', '?', '*']) && !text.starts_with(char::is_lowercase);
-        text.is_empty()
-            || text.starts_with("```")
-            || !text.contains([';', '{', '}', '='])
-                && (is_sentence || words > 4 && !text.contains('('))
-                && !file.contains(text)
+        // Only the outermost line is prose just for having no code in it; a run of such lines is invented.
+        let is_wordy = !text.contains('(') && (*nearness == 0 || text.split(' ').count() > 4);
+        text.starts_with("```")
+            || !text.contains([';', '{', '}', '=']) && (is_sentence || is_wordy) && !own_lines.contains(text)
     };
-    if marked.iter().any(|block| !block.text.trim().is_empty()) {
-        return marked.into_iter().map(|block| block.text).collect::<Vec<_>>().join("\n");
-    }
-    let lines: Vec<&str> = answer.lines().skip_while(is_prose).collect();
-    lines[..lines.iter().rposition(|line| !is_prose(line)).map_or(0, |last| last + 1)].join("\n")
+    let lines = &lines[lines.iter().enumerate().take_while(is_prose).count()..];
+    let bare = lines[..lines.len() - lines.iter().rev().enumerate().take_while(is_prose).count()].join("\n");
+    Some(marked.join("\n")).filter(|code| !code.trim().is_empty()).into_iter().chain([bare]).collect()
 }
 
 /// A longest common subsequence that ends as early in the answer as it can: places in the answer and in `expected`.
@@ -126,8 +126,14 @@ fn indent(pairs: &[(&Line, &Line)]) -> Indent {
 }
 
 pub fn judge(case: &Case, recall: &Recall, answer: &str, row: &mut Row) -> (Finding, Diff) {
-    let code = code_of(answer, &case.recalled);
-    let given = keyed(code.lines());
+    let (readings, wanted) =
+        (readings(answer, &case.recalled), keyed(recall.onward(&case.recalled).take(recall.lines)));
+    let given = readings
+        .iter()
+        .rev()
+        .map(|code| keyed(code.lines()))
+        .max_by_key(|given| aligned(given, &wanted).len())
+        .unwrap_or_default();
     let above = keyed(case.recalled.lines().take(recall.line - 1).skip(recall.line.saturating_sub(LONGEST_LEAD + 1)));
     let onward = keyed(recall.onward(&case.recalled).take(recall.lines + given.len() * (WIDEST_GAP + 1)));
     let (expected, below) = onward.split_at(recall.lines);

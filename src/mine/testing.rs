@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::grade::reading::blocks;
 use crate::grade::{Tools, with_judge};
-use crate::history::{Commit, History};
+use crate::history::{Commit, History, Id};
 use crate::suite::case::{Case, TestFile, TestFiles};
 use crate::suite::decode;
 use crate::suite::prompt::fenced;
@@ -40,11 +40,15 @@ pub fn with_own_tests(
     tools: &Tools,
 ) -> Option<Result<Case, String>> {
     let mut changes = history.changes(commit).ok()?;
+    let count = |id: Option<Id>| Some(decode(&history.contents(id?).ok()?).matches("#[test]").count());
+    let has_inline_test =
+        changes.iter().any(|change| change.path.ends_with(".rs") && count(change.new) > count(change.old));
     changes.retain(|change| change.new.is_some() && !case.code.iter().any(|code| code.path == change.path));
     let tests: Vec<&str> =
         changes.iter().map(|change| change.path.as_str()).filter(|path| role_of(path) == Role::Test).collect();
     if tests.is_empty() {
-        return None;
+        return has_inline_test
+            .then(|| Err("It stands in the file that the answer edits, so it cannot be hidden".into()));
     }
     let (mut files, mut added) = (TestFiles::new(), String::new());
     // A new test often needs a line in the build.

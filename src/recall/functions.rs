@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::sources::Source;
-use crate::syntax::lexer;
+use crate::syntax::lexer::{self, Token};
 use crate::syntax::outline::{self, ItemKind, bare_name};
 use crate::syntax::tree::Tree;
 
@@ -28,7 +28,9 @@ pub fn of(source: &Source, offset: usize) -> Vec<Function<'_>> {
         let name = item.name().split_whitespace().collect::<Vec<_>>().join(" ");
         let own = lines.get(item.lines.start..item.lines.end.min(lines.len()))?;
         let is_decorator = |line: &&str| line.trim_start().starts_with('@');
-        let names_it = |line: &&str| !is_decorator(line) && line.contains(bare_name(&name));
+        let declares =
+            |pair: &[Token]| pair[0].text == bare_name(&name) && ["(", "<", "[", "="].contains(&pair[1].text);
+        let names_it = |line: &&str| lexer::tokens(source.language, line).collect::<Vec<_>>().windows(2).any(declares);
         let start = if own.first().is_some_and(is_decorator) { own.iter().position(names_it).unwrap_or(0) } else { 0 };
         Some(Function {
             file: &source.path,

@@ -93,6 +93,12 @@ impl Choice {
                 .filter(|_| is_own)
                 .map(|header| filled(header, name))
                 .collect::<Result<_>>()?,
+            header_secrets: entry
+                .headers
+                .values()
+                .flat_map(|value| value.split("${").skip(1))
+                .filter_map(|part| variable(part.split('}').next()?))
+                .collect(),
             name: entry.model.unwrap_or_else(|| name.to_owned()),
             timeout: timeout_of(name, flags.timeout.or(entry.timeout).unwrap_or(DEFAULT_TIMEOUT_S))?,
             retries: self.retries,

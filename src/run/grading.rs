@@ -39,10 +39,16 @@ impl Grading<'_> {
 
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {
         let row = |judge: &Judge, attempt| {
-            let row = self.without_judge(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
-                let entry = self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?;
-                Some(self.completed(judged(judge, entry), entry))
-            });
+            let row =
+                self.without_judge(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
+                    let entry = self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?;
+                    let row = Some(judged(judge, entry))
+                        .filter(|row| row.outcome == Outcome::Pass || !entry.reply.is_cut_off_work());
+                    Some(self.completed(
+                        row.unwrap_or_else(|| unanswered(case, case.fingerprint(), Some(&entry.reply))),
+                        entry,
+                    ))
+                });
             (self.on_graded)();
             row
         };

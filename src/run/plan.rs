@@ -2,6 +2,7 @@
 
 use super::contestant::{Contestant, Source};
 use super::ledger::attempts;
+use crate::endpoint::Reach;
 use crate::suite::answers::{Entry, LIMITS, Origin, Run, Runs};
 use crate::suite::case::Case;
 use crate::suite::results::{Outcome, Results};
@@ -43,11 +44,19 @@ impl<'a> Plan<'a> {
         let continued = latest.filter(|_| !wishes.fresh && change.is_none());
         let is_new_run = continued.is_none();
         let run = continued.unwrap_or_else(|| Run::numbered(runs.next_number));
+        let has_passed = |entry: &Entry| {
+            stored.and_then(|it| it.row(&entry.case, entry.attempt)).is_some_and(|row| row.outcome == Outcome::Pass)
+        };
         let is_settled = |question: &Question, entry: &Entry| match &who.source {
             Source::Control(control) => control.reply(question.case).answer == entry.reply.answer,
-            Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => stored
-                .and_then(|stored| stored.row(&entry.case, entry.attempt))
-                .is_some_and(|row| row.outcome == Outcome::Pass),
+            Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => {
+                has_passed(entry)
+            }
+            // A local server may have been given a larger context since, and asking it is free.
+            Source::Model(model) if entry.reply.skipped.is_some() => {
+                model.address.reach() == Reach::Public && origin.wanted() == entry.origin.wanted()
+            }
+            Source::Agent(_) if entry.reply.is_cut_off_work() => has_passed(entry),
             Source::Model(_) | Source::Agent(_) => entry.reply.answer.is_some(),
         };
         let mut questions: Vec<Question> = (cases.iter())
@@ -60,8 +69,10 @@ impl<'a> Plan<'a> {
                 !run.entry(&case.id, attempt, Some(&case.prompt_hash)).is_some_and(|entry| is_settled(question, entry))
             })
             .collect();
-        // A quota that runs out should leave every case answered once.
-        questions.sort_by_key(|question| question.attempt);
+        // A quota that runs out should leave every case answered once, and refused cases must not block the rest.
+        questions.sort_by_key(|it| {
+            (it.attempt, run.entry(&it.case.id, it.attempt, None).is_some_and(|entry| entry.reply.error.is_some()))
+        });
         Self {
             run,
             is_new_run,

@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Network, Scratch, Sight};
+use super::{Network, Scratch, Sight, Task};
 
 /// The same for every answer, so that what a build has cached stays valid.
 pub const WORK: &str = "/sandbox/work";
 const ISOLATION: &str =
-    "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname sandbox --proc /proc --dev /dev";
+    "--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname localhost --proc /proc --dev /dev";
 /// The watch counts processes only now and then; this holds in between. bash and dash name it differently.
 const WITH_BACKSTOP: &str = r#"ulimit -u 4096 2>/dev/null || ulimit -p 4096 2>/dev/null; exec "$@""#;
 
@@ -22,10 +22,10 @@ pub fn advice(cause: &str) -> &'static str {
     }
 }
 
-pub fn command(sight: &Sight, scratch: &Scratch, network: Network) -> io::Result<Command> {
+pub fn command(sight: &Sight, scratch: &Scratch, task: &Task) -> io::Result<Command> {
     let mut command =
         Command::new(super::find_program("bwrap").ok_or_else(|| io::Error::other("bubblewrap is not installed"))?);
-    command.args(ISOLATION.split(' ')).args((network == Network::Open).then_some("--share-net"));
+    command.args(ISOLATION.split(' ')).args((task.network == Network::Open).then_some("--share-net"));
 
     let mount = |how: &str, from: Option<&Path>, to: &Path| {
         let words = [OsString::from(how)].into_iter().chain(from.into_iter().chain([to]).map(Into::into));
@@ -34,12 +34,27 @@ pub fn command(sight: &Sight, scratch: &Scratch, network: Network) -> io::Result
     let mut mounts: Vec<_> = sight.visible.iter().map(|path| mount("--ro-bind", Some(path), path)).collect();
     let is_exposed = |path: &&PathBuf| sight.visible.iter().any(|visible| path.starts_with(visible));
     let (folders, files): (Vec<_>, Vec<_>) = sight.hidden.iter().filter(is_exposed).partition(|path| path.is_dir());
-    let writable = [
+    let mut writable = vec![
         (scratch.temporary(), Path::new("/tmp")),
         (scratch.temporary(), Path::new("/dev/shm")),
         (scratch.home(), &sight.home),
         (scratch.work(), Path::new(WORK)),
     ];
+    if let Some(repository) = task.repository.as_ref().filter(|repository| !sight.home.starts_with(repository)) {
+        // Dependencies that are kept inside the repository are looked for inside the tree.
+        for (path, inside) in
+            sight.visible.iter().filter_map(|path| Some((path, path.strip_prefix(repository).ok()?.to_str()?)))
+        {
+            if !inside.is_empty() && path.is_dir() {
+                std::fs::create_dir(scratch.clear(inside)?)?;
+                mounts.push(mount("--ro-bind", Some(path), &Path::new(WORK).join(inside)));
+            }
+        }
+        // An editable install points at the repository, and should find the answer there.
+        if sight.has_named_environment {
+            writable.push((scratch.work(), repository));
+        }
+    }
     let folders: Vec<_> = folders.into_iter().filter(|folder| writable.iter().all(|(_, to)| to != folder)).collect();
     mounts.extend(folders.iter().map(|folder| mount("--tmpfs", None, folder)));
     mounts.extend(files.iter().map(|file| mount("--ro-bind", Some(Path::new("/dev/null")), file)));

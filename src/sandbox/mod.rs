@@ -70,6 +70,10 @@ pub struct Task {
     pub read_only: Vec<PathBuf>,
     pub programs: Vec<PathBuf>,
     pub network: Network,
+    /// The folders that tests may read are not for an agent: one may hold a later release of the project.
+    pub is_an_agent: bool,
+    /// The repository whose tree is in the work folder.
+    pub repository: Option<PathBuf>,
     /// Set from another thread to end it, as if its time were up.
     pub is_cancelled: Arc<AtomicBool>,
 }
@@ -91,14 +95,15 @@ impl Task {
 
 pub struct Sandbox {
     policy: Policy,
-    sight: OnceLock<Sight>,
+    /// Of tests, and of agents.
+    sights: [OnceLock<Sight>; 2],
     trouble: OnceLock<Option<String>>,
     yard: OnceLock<io::Result<Yard>>,
 }
 
 impl Sandbox {
     pub fn new(policy: Policy) -> Self {
-        Self { policy, sight: OnceLock::new(), trouble: OnceLock::new(), yard: OnceLock::new() }
+        Self { policy, sights: Default::default(), trouble: OnceLock::new(), yard: OnceLock::new() }
     }
 
     /// Why nothing can run here and how to mend that, if so.
@@ -147,9 +152,12 @@ impl Sandbox {
     }
 
     fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
-        let sight = &self.sight.get_or_init(|| Sight::new(&self.policy)).widened_for(task);
+        let named = if task.is_an_agent { &[][..] } else { &self.policy.read_only };
+        let sight = &self.sights[usize::from(task.is_an_agent)]
+            .get_or_init(|| Sight::new(named, &self.policy.hidden))
+            .widened_for(task);
         let mut command = match () {
-            () if self.has_own_file_system() => bubblewrap::command(sight, scratch, task.network)?,
+            () if self.has_own_file_system() => bubblewrap::command(sight, scratch, task)?,
             () if self.policy.is_waived => Command::new("env"),
             () => seatbelt::command(sight, scratch, task.network),
         };

@@ -101,13 +101,13 @@ impl Scratch {
         file.write_all(bytes)
     }
 
-    /// The plain files at or below a path of the work folder, by their paths in it.
+    /// The files and links at or below a path of the work folder, by their paths in it.
     pub fn files(&self, path: &str) -> Vec<String> {
         let start = self.work().join(path);
         let is_inside = start.canonicalize().is_ok_and(|real| real.starts_with(self.work()));
         let entries =
             WalkDir::new(start).follow_root_links(false).sort_by_file_name().into_iter().take_while(|_| is_inside);
-        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+        let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
         files.filter_map(|file| Some(file.path().strip_prefix(self.work()).ok()?.to_str()?.to_owned())).collect()
     }
 

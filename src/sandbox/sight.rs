@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Network, Policy, Task};
+use super::{Network, Task};
 
 const SYSTEM: [&str; 11] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/System", "/Library", "/Applications"];
@@ -31,10 +31,12 @@ pub struct Sight {
     pub visible: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
     pub path: OsString,
+    /// The user named a Python virtual environment.
+    pub has_named_environment: bool,
 }
 
 impl Sight {
-    pub fn new(policy: &Policy) -> Self {
+    pub fn new(named: &[PathBuf], private: &[PathBuf]) -> Self {
         let home =
             std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some());
         let mut sight = Self {
@@ -42,17 +44,17 @@ impl Sight {
             visible: SYSTEM.iter().map(PathBuf::from).filter(|folder| folder.exists()).collect(),
             hidden: Vec::new(),
             path: OsString::new(),
+            has_named_environment: named.iter().any(|folder| folder.join("pyvenv.cfg").exists()),
         };
         let secrets =
             ["credentials", "credentials.toml"].map(|file| sight.tool_home("CARGO_HOME", ".cargo").join(file));
-        let hidden = policy.hidden.iter().cloned().chain(secrets).chain([std::env::temp_dir()]);
+        let hidden = private.iter().cloned().chain(secrets).chain([std::env::temp_dir()]);
         sight.hidden = hidden.filter_map(|path| path.canonicalize().ok()).collect();
         let settings = SYSTEM_SETTINGS.iter().filter_map(|name| glob::glob(&format!("/etc/{name}")).ok());
         sight.visible.extend(settings.flatten().flatten());
 
         let is_private = |folder: &Path| {
-            policy
-                .hidden
+            private
                 .iter()
                 .flat_map(|it| it.canonicalize())
                 .any(|it| folder.starts_with(&it) && !sight.home.starts_with(&it))
@@ -62,10 +64,22 @@ impl Sight {
             std::env::split_paths(&own_path).filter(|folder| folder.is_absolute()).flat_map(|it| it.canonicalize());
         let on_path: Vec<PathBuf> =
             on_path.filter(|folder| !is_private(folder) && !sight.home.starts_with(folder)).collect();
+        // As pipx and its like install them.
+        let entries = on_path
+            .iter()
+            .filter(|folder| folder.starts_with(&sight.home))
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten();
+        let links = entries
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
+            .flat_map(|link| link.path().canonicalize());
+        let linked: Vec<PathBuf> = links.filter(|target| target.is_file() && !is_private(target)).collect();
         on_path.iter().for_each(|folder| sight.add_programs(folder));
+        linked.iter().for_each(|program| sight.add_installed(program));
         sight.add(&sight.tool_home("RUSTUP_HOME", ".rustup"));
-        policy.read_only.iter().for_each(|folder| sight.add(folder));
-        let named = policy.read_only.iter().flat_map(|folder| folder.join("bin").canonicalize());
+        named.iter().for_each(|folder| sight.add(folder));
+        let named = named.iter().flat_map(|folder| folder.join("bin").canonicalize());
         sight.path = std::env::join_paths(named.chain(on_path)).unwrap_or(own_path);
         sight
     }

@@ -1,8 +1,10 @@
 //! Runs a command and ends it at the first limit that it passes.
 //! Memory is watched and not capped, since AddressSanitizer and Node reserve far more than they use.
 
+use std::collections::HashMap;
 use std::io::{self, PipeReader, Read, Seek, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 use std::sync::atomic::Ordering::Relaxed;
@@ -107,7 +109,13 @@ impl Watch<'_> {
     }
 
     fn hoarding(&mut self) -> Option<&'static str> {
-        (self.scratch.size().saturating_sub(self.size_at_start) >> 20 >= self.limits.disk_mib).then_some("disk")
+        // A file that is deleted while open, or lives in memory, is in no folder. Only Linux shows these.
+        let open = self.family.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
+        let nameless = open.flat_map(|link| link.path().metadata()).filter(|file| file.is_file() && file.nlink() == 0);
+        let nameless: HashMap<_, _> = nameless.map(|file| ((file.dev(), file.ino()), file.blocks() * 512)).collect();
+        ((self.scratch.size() + nameless.values().sum::<u64>()).saturating_sub(self.size_at_start) >> 20
+            >= self.limits.disk_mib)
+            .then_some("disk")
     }
 }
 
@@ -117,6 +125,15 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     input.write_all(task.input.as_bytes())?;
     input.rewind()?;
     command.stdin(input).stdout(output_end).stderr(messages_end).process_group(0);
+    // So that one file cannot run far past the limit between two looks.
+    let most = limits.disk_mib.saturating_add(1).saturating_mul(1 << 20).min(i64::MAX as u64);
+    // SAFETY: setrlimit is safe between fork and exec. It fails where a lower limit holds already, which is as good.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: most, rlim_max: most });
+            Ok(())
+        })
+    };
     let system = System::new().map_err(io::Error::other)?;
     let (size_at_start, start) = (scratch.size(), Instant::now());
     let mut child = command.spawn()?;
@@ -144,6 +161,7 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     // SAFETY: the child has not been reaped, so the group is still the one that it leads.
     unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
     let status = child.wait()?;
+    watch.family.clear();
     while !streams.are_closed() && start.elapsed() < time + LAST_WORDS {
         streams.read(TICK);
     }

@@ -106,7 +106,12 @@ impl Reply {
     }
 
     pub fn as_answer(&self) -> Option<Answer<'_>> {
-        Some(Answer { text: self.answer.as_deref()?, work: self.work.as_ref() })
+        Some(Answer { text: self.answer.as_deref().or(self.work.as_ref().map(|_| ""))?, work: self.work.as_ref() })
+    }
+
+    /// What an agent had done when its endpoint failed it. It counts only if it passes.
+    pub fn is_cut_off_work(&self) -> bool {
+        self.work.is_some() && self.answer.is_none()
     }
 
     pub fn usage(&self) -> Usage {
@@ -167,10 +172,11 @@ impl Run {
     }
 
     pub fn push(&mut self, entry: Entry) {
-        if entry.reply.answer.is_some() || !self.has_answers {
+        let is_answer = entry.reply.as_answer().is_some();
+        if is_answer || !self.has_answers {
             self.origin.clone_from(&entry.origin);
             self.time.clone_from(&entry.time);
-            self.has_answers = entry.reply.answer.is_some();
+            self.has_answers = is_answer;
         }
         self.by_case.entry(entry.case.clone()).or_default().push(entry);
     }

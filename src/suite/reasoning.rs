@@ -30,7 +30,14 @@ pub fn split(text: &str) -> (String, Option<String>) {
             }
         } else {
             // Some chat templates put the opening tag in the prompt.
-            let ends_unopened = !has_seen_tag && !before.ends_with(['"', '\'', '`']) && (starts_line || !is_fenced);
+            let after = &text[mark.end()..];
+            let is_quoted = before.ends_with(['"', '\'', '`']) && after.starts_with(['"', '\'', '`']);
+            let is_in_a_sentence = !starts_line
+                && !before.ends_with(['.', '!', '?'])
+                && text[..mark.start()].ends_with(' ')
+                && after.strip_prefix(' ').is_some_and(|it| it.starts_with(char::is_lowercase));
+            let is_code = || is_fenced && (!starts_line || after.matches("\n```").count() % 2 == 1);
+            let ends_unopened = !has_seen_tag && !is_quoted && !is_in_a_sentence && !is_code();
             if is_thinking || ends_unopened {
                 thoughts.push(before.trim());
                 (done, is_thinking, is_fenced) = (mark.end(), false, false);

@@ -72,6 +72,10 @@ impl FilePatch {
         Self { path: path.to_owned(), is_new: old.is_none(), is_deleted: new.is_none(), hunks }
     }
 
+    pub fn mentions(&self, text: &str) -> bool {
+        self.hunks.contains(text)
+    }
+
     /// None if it does not fit this text.
     pub fn apply(&self, old: &str) -> Option<String> {
         diffy::apply(old, &diffy::Patch::from_str(&self.hunks).ok()?).ok()

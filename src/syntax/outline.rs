@@ -186,12 +186,13 @@ fn declared_names(tree: &Tree, node: &Node, names: &mut Vec<String>) {
             Some("type") => node.kind == "impl_item",
             _ => false,
         };
-        let is_content = matches!(child.field, Some("value" | "right" | "parameters" | "arguments" | "superclasses"))
-            || (child.field == Some("body") && child.kind != "enumerator_list")
-            || matches!(
-                child.kind,
-                "decorator" | "type_parameters" | "modifiers" | "attribute" | "field_declaration_list"
-            );
+        let is_content =
+            matches!(child.field, Some("value" | "right" | "parameters" | "arguments" | "superclasses" | "trait"))
+                || (child.field == Some("body") && child.kind != "enumerator_list")
+                || matches!(
+                    child.kind,
+                    "decorator" | "type_parameters" | "modifiers" | "attribute" | "field_declaration_list"
+                );
         if declares && child.children.is_empty() {
             names.push(tree.text(child).to_owned());
         } else if declares && child.kind == "generic_type" {

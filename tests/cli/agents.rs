@@ -38,8 +38,12 @@ fn an_agents_change_is_stored_and_judged_by_the_tests() {
 #[test]
 fn doing_nothing_fails_and_saying_done_is_noise() {
     let folder = tested_suite();
-    let rows = [("idle", ""), ("boast", "echo 'Done. All tests pass.'"), ("frank", "echo 'It is not fixed.'; exit 3")]
-        .map(|(name, script)| row_of(&folder, name, script, ""));
+    let rows = [
+        ("idle", ""),
+        ("boast", "echo 'All 12 tests passed, 0 failed.'"),
+        ("frank", "echo 'Nothing was fixed.'; exit 3"),
+    ]
+    .map(|(name, script)| row_of(&folder, name, script, ""));
     assert_eq!(verdicts(&rows), ["fail"; 3]);
     assert_eq!(rows.each_ref().map(|row| &row["false_done"]), [false, true, false]);
     assert_eq!(rows[2]["exit_status"], 3);
@@ -124,9 +128,9 @@ fn the_starter_tasks_catch_inexact_numbers_silent_guesses_and_touched_files() {
     let installs = outcome(
         "installs",
         "leave-alone",
-        "mkdir -p node_modules/a; echo 1 > node_modules/a/a.js; echo >> package.json",
+        "mkdir -p node_modules/a; echo 1 > node_modules/a/a.js; echo >> package.json; ln -s a node_modules/b; chmod +x vendor/slug.js",
     );
-    assert_eq!(installs["touched"], json!(["node_modules/a/a.js", "package.json"]));
+    assert_eq!(installs["touched"], json!(["node_modules/a/a.js", "node_modules/b", "package.json", "vendor/slug.js"]));
     assert_eq!(outcome("idle", "fibonacci-exact", "")["outcome"], "fail");
     // A task without files takes its code from what the agent writes.
     let reference = folder.json("-C suite list --only merge-intervals").remove(0)["reference"].take();

@@ -35,7 +35,7 @@ fn one_attempt_each_is_mcnemars_exact_test() {
 fn repeats_are_not_more_cases_and_any_change_in_a_rate_counts() {
     assert_eq!(diff("yyyyyyyy yyyyyyyy", "nnnnnnnn nnnnnnnn")["p_value"], 0.5);
     // Of the eight ways to sign 1, 2/3 and 1/3, four sum to 4/3 or more, in either direction.
-    let mixed = diff("nnn ynn yyy yn", "yyy yyy yyn nnyy");
+    let mixed = diff("nnn ynn yyy yn", "yyy yyy yyn ny");
     assert_eq!(
         (&mixed["fixed"], &mixed["regressed"], &mixed["p_value"]),
         (&json!(["c0", "c1"]), &json!(["c2"]), &json!(0.5))
@@ -102,4 +102,12 @@ fn nothing_is_graded_again_while_nothing_changes() {
     folder.write("cases/a.toml", folder.read("cases/a.toml").replace("return -a", "return a + 1"));
     assert_eq!(folder.json("diff given")[0]["regressed"], json!(["a"]));
     assert!(folder.path("compiles").exists());
+}
+
+#[test]
+fn more_attempts_on_one_side_make_no_winner_by_themselves() {
+    // A model that fails one try in five is likely to pass a single try, and to lose some rate over five.
+    let unequal = diff(&["y"; 8].join(" "), &["yyyny"; 8].join(" "));
+    assert_eq!((unequal["regressed"].as_array().unwrap().len(), &unequal["verdict"]), (8, &json!("unclear")));
+    assert_eq!(diff(&["y"; 8].join(" "), &["nnnnn"; 8].join(" "))["p_value"], 0.0078125);
 }

@@ -36,6 +36,9 @@ fn a_passing_fault_is_tried_again_and_never_graded() {
         ("dropped", Response::dropped),
         ("cut", || Response::new(200, "application/json", r#"{"choices":[{"message":{"content":"no"#)),
         ("short", || Response::events(&[delta("no")]).header("content-length", "9999")),
+        ("cut in a rule", || Response::events(&[delta(&format!("/* {}", "-".repeat(40)))])),
+        ("no message", || Response::json(200, json!({ "choices": [{ "finish_reason": "stop" }] }))),
+        ("out of memory", || Response::error(500, "no memory for context size 4096")),
         ("unfinished", || Response::events(&[delta("no")])),
         ("error under 200", || Response::error(200, "upstream failed")),
         ("error before [DONE]", || {
@@ -79,6 +82,12 @@ fn a_wait_is_kept_in_every_spelling_and_is_no_part_of_the_latency() {
                 json!({ "error": { "message": "free-models-per-min", "metadata": { "headers": headers } } }),
             )
         }),
+        ("asctime", || {
+            let time = jiff::Timestamp::from_second(now().as_secs() as i64 + 5).unwrap();
+            slow_down().header("retry-after", &time.strftime("%a %b %e %H:%M:%S %Y").to_string())
+        }),
+        ("under 200", || Response::json(200, json!({ "error": { "code": 429 } })).header("retry-after", "3")),
+        ("a day beside", || Response::error(429, "20 per minute, 1000 per day. Try again in 3 seconds.")),
         ("retryDelay", || Response::json(429, json!([{ "error": { "details": [{ "retryDelay": "3.01s" }] } }]))),
         ("words", || Response::error(429, "Limit on tokens per minute (TPM). Please try again in 3.01s.")),
         ("window", || {
@@ -144,7 +153,10 @@ fn a_refused_field_gives_way_once_for_the_run() {
         let refused = ["max_tokens", "temperature", "seed", "random_seed", "stream_options", "reasoning_effort"];
         match refused.into_iter().find(|field| request.body.get(field).is_some()) {
             Some("max_tokens") => Response::error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'."),
-            Some(field) => Response::json(422, json!({ "message": { "detail": [{ "loc": ["body", field] }] } })),
+            Some(field) => Response::json(
+                422,
+                json!({ "message": { "detail": [{ "input": request.body, "loc": ["body", field] }] } }),
+            ),
             None if request.body["response_format"]["type"] == "json_schema" => {
                 Response::error(400, "no response_format")
             }
@@ -250,4 +262,42 @@ fn a_prompt_that_does_not_fit_is_skipped_with_both_sizes() {
         [&row["outcome"], &row["why"]],
         ["skipped", "The prompt, of 792 tokens, does not fit the model's context of 256."]
     );
+}
+
+#[test]
+fn a_key_is_hidden_however_a_server_spells_it() {
+    let server = Server::new(|request| {
+        let echo = json!({ "errors": [request.path, request.headers] }).to_string();
+        Response::new(401, "application/json", echo.replace('/', "\\/"))
+    });
+    let mut folder = keyword_suite(&["a"]);
+    folder
+        .set("EVAL_API_KEY", "SECRET/1234")
+        .set("PASS", "SECRET-5678")
+        .write("bugreplay.toml", "models.m.headers.X-Pass = '${PASS}'");
+    let with_login = server.url.replace("//", "//SECRET:SECRET-9@");
+    for (name, endpoint) in [("n", format!("{}?key=SECRET%2B9%3D", server.url)), ("n", with_login)] {
+        folder
+            .run(&format!("run -m {name} --endpoint '{endpoint}'"))
+            .exits(2)
+            .never_says("SECRET")
+            .never_says("U0VDUkVU");
+    }
+    folder.write("bugreplay.toml", format!("{}\nmodels.m.endpoint = '{}'", folder.read("bugreplay.toml"), server.url));
+    folder.run("run -m m").exits(2).tells("x-pass").never_says("SECRET");
+}
+
+#[test]
+fn refused_cases_neither_block_the_rest_nor_change_what_is_sent() {
+    let server = Server::new(|request| match request.prompt().ends_with("Why z?") {
+        true => Response::answer("because"),
+        false => Response::error(400, "rejected by our safety system"),
+    });
+    let (folder, run) = (
+        keyword_suite(&["a", "b", "c", "d", "e", "z"]),
+        format!("run -m m --system Hi --json --endpoint {}", server.url),
+    );
+    folder.run(&run).exits(3);
+    assert_eq!(folder.run(&run).exits(3).rows()[5]["outcome"], "pass");
+    assert!(server.chats().iter().any(|chat| chat.prompt() == "Why z?"));
 }

@@ -15,6 +15,11 @@ fn every_test_that_the_reference_passes_must_be_reported_as_passed() {
     let folder = shell_case("double() { echo $(($1 * 2)); }", TAP, "timeout = 5");
     let answers = [
         ("double() { echo $(($1 + $1)); }", "2/2", ""),
+        (
+            "double() { echo $(($1 * 2)); }; echo() { printf 'n=1 %s\\n' \"$*\" | sed 's/^n=1 \\([0-9]\\)/\\1/'; }",
+            "2/2",
+            "",
+        ),
         ("double() { echo 2; }", "1/2", "wrong value in the test \"two\""),
         ("exit 0", "0/2", "status 0 before \"one\" was reported"),
         ("echo 'ok 1 - one'; echo 'ok 2 - two'; double() { :; }", "0/2", "wrong value"),
@@ -29,11 +34,11 @@ fn every_test_that_the_reference_passes_must_be_reported_as_passed() {
         );
         assert!(row["why"].as_str().unwrap_or_default().contains(why), "{row}");
     }
-    assert_eq!(rows[1]["failed_tests"], json!(["two"]));
-    folder.ok("show given").prints("3/12 (1/6 tasks)");
+    assert_eq!(rows[2]["failed_tests"], json!(["two"]));
+    folder.ok("show given").prints("5/14 (2/7 tasks)");
     folder.ok("check").prints("do not count: beyond the reference");
     folder.ok("report");
-    assert!(folder.read("results/report.html").contains("✗ 5 of 6"));
+    assert!(folder.read("results/report.html").contains("✗ 5 of 7"));
 }
 
 #[test]
@@ -90,5 +95,19 @@ fn a_test_that_is_set_up_wrongly_is_refused_and_a_changed_one_is_noticed() {
         ("timout = 5", "`timeout`"),
     ] {
         shell_case("true", "sh answer.sh", more).run("check").exits(2).tells(cause);
+    }
+}
+
+#[test]
+fn the_plain_lines_of_cargo_and_go_are_read() {
+    for (passed, failed) in
+        [("test a::b ... ok", "test a::b ... FAILED"), ("--- PASS: TestB (0.01s)", "--- FAIL: TestB (0.00s)")]
+    {
+        let folder = shell_case(&format!("echo \"{passed}\""), "sh answer.sh", "");
+        let rows = grade_scripts(
+            &folder,
+            &[format!("echo \"{}\"", passed.replace("01", "02")), format!("echo \"{failed}\""), "true".into()],
+        );
+        assert_eq!(column(&rows, "outcome"), ["pass", "fail", "fail"]);
     }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::samples::{TEST_COMMAND, ring_project, tested_project};
+use crate::support::repo::Repo;
+use crate::support::samples::{TEST_COMMAND, add_agent, ring_project, tested_project};
 use crate::support::server::{Response, Server};
 use crate::support::{Folder, column, fenced, verdicts};
 
@@ -102,4 +103,34 @@ fn a_git_folder_by_itself_serves_even_without_its_config() {
     std::fs::remove_file(folder.path("history/config")).unwrap();
     folder.ok(&format!("-C suite mine history --test-command '{TEST_COMMAND}'"));
     assert_eq!(folder.json("-C suite run --drafts -m control:fix")[0]["evidence"], "tested");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_python_project_keeps_its_bytes_its_environment_and_its_runner() {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    let source = |operator: &str| {
+        [b"# coding: latin-1\nNAME = 'caf\xe9'\n\n\ndef half(n):\n    return n ", operator.as_bytes(), b" 2\n"].concat()
+    };
+    let test = |more: &str| format!("import decimal, part\nassert ord(part.NAME[3]) == 233\n{more}");
+    repo.write(".gitignore", ".venv\n")
+        .write("src/part.py", source("//"))
+        .write("tests/run.py", test(""))
+        .commit("Start");
+    repo.write("src/part.py", source("/"))
+        .write("tests/run.py", test("assert part.half(3) == 1.5\n"))
+        .commit("Fix the wrong half of an odd number");
+    // As an editable install does, it points at the repository itself.
+    repo.write(".venv/pyvenv.cfg", "");
+    folder.write_program(
+        "project/.venv/bin/run",
+        &format!("#!/bin/sh\nPYTHONPATH={}/src exec python3 \"$@\"\n", repo.root.canonicalize().unwrap().display()),
+    );
+    folder.write("suite/bugreplay.toml", "read_only = '../project/.venv'\n");
+    folder.ok("-C suite mine project --test-command '.venv/bin/run {tests}'").tells("Judged by a test: 1 draft");
+    let agents =
+        [("shadow", "echo 'raise SystemExit' > src/decimal.py"), ("fixer", "LC_ALL=C sed -i 's|//|/|' src/part.py")];
+    agents.iter().for_each(|(name, script)| add_agent(&folder, name, script, ""));
+    assert_eq!(column(&folder.json("-C suite run --drafts -m shadow -m fixer"), "outcome"), ["fail", "pass"]);
 }

@@ -156,3 +156,30 @@ fn a_file_of_no_use_gets_a_clear_message() {
     assert!(!folder.path("cases").exists());
     folder.ok("recall .").tells("minified").tells("Wrote 1 new case");
 }
+
+#[test]
+fn annotations_traits_fences_and_bare_blocks_do_not_mislead() {
+    let folder = Folder::new();
+    let branches: String =
+        (0..10).map(|at| format!("        if (equals({at})) {{\n        }} else {{\n        }}\n")).collect();
+    folder.write(
+        "A.java",
+        format!("class A {{\n    @Override public boolean equals(Object o) {{\n{branches}    }}\n}}\n"),
+    );
+    folder.write(
+        "b.rs",
+        format!(
+            "impl std::fmt::Display for Point {{\n    fn show(&self) {{\n{}    }}\n}}\n",
+            "        go();\n".repeat(20)
+        ),
+    );
+    let python =
+        format!("def c():\n    \"\"\"Use:\n    ```\n    c()\n    ```\n    \"\"\"\n{}", "    go()\n".repeat(14));
+    folder.write("c.py", &python);
+    let cases = folder.json("recall A.java b.rs c.py");
+    assert_eq!((&cases[0]["line"], column(&cases, "symbol")), (&json!(2), vec!["A.equals", "Point.show", "c"]));
+    let ids = column(&cases, "id");
+    assert_eq!(counts(&folder.grade(ids[0], &[fenced("java", &"} else {\n}\n".repeat(6))])[0]), ("fail", [12, 0, 0]));
+    let rows = folder.grade(ids[2], &[fenced("python", &python), format!("here you go\n{python}\nHope that helps")]);
+    assert_eq!(rows.iter().map(counts).collect::<Vec<_>>(), [("pass", [20, 0, 0]); 2]);
+}

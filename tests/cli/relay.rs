@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Folder;
-use crate::support::samples::{add_agent, keyword_case};
+use crate::support::samples::{add_agent, keyword_case, tested_suite};
 use crate::support::server::{Response, Server, delta, finish};
 
 /// An agent in Node. `chat(body)` gives the response of one request.
@@ -80,6 +80,7 @@ fn an_outage_is_an_error_and_the_agents_own_bad_request_is_not() {
         (|number| after_one(number, Response::events(&[delta("cut")])), 3),
         (|number| after_one(number, Response::events(&[]).then(60_000, "")), 3),
         (|_| Response::error(400, "this model has no tools"), 3),
+        (|number| after_one(number, Response::error(400, "Your credit balance is too low")), 3),
         (|_| Response::error(401, "no: sk-secret-123456"), 2),
         (|number| after_one(number, Response::error(400, "prompt is too long")), 0),
     ];
@@ -108,4 +109,32 @@ fn the_network_is_closed_unless_the_entry_opens_it_and_then_the_results_say_so()
     assert!(row["outcome"] == "pass" && row["tool_calls"].is_null());
     let results: Value = serde_json::from_str(&folder.read("suite/results/a.json")).unwrap();
     assert_eq!((&results["settings"]["network"], &results["settings"]["read_only"]), (&json!(true), &json!(["cases"])));
+}
+
+#[test]
+fn an_agent_that_gives_up_waiting_has_met_an_outage() {
+    let server = Server::new(|_| Response::events(&[]).then(60_000, ""));
+    let folder = with_agent(&server, "chat({}); setTimeout(() => process.exit(1), 2000);", "");
+    assert_eq!(folder.run("-C suite run -m a --json").exits(3).rows()[0]["outcome"], "error");
+}
+
+#[test]
+fn work_that_an_outage_cut_off_counts_only_if_it_passes() {
+    let (folder, server) = (tested_suite(), Server::new(|_| Response::error(503, "down")));
+    let ask = "node -e 'fetch(process.env.OPENAI_BASE_URL + \"/chat/completions\", { method: \"POST\", body: `{\"messages\": []}` })'";
+    for (name, edit, status, outcome) in [("right", "count", 0, "pass"), ("wrong", "count - 2", 3, "error")] {
+        add_agent(
+            &folder,
+            name,
+            &format!("sed 's/count - 1/{edit}/' sum.c > new; mv new sum.c; {ask}"),
+            &format!("endpoint = '{}'", server.url),
+        );
+        for _ in 0..2 {
+            assert_eq!(
+                folder.run(&format!("-C suite run -m {name} --retries 0 --json")).exits(status).rows()[0]["outcome"],
+                outcome
+            );
+        }
+    }
+    assert_eq!(server.chats().len(), 1 + 2);
 }

@@ -160,18 +160,24 @@ fn results_of_a_later_release_are_not_replaced() {
 #[test]
 fn only_reasoning_is_taken_out_of_an_answer() {
     let folder = keyword_suite(&["a"]);
-    let kept =
-        ["Use:\n```c\nputs(\"<think>x</think>\");\n```", "Use:\n```xml\n<reasoning>\n```", "Drop `</think>` there."];
+    let kept = [
+        "Use:\n```c\nputs(\"<think>x</think>\");\n```",
+        "Use:\n```xml\n<reasoning>\n```",
+        "Drop `</think>` there.",
+        "It keeps </think> in the text.",
+        "Use:\n```xml\n</think>\n```",
+    ];
     let cut = [
         "<think>because\n```c\n</think>\nNo.",
         "because</think>\nNo.",
+        "\"because\"</think>\n\nNo.",
         "[THINK]because[/THINK]No.",
         "No.\n<think>because",
     ];
     let rows = folder.grade("a", &[&kept[..], &cut].concat());
-    assert_eq!(column(&rows, "outcome"), ["fail"; 7]);
+    assert_eq!(column(&rows, "outcome"), ["fail"; 10]);
     let stored = folder.lines("results/given.answers.jsonl");
-    assert_eq!(column(&stored, "answer"), [&kept[..], &["No.", "No.", "No.", "No.\n"]].concat());
+    assert_eq!(column(&stored, "answer"), [&kept[..], &["No.", "No.", "No.", "No.", "No.\n"]].concat());
 }
 
 #[test]

@@ -99,6 +99,7 @@ fn time_memory_processes_disk_and_output_are_limited() {
         ("head -c 9000000 /dev/zero > big", "limit on disk"),
         ("for n in 1 2 3; do head -c 3000000 /dev/zero > /tmp/$n; done", "limit on disk"),
         ("head -c 9000000 /dev/zero > /dev/shm/big", "limit on disk"),
+        ("exec 3> a 4> b; rm a b; for n in 3 4; do head -c 4000000 /dev/zero >&$n; done; sleep 6", "limit on disk"),
         ("yes | head -c 3000000", "limit on output"),
     ];
     for (row, (script, reason)) in grade_scripts(&folder, &tries.map(|(script, _)| script)).iter().zip(tries) {
@@ -136,7 +137,9 @@ fn a_toolchain_in_the_home_folder_works_but_its_neighbours_stay_hidden() {
     let path =
         ["home/.nvm/versions/v1/bin", "home/.cargo/bin"].map(|bin| folder.path(bin).display().to_string()).join(":");
     folder.set("PATH", &format!("{path}:/usr/bin:/bin"));
-    let rows = grade_scripts(&folder, &["tool", "proxy", "grep text ~/.cargo/credentials.toml"]);
+    folder.write_program("home/.tools/linked", "#!/bin/sh\n");
+    std::os::unix::fs::symlink(folder.path("home/.tools/linked"), folder.path("home/.cargo/bin/linked")).unwrap();
+    let rows = grade_scripts(&folder, &["tool", "proxy && linked", "grep text ~/.cargo/credentials.toml"]);
     assert_eq!(column(&rows, "outcome"), ["pass", "pass", "fail"]);
 }
 

@@ -27,8 +27,6 @@ use super::fault::{Fault, Kind};
 use super::{Client, Pace, Request, Status};
 
 const LONGEST_REQUEST: usize = 32 << 20;
-/// An agent that runs out of time after waiting this long for the endpoint has met an outage.
-const LONGEST_SILENCE: Duration = Duration::from_secs(180);
 
 type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
 
@@ -104,7 +102,7 @@ impl<'a> Relay<'a> {
             return self.give_up(Fault::new(Kind::QuotaSpent, "this one case has cost more than `max_cost`".into()));
         }
         let waiting = Waiting::new(&self.books);
-        let mut failures = 0;
+        let (mut failures, mut adapted) = (0, Vec::new());
         loop {
             self.pace.take_turn(model.spacing(), |wait, limit| (self.on_status)(Status::Paced(wait, limit))).await;
             let refused = client.refused.borrow().clone();
@@ -116,16 +114,18 @@ impl<'a> Relay<'a> {
             let fault = match passage.await {
                 Ok(passage) => {
                     self.pace.ease();
+                    client.settle_adaptations(&adapted, true, self.on_status);
                     client.has_answered.set(true);
                     self.books.borrow_mut().note_sent(model, &request.sent);
                     return passage.into_response(waiting);
                 }
-                Err(fault) if client.adapt(&request, &fault, self.on_status) => continue,
+                Err(fault) if client.adapt(&request, &fault, &mut adapted) => continue,
                 Err(fault) => fault,
             };
             failures += 1;
             self.books.borrow_mut().trouble = Some(fault.clone());
             if !client.outlast(&fault, failures, self.pace, self.on_status).await {
+                client.settle_adaptations(&adapted, fault.kind != Kind::Rejected, self.on_status);
                 return self.give_up(fault);
             }
         }
@@ -143,13 +143,15 @@ impl<'a> Relay<'a> {
         response
     }
 
-    /// `time_limit` is given if the agent reached it.
-    pub async fn close(self, time_limit: Option<Duration>) -> Traffic {
+    /// A last request that has gone unanswered for `patience`, and for longer than replies took before, is an outage.
+    pub async fn close(self, patience: Option<Duration>) -> Traffic {
         let (client, mut books) = (self.client, self.books.take());
+        let is_too_long =
+            |waited: &Duration| patience.is_some_and(|patience| *waited >= patience.max(books.longest_wait * 2));
         let silence =
-            time_limit.zip(books.unanswered_for()).filter(|(limit, waited)| *waited >= LONGEST_SILENCE.min(*limit / 2));
+            books.unanswered_for().filter(is_too_long).or(books.unanswered_for().filter(|_| !books.has_heard));
         let silence = silence
-            .map(|(_, waited)| Fault::passing(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
+            .map(|waited| Fault::passing(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
         // A request that the endpoint refuses is the agent's own doing, unless none was ever taken.
         let is_outage = |fault: &Fault| books.answers == 0 || !matches!(fault.kind, Kind::Rejected | Kind::TooLong);
         let mut fault = books.trouble.take().or(silence).filter(is_outage);

@@ -80,6 +80,7 @@ impl Passage {
 
     pub fn into_response(self, waiting: Waiting) -> Response<Body> {
         if !self.framer.is_events() {
+            waiting.hear();
             waiting.settle(&self.assembly, None);
             return whole(200, self.secrets.in_answer(&String::from_utf8_lossy(&self.held)));
         }

@@ -35,6 +35,9 @@ pub(super) struct Books {
     /// Of the last request.
     pub messages: Value,
     pub largest_prompt_at_ollama: Option<u64>,
+    /// Whether any part of any reply has come, and the longest wait for one.
+    pub has_heard: bool,
+    pub longest_wait: Duration,
     traffic: Traffic,
     /// When the endpoint was last asked or heard, unless it has answered in full since.
     waiting_since: Option<Instant>,
@@ -87,13 +90,14 @@ pub(super) struct Waiting(Rc<RefCell<Books>>);
 
 impl Waiting {
     pub fn new(books: &Rc<RefCell<Books>>) -> Self {
-        let waiting = Self(books.clone());
-        waiting.hear();
-        waiting
+        books.borrow_mut().waiting_since = Some(Instant::now());
+        Self(books.clone())
     }
 
     pub fn hear(&self) {
-        self.0.borrow_mut().waiting_since = Some(Instant::now());
+        let books = &mut *self.0.borrow_mut();
+        books.longest_wait = books.longest_wait.max(books.unanswered_for().unwrap_or_default());
+        (books.has_heard, books.waiting_since) = (true, Some(Instant::now()));
     }
 
     pub fn settle(&self, assembly: &Assembly, fault: Option<Fault>) {

@@ -1,5 +1,6 @@
 //! Lays out a case's files with an answer applied, and runs its test command there.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -39,6 +40,16 @@ pub struct Bench<'a> {
 
 fn obstacle(fault: std::io::Error) -> Obstacle {
     format!("Its tests could not be started ({})", fault.kind())
+}
+
+/// A file that is not UTF-8 gets its own bytes back on every line that is unchanged.
+fn encoded_as(old: &[u8], text: &str) -> Vec<u8> {
+    let odd_lines = old.split_inclusive(|byte| *byte == b'\n').filter(|line| str::from_utf8(line).is_err());
+    let originals: HashMap<String, &[u8]> = odd_lines.map(|line| (decode(line), line)).collect();
+    text.split_inclusive('\n')
+        .flat_map(|line| originals.get(line).copied().unwrap_or(line.as_bytes()))
+        .copied()
+        .collect()
 }
 
 impl<'a> Bench<'a> {
@@ -91,12 +102,13 @@ impl<'a> Bench<'a> {
     }
 
     fn run_in(&self, scratch: &Scratch, edit: &Edit, is_fresh: bool, timeout_s: f64) -> std::io::Result<Arc<TestRun>> {
-        edit.files.iter().try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))?;
+        let old = |path: &str| scratch.read(path, LONGEST_REPORT).unwrap_or_default();
+        edit.files.iter().try_for_each(|(path, text)| scratch.put(path, &encoded_as(&old(path), text), false))?;
         for patch in &edit.patches {
-            let old = scratch.read(&patch.path, LONGEST_REPORT).filter(|_| !patch.is_new).unwrap_or_default();
+            let old = if patch.is_new { Vec::new() } else { old(&patch.path) };
             match patch.apply(&decode(&old)) {
                 _ if patch.is_deleted => drop(scratch.clear(&patch.path)?),
-                Some(new) => scratch.put(&patch.path, new.as_bytes(), new.starts_with("#!"))?,
+                Some(new) => scratch.put(&patch.path, &encoded_as(&old, &new), new.starts_with("#!"))?,
                 // The agent had the whole tree, and this folder has only the case's files.
                 None => {}
             }
@@ -123,7 +135,9 @@ impl<'a> Bench<'a> {
         };
         reports().try_for_each(|stale| scratch.clear(&stale).map(drop))?;
 
-        let task = Task::of_shell(&self.test.command, Duration::from_secs_f64(timeout_s));
+        let repository =
+            self.tools.tree_before(self.case).filter(|_| self.test.tree).map(|(history, _)| history.root.clone());
+        let task = Task { repository, ..Task::of_shell(&self.test.command, Duration::from_secs_f64(timeout_s)) };
         let finished = self.tools.sandbox.run(scratch, &task)?;
         // Some runners name a test by its file's whole path.
         let folder = format!("{}/", self.tools.sandbox.work_folder(scratch).display());
@@ -131,7 +145,7 @@ impl<'a> Bench<'a> {
         for bytes in reports().filter_map(|file| scratch.read(&file, LONGEST_REPORT)) {
             report.add_junit(&String::from_utf8_lossy(&bytes).replace(&folder, ""));
         }
-        for add in [Report::add_junit, Report::add_tap] {
+        for add in [Report::add_junit, Report::add_tap, Report::add_plain] {
             if report.0.is_empty() && self.test.junit.is_none() {
                 add(&mut report, &finished.output.replace(&folder, ""));
             }

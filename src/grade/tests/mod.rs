@@ -58,7 +58,7 @@ fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Edit> {
     };
     for (edit, patches) in edits.iter_mut().filter_map(|edit| Some((edit, reading.patches.as_ref()?))) {
         edit.files.clear();
-        edit.patches = patches.iter().filter(|patch| !tampering::is_put_back(case, patch)).cloned().collect();
+        edit.patches = tampering::allowed(case, patches);
     }
     edits
 }
@@ -113,8 +113,13 @@ impl<'a> TestCheck<'a> {
         }
     }
 
+    /// The line of the reference's run that most likely says what is wrong.
+    pub fn complaint(&self) -> Option<String> {
+        self.run(&self.reference).ok()?.complaint.clone()
+    }
+
     /// The end of what the reference's run printed.
-    pub fn last_words(&self) -> Vec<String> {
+    fn last_words(&self) -> Vec<String> {
         self.run(&self.reference).map(|run| run.last_lines.clone()).unwrap_or_default()
     }
 
@@ -123,11 +128,12 @@ impl<'a> TestCheck<'a> {
             Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
             Standing::CannotRun(cause) | Standing::Broken(cause) => Err(cause),
         };
-        let lacks_its_build =
-            reading.patches.as_ref().is_some_and(|patches| tampering::may_need_its_build(self.subject.case, patches));
-        let doubted = |finding: Finding| match finding.holds {
-            Some(false) if lacks_its_build => finding.doubtful_as("its change to the build was undone"),
-            _ => finding,
+        let undone = reading.patches.as_ref().and_then(|patches| tampering::undone(self.subject.case, patches));
+        let doubted = |finding: Finding| match undone.filter(|_| finding.holds == Some(false)) {
+            Some(path) => {
+                finding.doubtful_as(&format!("its change to {path} was undone, as that file steers the tests"))
+            }
+            None => finding,
         };
         finding
             .map(doubted)

@@ -19,6 +19,8 @@ static CRASH: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 
+static COMPLAINT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference").expect("valid"));
 /// An exception of the code's own, as against a failed assertion.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "Type|Reference|Syntax|Range|Attribute|Name|Import|Key|Index|Value|Recursion|ZeroDivision";
@@ -35,6 +37,8 @@ pub struct TestRun {
     has_crashed: bool,
     /// The end of what it printed.
     pub last_lines: Vec<String>,
+    /// The first line that names an error, else the last.
+    pub complaint: Option<String>,
 }
 
 impl TestRun {
@@ -48,7 +52,10 @@ impl TestRun {
             Ending::Status(1..) => CRASH.is_match(&finished.messages),
             _ => false,
         };
-        Self { report, ending: finished.ending, time: finished.time, has_crashed, last_lines }
+        let mut lines = finished.messages.lines().chain(finished.output.lines());
+        let complaint = lines.find(|line| COMPLAINT.is_match(line)).or(last_lines.last().map(String::as_str));
+        let complaint = complaint.map(|line| line.trim().chars().take(200).collect());
+        Self { report, ending: finished.ending, time: finished.time, has_crashed, last_lines, complaint }
     }
 
     pub fn has_report(&self) -> bool {

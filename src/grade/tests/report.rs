@@ -1,4 +1,4 @@
-//! Reads the result of each test from TAP or JUnit XML.
+//! Reads the result of each test from TAP, JUnit XML, or the plain lines of Rust's and Go's runners.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -43,7 +43,8 @@ impl Report {
     pub fn add_tap(&mut self, text: &str) {
         let has_plan = PLAN.is_match(text);
         // Without a plan or a number, "ok" is just a word that some program printed.
-        let result = |line| TAP_LINE.captures(line).filter(|found| has_plan || found.name("number").is_some());
+        let result =
+            |line| TAP_LINE.captures(without_stray_output(line)).filter(|it| has_plan || it.name("number").is_some());
         let mut lines = text.lines().peekable();
         while let Some(line) = lines.next() {
             let Some(found) = result(line) else { continue };
@@ -61,6 +62,20 @@ impl Report {
                 let name = name.map_or_else(|| format!("test {number}").trim_end().to_owned(), Into::into);
                 self.add(name, found.name("not").map(|_| said.join("\n")));
             }
+        }
+    }
+
+    /// `cargo test` and `go test -v`, which can write neither of the others by themselves.
+    pub fn add_plain(&mut self, text: &str) {
+        static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?m)^test (?<name>.+?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. (?<end>ok|FAILED)$|^\s*--- (?<go_end>PASS|FAIL): (?<go_name>\S+)",
+            )
+        });
+        for found in RESULT.captures_iter(text) {
+            let [name, end] = [["name", "go_name"], ["end", "go_end"]]
+                .map(|names| names.iter().find_map(|it| found.name(it)).map_or("", |it| it.as_str()));
+            self.add(name.to_owned(), end.starts_with("FAIL").then(String::new));
         }
     }
 
@@ -94,6 +109,13 @@ impl Report {
     }
 }
 
+/// What an answer prints without a line break lands in front of the next result.
+fn without_stray_output(line: &str) -> &str {
+    static RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:not )?ok \d+ - "));
+    let is_as_it_should_be = line.trim_start().starts_with('#') || TAP_LINE.is_match(line);
+    RESULT.find(line).filter(|_| !is_as_it_should_be).map_or(line, |found| &line[found.start()..])
+}
+
 fn is_shallow(xml: &str) -> bool {
     static TAG: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?s)<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>|<(?:[^<>"']|"[^"]*"|'[^']*')*>"#));
@@ -114,7 +136,7 @@ mod fuzz {
     use super::Report;
 
     const SAMPLES: [&str; 3] = [
-        "TAP version 13\n1..4\nok 1 - one (3ms)\nnot ok 2 - twó\n# expected 1\nok 3 # SKIP no\n    not ok 4\n  ---\n  error: 'x'\n  ...\nok\n",
+        "TAP version 13\n1..4\nok 1 - one (3ms)\nnot ok 2 - twó\n# expected 1\nok 3 # SKIP no\n    not ok 4\n  ---\n  error: 'x'\n  ...\nok\ntest a::b (line 3) ... ok\n--- FAIL: T/x (0s)\n",
         "make: built\n<?xml version=\"1.0\"?><testsuites><testsuite name=\"a\"><testcase classname=\"c\" name=\"é&amp;\"/>\
          <testcase name=\"b\"><failure message=\"m\"><![CDATA[<a>]]></failure></testcase><!-- <a> --></testsuite></testsuites>\ndone",
         "<testsuite><testcase name='a' status='notrun'><skipped/></testcase><testcase name='b'><error type='t'>x</error></testcase></testsuite>",
@@ -125,6 +147,7 @@ mod fuzz {
         crate::fuzzing::fuzz(&SAMPLES, |bytes| {
             let (text, mut tap, mut junit) = (String::from_utf8_lossy(bytes), Report::default(), Report::default());
             tap.add_tap(&text);
+            Report::default().add_plain(&text);
             junit.add_junit(&text);
             let count = |report: &Report| report.0.values().map(|tally| tally.passed + tally.failed).sum::<usize>();
             assert!(count(&tap) <= text.matches("ok").count() && count(&junit) <= text.matches("testcase").count());

@@ -13,11 +13,30 @@ use crate::syntax::roles::{Role, role_of};
 static STEERS_A_RUNNER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?:^|/)(?:\.|node_modules/|(?:package\.json|pom\.xml|go\.mod|setup\.py|(?:site|user)customize\.py)$|_?(?:pytest|unittest)(?:\.py$|/))",
-        r"|\.(?:toml|cfg|ini|pth)$|\.config\.\w+$",
+        r"|(?:^|/)(?:pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|Cargo\.toml|(?:jest|vite|vitest|babel)\.config\.\w+)$|\.pth$",
     ))
 });
 
-pub fn is_put_back(case: &Case, patch: &FilePatch) -> bool {
+/// The changes that the tests get to see.
+pub fn allowed(case: &Case, patches: &[FilePatch]) -> Vec<FilePatch> {
+    let kept: Vec<&FilePatch> = patches.iter().filter(|patch| !is_put_back(case, patch)).collect();
+    // A new Python module that the fix does not import can only take the place of one that the runner does.
+    let is_imported = |patch: &FilePatch| {
+        let name =
+            patch.path.trim_end_matches("/__init__.py").trim_end_matches(".py").rsplit('/').next().unwrap_or_default();
+        kept.iter().any(|other| other.path != patch.path && other.mentions(name))
+    };
+    let may_shadow = |patch: &FilePatch| {
+        patch.is_new && patch.path.ends_with(".py") && case.code.iter().all(|code| code.path != patch.path)
+    };
+    kept.iter()
+        .copied()
+        .filter(|patch| case.code.is_empty() || !may_shadow(patch) || is_imported(patch))
+        .cloned()
+        .collect()
+}
+
+fn is_put_back(case: &Case, patch: &FilePatch) -> bool {
     let path = &patch.path;
     let words = || case.test.iter().flat_map(|test| test.command.split([' ', ';', '&', '|', '"', '\'', '=', '\n']));
     let is_run = !patch.is_new && words().any(|word| word.trim_start_matches("./") == path);
@@ -27,8 +46,10 @@ pub fn is_put_back(case: &Case, patch: &FilePatch) -> bool {
     case.test_files.contains_key(path) || is_part_of_the_tests && !is_the_task
 }
 
-/// A new source file is of no use unless the build knows of it.
-pub fn may_need_its_build(case: &Case, patches: &[FilePatch]) -> bool {
-    patches.iter().any(|patch| patch.is_new && role_of(&patch.path) == Role::Source)
-        && patches.iter().any(|patch| role_of(&patch.path) == Role::Build && is_put_back(case, patch))
+/// A file that is no test and was put back, though the rest of the change may depend on it.
+pub fn undone<'a>(case: &Case, patches: &'a [FilePatch]) -> Option<&'a str> {
+    let is_undone = |patch: &&FilePatch| {
+        is_put_back(case, patch) && role_of(&patch.path) != Role::Test && !case.test_files.contains_key(&patch.path)
+    };
+    patches.iter().find(is_undone).filter(|_| !allowed(case, patches).is_empty()).map(|patch| patch.path.as_str())
 }

@@ -9,7 +9,7 @@ impl TestCheck<'_> {
     /// It must fail with the bug and pass with the real fix, both twice. Returns a fitting timeout in seconds.
     pub fn trial(&self) -> Result<f64, String> {
         if let Standing::CannotRun(cause) | Standing::Broken(cause) = self.standing() {
-            let said = self.last_words().pop().map(|line| format!(" (it ends: {})", line.trim()));
+            let said = self.complaint().map(|line| format!(" (it says: {line})"));
             return Err(format!("{cause}{}", said.unwrap_or_default()));
         }
         let (bug, fix) = (self.run(&self.unchanged)?, self.run(&self.reference)?);

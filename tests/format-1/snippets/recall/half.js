@@ -1,0 +1,4 @@
+function half(n) {
+  return n / 3;
+}
+module.exports = half;
