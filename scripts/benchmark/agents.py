@@ -46,7 +46,9 @@ def suite_of(folder: Path, settings: str, commit: str = "") -> Path:
 def preparing(scratch: Path, repository: Path) -> None:
     git = ["git", "-C", str(repository)]
     head = subprocess.run([*git, "rev-parse", "HEAD"], capture_output=True, text=True, check=True).stdout.strip()
-    suite = suite_of(scratch / "tree", f"repo = {json.dumps(str(repository))}\nmodels.a.agent = ['date', '+%s.%N']", head)
+    suite = suite_of(
+        scratch / "tree", f"repo = {json.dumps(str(repository))}\nmodels.a.agent = ['date', '+%s.%N']", head
+    )
 
     def ours() -> Cost:
         """From the start of the program to the start of the agent."""
@@ -56,7 +58,9 @@ def preparing(scratch: Path, repository: Path) -> None:
 
     def baseline() -> Cost:
         (scratch / "archive").mkdir()
-        cost = cost_of(["sh", "-c", 'to=$1; shift; "$@" archive HEAD~1 | tar -x -C "$to"', "sh", scratch / "archive", *git])
+        cost = cost_of(
+            ["sh", "-c", 'to=$1; shift; "$@" archive HEAD~1 | tar -x -C "$to"', "sh", scratch / "archive", *git]
+        )
         shutil.rmtree(scratch / "archive")
         return cost
 

@@ -61,7 +61,11 @@ def main() -> None:
         Path(scratch, "probe.html").write_text(page + FILTER_PROBE)
         shown = subprocess.run([*browser, f"{scratch}/probe.html"], capture_output=True, text=True, check=True).stdout
         print("report: 10 by 1,000,", shown.split("<title>")[1].split("<")[0])
-        compare("diff: against grading both", lambda: run(large, "diff", "m1", "m2"), lambda: run(large, "grade", "m1", "m2"))
+        compare(
+            "diff: against grading both",
+            lambda: run(large, "diff", "m1", "m2"),
+            lambda: run(large, "grade", "m1", "m2"),
+        )
 
 
 if __name__ == "__main__":

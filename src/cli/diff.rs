@@ -147,6 +147,9 @@ fn print(summary: &Summary, [old, new]: [&str; 2]) {
         let width = cases.iter().map(|[case, _]| case.chars().count()).max().unwrap_or(0);
         cases.iter().for_each(|[case, what]| say(format!("  {case:width$}  {}", what.replace('\n', " "))));
     }
+    if summary.figures.is_empty() {
+        return;
+    }
     say("");
     table(["on the compared cases", old, new], summary.figures.iter().map(|row| row.iter().map(cell).collect()));
     summary.notes.iter().for_each(say);

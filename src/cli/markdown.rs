@@ -31,6 +31,9 @@ pub fn print(summary: &Summary, [old, new]: [&str; 2]) {
         say(format!("\n### {title}\n"));
         cases.iter().for_each(|[case, what]| say(format!("- **{}**: {}", plain(case), plain(what))));
     }
+    if summary.figures.is_empty() {
+        return;
+    }
     say(format!("\n| On the compared cases | {} | {} |\n|---|---|---|", plain(old), plain(new)));
     summary.figures.iter().for_each(|row| say(format!("| {} |", row.each_ref().map(|text| plain(text)).join(" | "))));
     summary.notes.iter().for_each(|note| say(format!("\n{}", plain(note))));

@@ -163,9 +163,10 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
         headers: Default::default(),
         on_progress: &on_progress,
     };
-    let (mut has_written, mut tested) = (false, 0);
+    let (mut has_written, mut tested, mut dropped) = (false, 0, 0);
     let keep = |draft: Draft| {
         if let Some(cause) = &draft.dropped_test {
+            dropped += 1;
             bar.suspend(|| note(format!("{}: the fix's own test is not used. {cause}.", draft.case.id)));
         }
         let case = match &assistant {
@@ -186,6 +187,14 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
     };
     if recipe.is_some() || model.is_some() {
         bar.suspend(|| note(format!("Judged by a test: {}.", counted(tested, "draft"))));
+        let advice = match (tested, dropped) {
+            (0, 0) => "No drafted fix came with a test, so the command never ran. A higher --limit may find one.",
+            (0, _) => "To try another command, delete those drafts and their folders in snippets/, and mine again.",
+            _ => "",
+        };
+        if recipe.is_some() && !advice.is_empty() {
+            bar.suspend(|| note(advice));
+        }
     }
     harvest
 }

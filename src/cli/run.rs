@@ -14,7 +14,7 @@ use super::{Context, Exit, dry_run, flags, interrupt, tables};
 use crate::run::choice::Choice;
 use crate::run::contestant::Contestant;
 use crate::run::{self, Event, Job, Scope, View, Wishes};
-use crate::suite::catalog::{Catalog, Selection};
+use crate::suite::catalog::{Catalog, Listed, Selection, State};
 use crate::suite::results::Row;
 
 #[derive(Args)]
@@ -47,6 +47,10 @@ pub struct Pace {
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let selection = Selection { spares_recall: true, ..flags.cases.into() };
     let (catalog, cases) = context.require_cases(&selection)?;
+    let is_spared = |listed: &Listed| listed.spec.recall.is_some() && cases.iter().all(|case| case.recall.is_none());
+    if flags.pace.fresh && !selection.narrows() && catalog.in_state(State::Accepted).any(is_spared) {
+        note("The recall cases are left out. `run --tag recall` afterwards adds them to the new run.");
+    }
     let contestants = Choice::from(flags.models).contestants(&context.settings, &context.suite)?;
     execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)
 }

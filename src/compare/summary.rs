@@ -38,6 +38,7 @@ impl Summary {
         let is_recall = comparison.kind == Kind::Recall;
         let figures = (figures::present(figures::of(comparison.kind), &scores))
             .chain(figures::present(DETAILS, &scores).filter(|_| !is_recall))
+            .filter(|_| !comparison.pairs.is_empty())
             .map(|(title, value)| {
                 let [old, new] = scores.each_ref().map(|score| value(score).unwrap_or("-".into()));
                 [(*title).to_owned(), old, new]

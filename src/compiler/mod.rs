@@ -3,7 +3,6 @@
 mod diagnostics;
 pub mod guard;
 mod process;
-pub mod standard_names;
 mod workspace;
 
 use std::ffi::OsString;
@@ -14,7 +13,11 @@ use std::sync::OnceLock;
 pub use diagnostics::{Diagnostic, Report};
 pub use workspace::{Workspace, includes};
 
-use crate::syntax::Language;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    C,
+    Cpp,
+}
 
 /// The compilers of this machine, each looked for when first needed.
 #[derive(Default)]
@@ -25,9 +28,10 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// The compiler for C or C++, or why there is none and what to do.
-    pub fn compiler(&self, language: Language) -> Result<&Compiler, &str> {
-        let slot = if language == Language::Cpp { &self.cpp } else { &self.c };
-        slot.get_or_init(|| Compiler::find(language)).as_ref().map_err(String::as_str)
+    pub fn compiler(&self, dialect: impl Into<Dialect>) -> Result<&Compiler, &str> {
+        let dialect = dialect.into();
+        let slot = if dialect == Dialect::Cpp { &self.cpp } else { &self.c };
+        slot.get_or_init(|| Compiler::find(dialect)).as_ref().map_err(String::as_str)
     }
 }
 
@@ -37,12 +41,12 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    fn find(language: Language) -> Result<Self, String> {
-        let (title, variable) = if language == Language::Cpp { ("C++", "CXX") } else { ("C", "CC") };
+    fn find(dialect: Dialect) -> Result<Self, String> {
+        let (title, variable) = if dialect == Dialect::Cpp { ("C++", "CXX") } else { ("C", "CC") };
         let missing =
             |cause: String| format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}");
         let tool = cc::Build::new()
-            .cpp(language == Language::Cpp)
+            .cpp(dialect == Dialect::Cpp)
             .target(env!("BUGREPLAY_TARGET"))
             .host(env!("BUGREPLAY_TARGET"))
             .opt_level(0)
@@ -64,7 +68,7 @@ impl Compiler {
         } else {
             flags.extend(["-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]);
         }
-        if language == Language::Cpp {
+        if dialect == Dialect::Cpp {
             flags.extend(["-xc++", "-std=gnu++20"]);
         } else {
             // Compilers differ in their defaults; these make them agree.

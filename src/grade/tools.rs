@@ -3,10 +3,17 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::compiler::Toolchain;
+use crate::compiler::{Dialect, Toolchain};
 use crate::history::{History, Id};
 use crate::sandbox::Sandbox;
 use crate::suite::spec::Spec;
+use crate::syntax::Language;
+
+impl From<Language> for Dialect {
+    fn from(language: Language) -> Self {
+        if language == Language::Cpp { Self::Cpp } else { Self::C }
+    }
+}
 
 pub struct Tools {
     pub toolchain: Toolchain,

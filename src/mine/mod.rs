@@ -256,6 +256,10 @@ impl Miner<'_> {
                 harvest.warnings.extend(
                     draft.proof.problems.iter().map(|problem| format!("{} is unsound: {problem}", draft.case.id)),
                 );
+                if draft.case.code.len() > draft::MOST_ENTRIES && draft.case.test.is_none() {
+                    let (id, count) = (&draft.case.id, draft.case.code.len());
+                    harvest.warnings.push(format!("{id} changes {count} places, and an answer must change them all. Remove each [[code]] that is no part of the fix."));
+                }
                 keep(draft)?;
             }
             harvest.found.push(finding);

@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::ledger::{Ledger, Scope, View};
-use crate::suite::answers::{Entry, Journal, Origin, Reply, Run, Runs};
+use crate::suite::answers::{Entry, Origin, Reply, Run, Runs};
 use crate::suite::catalog::State;
+use crate::suite::journal::Journal;
 use crate::suite::label::Label;
 use crate::suite::{did_you_mean, imported, reasoning};
 

@@ -12,7 +12,8 @@ use super::plan::{Plan, Question, Wishes};
 use crate::agent::Start;
 use crate::endpoint::{Client, Exchange, Pace, Reach, Status, Stop};
 use crate::grade::Tools;
-use crate::suite::answers::{Entry, Journal, Origin, Reply, Runs, results_are_behind};
+use crate::suite::answers::{Entry, Origin, Reply, Runs};
+use crate::suite::journal::{Journal, results_are_behind};
 use crate::suite::results::{Results, Row};
 
 const HOSTED_JOBS: usize = 4;

@@ -6,8 +6,10 @@ pub mod case_writer;
 pub mod catalog;
 mod disk;
 pub mod earlier;
+mod flaws;
 mod home_made;
 pub mod imported;
+pub mod journal;
 pub mod label;
 mod lenient;
 pub mod overrules;
@@ -137,5 +139,10 @@ pub fn near_names<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
 
 /// " Did you mean `x`?", or nothing.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(typed, known).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+    let known: Vec<&str> = known.into_iter().collect();
+    let begun = || known.iter().copied().find(|name| typed.len() > 2 && name.starts_with(typed) && *name != typed);
+    nearest(typed, known.iter().copied())
+        .or_else(begun)
+        .map(|name| format!(" Did you mean `{name}`?"))
+        .unwrap_or_default()
 }

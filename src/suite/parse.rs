@@ -49,6 +49,9 @@ impl<'a> Record<'a> {
         } else {
             serde_json::Deserializer::from_str(text).into_iter().collect()
         };
+        if text.trim().is_empty() {
+            bail!("{} is empty. Write a JSON array of objects in it, or remove it.", file.display());
+        }
         let (mut line, mut counted) = (1, 0);
         let records = items.map_err(|error| whole.json_error(&error))?.into_iter().map(|item| {
             let offset = item.get().as_ptr() as usize - text.as_ptr() as usize;
@@ -140,6 +143,8 @@ impl<'a> Record<'a> {
     fn json_error(&self, error: &serde_json::Error) -> anyhow::Error {
         let text = error.to_string();
         let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+        let cause =
+            if cause == "expected value" { "expected a JSON value (comments and fences are not JSON)" } else { cause };
         let line = self.start.line + error.line().saturating_sub(1);
         anyhow!("{}:{line}: {cause}. Correct the JSON there and try again.", self.start.file.display())
     }

@@ -7,6 +7,7 @@ pub mod lexer;
 pub mod outline;
 pub mod roles;
 pub mod secrets;
+pub mod standard_names;
 pub mod tree;
 
 pub use language::Language;

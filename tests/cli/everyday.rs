@@ -111,6 +111,7 @@ fn an_ambiguous_file_names_its_cause() {
     for (bytes, cause) in [
         (twice.into_bytes(), "duplicate key"),
         (unmarked, "byte-order mark"),
+        (b"id = 'a'\nquestion = 'Why?'\nmustMentoin = ['a']".to_vec(), "Did you mean `must_mention`"),
         (b"id = 'a'\nquestion = 'caf\xe9'".to_vec(), "a.toml:2: this is not UTF-8"),
     ] {
         let folder = Folder::new();

@@ -50,6 +50,15 @@ fn a_fix_that_came_with_a_test_is_judged_by_it() {
 }
 
 #[test]
+fn a_command_that_never_ran_or_cannot_tell_is_explained() {
+    let (without, with) = (Folder::new(), Folder::new());
+    ring_project(&without);
+    without.ok("mine project --test-command make").tells("the command never ran");
+    tested_project(&with);
+    with.ok("mine project --test-command true").tells("exits with 0 for both").tells("delete those drafts");
+}
+
+#[test]
 fn an_answer_rebuilds_only_what_it_changes() {
     let folder = Folder::new();
     tested_project(&folder);

@@ -15,10 +15,10 @@ use super::fix::{Answered, Comparer};
 use super::reading::Reading;
 use super::subject::{Replacement, Subject, Version};
 use super::{NO_CODE, compiler_language};
-use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes, standard_names};
+use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
 use crate::suite::case::Files;
 use crate::suite::spec::{Check, filled};
-use crate::syntax::Language;
+use crate::syntax::{Language, standard_names};
 
 const SNIPPET: &str = "snippet";
 const MESSAGES_SHOWN: usize = 8;

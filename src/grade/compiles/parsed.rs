@@ -1,11 +1,11 @@
 //! The `compiles` check where a parser has to stand in for the compiler.
 
-use crate::compiler::standard_names;
 use crate::grade::finding::Finding;
 use crate::grade::fix::{Comparer, Normal};
 use crate::grade::subject::Subject;
 use crate::suite::case::Case;
 use crate::suite::spec::{Check, PLACEHOLDER};
+use crate::syntax::standard_names;
 use crate::syntax::tree::Tree;
 use crate::syntax::{Language, lexer};
 

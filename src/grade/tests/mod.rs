@@ -102,7 +102,12 @@ impl<'a> TestCheck<'a> {
             )),
             _ if run.expected_count() == 0 => Standing::Broken("The reference passes none of its tests".into()),
             _ if self.bench.test.tree && passes_with_the_bug() => {
-                Standing::Broken("Its tests do not tell the bug from the real fix here".into())
+                let how = if run.has_report() {
+                    "each one that passes with the fix passes without it"
+                } else {
+                    "the command exits with 0 for both, and reports no single tests"
+                };
+                Standing::Broken(format!("Its tests do not tell the bug from the real fix here: {how}"))
             }
             _ => {
                 let weak = "The tests print no TAP or JUnit XML, so the exit status is the one test. That is weaker: an answer that exits early with status 0 passes.";
@@ -113,9 +118,9 @@ impl<'a> TestCheck<'a> {
         }
     }
 
-    /// The line of the reference's run that most likely says what is wrong.
+    /// If the reference passes nothing, the line of its run that most likely says why.
     pub fn complaint(&self) -> Option<String> {
-        self.run(&self.reference).ok()?.complaint.clone()
+        self.run(&self.reference).ok().filter(|run| run.expected_count() == 0)?.complaint.clone()
     }
 
     /// The end of what the reference's run printed.

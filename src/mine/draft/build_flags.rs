@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::compiler::standard_names::is_system_header;
 use crate::history::without_dots;
 use crate::mine::patch::Patch;
 use crate::syntax::conditionals::{conditions_at, groups};
 use crate::syntax::pattern;
+use crate::syntax::standard_names::is_system_header;
 
 /// What a configure script finds on every current Unix, after `HAVE_`.
 const EVERYWHERE: &str = "BOOL_T LONGLONG LONG_LONG LONG_LONG_INT SOCKLEN_T SA_FAMILY_T SSIZE_T UINT64_T UINT32_T UINT16_T UINT8_T UINTPTR_T \

@@ -150,7 +150,7 @@ fn nearest<'a>(all: &'a BTreeMap<String, Id>, name: &str, is_quoted: bool, sourc
                 && (folder.ends_with("include/")
                     || source.starts_with(folder)
                         && !name.starts_with("sys/")
-                        && !crate::compiler::standard_names::is_system_header(name))
+                        && !crate::syntax::standard_names::is_system_header(name))
     };
     let shared = |path: &str| path.split('/').zip(source.split('/')).take_while(|(a, b)| a == b).count();
     all.keys()

@@ -25,7 +25,7 @@ use crate::syntax::outline::bare_name;
 use crate::syntax::roles::Role;
 use crate::syntax::{Language, secrets};
 
-const MOST_ENTRIES: usize = 3;
+pub(super) const MOST_ENTRIES: usize = 3;
 const MOST_PROMPT_LINES: usize = 260;
 /// Only denials that there is a bug: a guess at a wrong cause turns up in right answers too.
 const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes are needed", "the code is correct as"];

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::syntax::{Language, lexer};
+use super::{Language, lexer};
 
 const C_HEADERS: [(&str, &str); 14] = [
     ("assert.h", "assert static_assert"),
