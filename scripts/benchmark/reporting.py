@@ -10,8 +10,10 @@ from measure import BINARY, Cost, compare, cost_of
 
 MODELS = 10
 BROWSER = [os.environ.get("CHROMIUM", "chromium"), "--headless", "--disable-background-networking", "--dump-dom"]
-# It runs in a copy of the page, and times a filter and its undoing, each up to the finished layout.
-FILTER_PROBE = """<script>
+# It runs in a copy of the page, and times the opening, a filter and its undoing, each up to the finished layout.
+PROBE = """<script>
+document.body.offsetHeight;
+const opened = performance.now();
 const times = ["fail", ""].map((value) => {
   const start = performance.now();
   byId("outcome").value = value;
@@ -19,7 +21,8 @@ const times = ["fail", ""].map((value) => {
   document.body.offsetHeight;
   return performance.now() - start;
 });
-document.title = `slowest filter ${Math.round(Math.max(...times))} ms`;
+document.title = `${opened} ${Math.max(...times)}`;
+document.body.replaceChildren();
 </script>"""
 
 
@@ -52,15 +55,15 @@ def main() -> None:
         def run(suite: Path, *arguments: str) -> Cost:
             return cost_of([BINARY, "-C", suite, *arguments])
 
-        def opening(suite: Path) -> Cost:
-            return cost_of([*browser, suite / "results/report.html"])
+        def in_browser(suite: Path) -> list[float]:
+            page = (suite / "results/report.html").read_text().replace("Content-Security-Policy", "unused")
+            (suite / "probe.html").write_text(page + PROBE)
+            shown = subprocess.run([*browser, str(suite / "probe.html")], capture_output=True, text=True, check=True)
+            return [float(time) for time in shown.stdout.split("<title>")[1].split("<")[0].split()]
 
         compare("report: 10 by 1,000, against 10 by 100", lambda: run(large, "report"), lambda: run(usual, "report"))
-        compare("report: opening 10 by 1,000, against 10 by 100", lambda: opening(large), lambda: opening(usual))
-        page = (large / "results/report.html").read_text().replace("Content-Security-Policy", "unused")
-        Path(scratch, "probe.html").write_text(page + FILTER_PROBE)
-        shown = subprocess.run([*browser, f"{scratch}/probe.html"], capture_output=True, text=True, check=True).stdout
-        print("report: 10 by 1,000,", shown.split("<title>")[1].split("<")[0])
+        for title, small, big in zip(("opening", "filtering"), in_browser(usual), in_browser(large)):
+            print(f"report: {title} 10 by 1,000, against 10 by 100: {big / small:.2f} ({big:.0f} ms)", flush=True)
         compare(
             "diff: against grading both",
             lambda: run(large, "diff", "m1", "m2"),

@@ -35,9 +35,11 @@ def main() -> None:
             def grade(threads: int, *flags: str, suite: Path = suite) -> Cost:
                 return cost_of(["env", f"RAYON_NUM_THREADS={threads}", BINARY, "-C", suite, "grade", *flags])
 
-            bare = ["sh", "-c", f"for n in $(seq {count + 1}); do node -e 0; done"]
+            # Without the user's variables, as in the sandbox: some of them slow Node's start.
+            loop = f"for n in $(seq {count + 1}); do node -e 0; done"
+            bare = ["env", "-i", f"PATH={os.environ['PATH']}", "sh", "-c", loop]
             cores = os.cpu_count() or 1
-            rounds = [(grade(1), cost_of(bare), grade(cores)) for _ in range(ROUNDS)]
+            rounds = [(grade(1), cost_of(bare), grade(cores)) for _ in range(ROUNDS if count < 100 else 1)]
             serial, node, parallel = (statistics.median(cost.seconds for cost in side) for side in zip(*rounds))
             print(f"sandbox: {count} answers, all that grading adds to `node -e 0`: {serial / node - 1:.2f} of it")
             print(f"sandbox: {count} answers on {cores} cores, against one: {parallel / serial:.2f}", flush=True)

@@ -18,13 +18,20 @@ impl From<Language> for Dialect {
 pub struct Tools {
     pub toolchain: Toolchain,
     pub sandbox: Arc<Sandbox>,
+    pub(super) test_runs: super::tests::Runs,
     repo: Option<PathBuf>,
     history: OnceLock<Option<Arc<History>>>,
 }
 
 impl Tools {
     pub fn new(sandbox: Sandbox, repo: Option<PathBuf>) -> Self {
-        Self { toolchain: Toolchain::default(), sandbox: Arc::new(sandbox), repo, history: OnceLock::new() }
+        Self {
+            toolchain: Toolchain::default(),
+            sandbox: Arc::new(sandbox),
+            test_runs: Default::default(),
+            repo,
+            history: OnceLock::new(),
+        }
     }
 
     /// The repository and its commit before the case's fix, if they are here.

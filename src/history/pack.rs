@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::{Compress, Compression, FlushCompress};
 use git2::{ObjectType, Oid};
 use sha1::{Digest, Sha1};
 
@@ -18,16 +17,14 @@ pub struct Pack {
     size: u64,
     /// Each object's id, checksum and offset.
     index: Vec<(Oid, u32, u32)>,
-    zlib: Compress,
 }
 
 impl Pack {
     /// It must then be given exactly `count` objects, each once.
     pub fn create(folder: &Path, name: &str, count: usize) -> io::Result<Self> {
         let path = folder.join(format!("pack-{name}.pack"));
-        let (file, zlib) =
-            (BufWriter::with_capacity(1 << 18, File::create_new(&path)?), Compress::new(Compression::none(), true));
-        let mut pack = Self { path, file, hash: Sha1::new(), size: 0, index: Vec::new(), zlib };
+        let file = BufWriter::with_capacity(1 << 18, File::create_new(&path)?);
+        let mut pack = Self { path, file, hash: Sha1::new(), size: 0, index: Vec::new() };
         pack.write(&[*b"PACK", 2_u32.to_be_bytes(), (count as u32).to_be_bytes()].concat())?;
         Ok(pack)
     }
@@ -50,8 +47,7 @@ impl Pack {
             (byte, rest) = ((rest & 0x7f) as u8, rest >> 7);
         }
         entry.push(byte);
-        self.zlib.reset();
-        self.zlib.compress_vec(contents, &mut entry, FlushCompress::Finish)?;
+        store(contents, &mut entry);
         self.index.push((id, crc32fast::hash(&entry), self.size as u32));
         self.write(&entry)
     }
@@ -71,4 +67,17 @@ impl Pack {
         index.extend(Sha1::digest(&index));
         fs::write(self.path.with_extension("idx"), index)
     }
+}
+
+/// A zlib stream of blocks that are not compressed. A compressor is slow even at level 0.
+fn store(contents: &[u8], out: &mut Vec<u8>) {
+    out.extend([0x78, 0x01]);
+    for block in contents.chunks(u16::MAX.into()).chain([&[][..]]) {
+        let length = block.len() as u16;
+        // The empty block is the last.
+        out.push(u8::from(length == 0));
+        out.extend([length, !length].map(u16::to_le_bytes).concat());
+        out.extend_from_slice(block);
+    }
+    out.extend(adler2::adler32_slice(contents).to_be_bytes());
 }

@@ -135,8 +135,10 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
         })
     };
     let system = System::new().map_err(io::Error::other)?;
-    let (size_at_start, start) = (scratch.size(), Instant::now());
+    // An agent need not wait for its large tree to be measured: it writes nothing so soon.
+    let (size_before, start) = ((!task.is_an_agent).then(|| scratch.size()), Instant::now());
     let mut child = command.spawn()?;
+    let size_at_start = size_before.unwrap_or_else(|| scratch.size());
     drop(command);
     let most_bytes = usize::try_from(limits.output_mib.saturating_mul(1 << 20)).unwrap_or(usize::MAX);
     let mut streams = Streams { pipes: [Some(output), Some(messages)], bytes: Default::default(), most_bytes };

@@ -14,6 +14,8 @@ const FREE_TABLES: [&str; 4] = ["extra_body", "headers", "extra_headers", "env"]
 /// The keys of a term.
 const TERM_FIELDS: [&str; 2] = ["word", "regex"];
 
+const MOST_ROUNDS: usize = 200;
+
 type Edits = Vec<(Range<usize>, &'static str)>;
 
 fn field_for(key: &str, tables: &[&str], schema: &'static Schema) -> Option<&'static str> {
@@ -39,16 +41,13 @@ pub fn in_json(text: &str, schema: &'static Schema) -> Option<String> {
 }
 
 pub fn in_toml(text: &str, schema: &'static Schema) -> Option<String> {
-    let (mut text, mut has_changed) = (text.to_owned(), false);
-    // The parser gives the place of a repeated header only once, so each round finds the next.
-    while let Some(next) = {
+    let rewritten = |text: &str| {
         let mut edits = Edits::new();
-        collect(DeTable::parse_recoverable(&text).0.get_ref(), "", schema, &mut edits);
-        edited(&text, edits)
-    } {
-        (text, has_changed) = (next, true);
-    }
-    has_changed.then_some(text)
+        collect(DeTable::parse_recoverable(text).0.get_ref(), "", schema, &mut edits);
+        edited(text, edits)
+    };
+    // The parser gives the place of a repeated header only once, so each round finds the next.
+    std::iter::successors(rewritten(text), |text| rewritten(text)).take(MOST_ROUNDS).last()
 }
 
 fn collect(table: &DeTable, name: &str, schema: &'static Schema, edits: &mut Edits) {

@@ -55,7 +55,7 @@ impl Answer<'_> {
 }
 
 /// One file's part of a diff.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FilePatch {
     pub path: String,
     pub is_new: bool,

@@ -16,7 +16,7 @@ use crate::suite::work::FilePatch;
 const LONGEST_REPORT: u64 = 64 << 20;
 
 /// What an answer puts into the folder.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edit {
     /// Whole files, by path.
     pub files: Files,

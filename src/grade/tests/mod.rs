@@ -18,6 +18,7 @@ use super::{NO_CODE, Tools, compiles};
 use crate::sandbox::Ending;
 use crate::suite::results::Row;
 use crate::suite::spec::Check;
+use crate::suite::stable_hash;
 
 /// A shell's status for a program that is not there.
 const NOT_FOUND: i32 = 127;
@@ -29,9 +30,12 @@ pub struct TestCheck<'a> {
     bench: Bench<'a>,
     reference: Edit,
     unchanged: Edit,
-    /// Repeats often give the same code.
-    runs: Mutex<HashMap<Edit, Arc<OnceLock<Attempted>>>>,
+    runs: &'a Runs,
 }
+
+/// By case and edit. Every label needs the reference's run, and repeats often give the same code.
+#[derive(Default)]
+pub struct Runs(Mutex<HashMap<String, Arc<OnceLock<Attempted>>>>);
 
 /// What the reference's own run says of the case.
 pub enum Standing {
@@ -73,11 +77,12 @@ impl<'a> TestCheck<'a> {
             None => edit_of(subject, &subject.fixed()),
         };
         let bench = Bench::new(subject.case, test, tools, unchanged.clone());
-        Some(Self { subject, bench, reference, unchanged, runs: Mutex::default() })
+        Some(Self { subject, bench, reference, unchanged, runs: &tools.test_runs })
     }
 
     fn run(&self, edit: &Edit) -> Attempted {
-        let slot = self.runs.lock().map(|mut runs| runs.entry(edit.clone()).or_default().clone()).unwrap_or_default();
+        let key = stable_hash([self.subject.case.fingerprint(), &format!("{edit:?}")]);
+        let slot = self.runs.0.lock().map(|mut runs| runs.entry(key).or_default().clone()).unwrap_or_default();
         slot.get_or_init(|| if *edit == self.unchanged { self.bench.run_unchanged() } else { self.bench.run(edit) })
             .clone()
     }
