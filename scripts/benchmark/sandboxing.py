@@ -39,8 +39,12 @@ def main() -> None:
             loop = f"for n in $(seq {count + 1}); do node -e 0; done"
             bare = ["env", "-i", f"PATH={os.environ['PATH']}", "sh", "-c", loop]
             cores = os.cpu_count() or 1
-            rounds = [(grade(1), cost_of(bare), grade(cores)) for _ in range(ROUNDS if count < 100 else 1)]
-            serial, node, parallel = (statistics.median(cost.seconds for cost in side) for side in zip(*rounds))
+            rounds = [
+                (grade(1), cost_of(bare), grade(cores), grade(1, "--unsandboxed"))
+                for _ in range(ROUNDS if count < 100 else 1)
+            ]
+            serial, node, parallel, waived = (statistics.median(cost.seconds for cost in side) for side in zip(*rounds))
+            print(f"sandbox: {count} answers, what it adds to `node -e 0`: {(serial - waived) / node:.2f} of it")
             print(f"sandbox: {count} answers, all that grading adds to `node -e 0`: {serial / node - 1:.2f} of it")
             print(f"sandbox: {count} answers on {cores} cores, against one: {parallel / serial:.2f}", flush=True)
 
