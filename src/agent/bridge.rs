@@ -13,9 +13,11 @@ pub(super) const SOCKET: &str = "relay.sock";
 /// It stands in arguments and variables for the relay's address, whose port is known only in here.
 pub(super) const BASE_URL: &str = "http://relay.bugreplay.invalid/v1";
 
+/// Clients insist on some key. The relay puts the real one in its place.
+pub(super) const KEY: &str = "held-by-the-relay";
+
 pub(super) fn variables() -> impl Iterator<Item = (String, String)> {
-    // Clients insist on some key. The relay puts the real one in its place.
-    let all = [("OPENAI_BASE_URL", BASE_URL), ("OPENAI_API_BASE", BASE_URL), ("OPENAI_API_KEY", "held-by-the-relay")];
+    let all = [("OPENAI_BASE_URL", BASE_URL), ("OPENAI_API_BASE", BASE_URL), ("OPENAI_API_KEY", KEY)];
     all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()))
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::bridge::BASE_URL;
+use super::bridge::{BASE_URL, KEY};
 use crate::sandbox::{Ending, Finished, Task, find_program};
 use crate::suite::Suite;
 
@@ -74,7 +74,7 @@ impl Launch {
         let words = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let (arguments, variables, has_prompt) = match self.kind {
             Kind::OpenCode => {
-                let options = json!({ "baseURL": BASE_URL, "apiKey": "held-by-the-relay" });
+                let options = json!({ "baseURL": BASE_URL, "apiKey": KEY });
                 let provider =
                     json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { name: {} } });
                 let settings = json!({ "provider": { "relay": provider }, "autoupdate": false, "share": "disabled", "snapshot": false });

@@ -57,7 +57,7 @@ impl Agent {
         pace: &Pace,
         on_status: &dyn Fn(Status),
     ) -> Result<Exchange> {
-        let task = self.task(&start.question)?;
+        let (task, settings) = (self.task(&start.question)?, self.settings_in(sandbox));
         let scratch = sandbox.scratch()?;
         let folder = Arc::new(
             spawn_blocking(|| Folder::prepare(scratch, start)).await?.context("cannot prepare the agent's folder")?,
@@ -84,7 +84,13 @@ impl Agent {
             None => None,
         };
         let changes = spawn_blocking(move || folder.changes()).await?;
-        Ok(self.exchange(&finished, traffic, changes))
+        Ok(self.exchange(settings, &finished, traffic, changes))
+    }
+
+    /// As they are recorded.
+    pub fn settings_in(&self, sandbox: &Sandbox) -> Sampling {
+        let waiver = sandbox.is_waived().then(|| ("unsandboxed".into(), true.into()));
+        self.settings.clone().into_iter().chain(waiver).collect()
     }
 
     /// How long a last request may have gone unanswered before the endpoint is to blame for this ending.
@@ -114,13 +120,13 @@ impl Agent {
 
     fn exchange(
         &self,
+        mut settings: Sampling,
         finished: &Finished,
         traffic: Option<Traffic>,
         (diff, files_changed): (String, Vec<String>),
     ) -> Exchange {
         let is_counted = traffic.as_ref().is_some_and(|traffic| !self.has_network || traffic.requests > 0);
         let traffic = traffic.unwrap_or_default();
-        let mut settings = self.settings.clone();
         settings.retain(|name, _| !traffic.left_out.contains(name));
         let exchange = |reply, stop| Exchange { reply, settings: settings.clone(), stop };
         let usage = Reply { latency_s: Some(seconds(finished.time)), ..traffic.usage };

@@ -60,11 +60,10 @@ impl Contestant {
     }
 
     pub fn origin(&self) -> Origin {
-        let settings = self.agent().map(|agent| &agent.settings).or(self.model().map(|model| &model.settings));
         Origin {
             model: self.model().map_or(&self.name, |model| &model.name).clone(),
             endpoint: self.model().map(|model| model.address.shown()),
-            settings: settings.cloned().unwrap_or_default(),
+            settings: self.model().map(|model| model.settings.clone()).unwrap_or_default(),
             ..Origin::default()
         }
     }

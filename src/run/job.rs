@@ -68,8 +68,8 @@ impl<'a> Job<'a> {
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
-        if who.agent().is_some() && tools.sandbox.is_waived() {
-            origin.settings.insert("unsandboxed".into(), true.into());
+        if let Some(agent) = who.agent() {
+            origin.settings = agent.settings_in(&tools.sandbox);
         }
         if let Some(client) = &client
             && let Some(offer) = client.identify().await?
@@ -137,10 +137,7 @@ impl<'a> Job<'a> {
                 }
             }
         };
-        let take = |question: &Question, Exchange { mut reply, mut settings, .. }| {
-            settings.extend(
-                origin.settings.get_key_value("unsandboxed").map(|(name, is_set)| (name.clone(), is_set.clone())),
-            );
+        let take = |question: &Question, Exchange { mut reply, settings, .. }| {
             reply.load_s = cold_load_s.take().or(reply.load_s);
             let wanted_settings = (settings != origin.settings).then(|| origin.settings.clone());
             record(question, Origin { settings, wanted_settings, ..origin.clone() }, reply)

@@ -135,8 +135,8 @@ impl<'a> Bench<'a> {
         };
         reports().try_for_each(|stale| scratch.clear(&stale).map(drop))?;
 
-        let repository =
-            self.tools.tree_before(self.case).filter(|_| self.test.tree).map(|(history, _)| history.root.clone());
+        let tree = self.test.tree.then(|| self.tools.tree_before(self.case)).flatten();
+        let repository = tree.map(|(history, _)| history.root.clone());
         let task = Task { repository, ..Task::of_shell(&self.test.command, Duration::from_secs_f64(timeout_s)) };
         let finished = self.tools.sandbox.run(scratch, &task)?;
         // Some runners name a test by its file's whole path.
@@ -145,9 +145,10 @@ impl<'a> Bench<'a> {
         for bytes in reports().filter_map(|file| scratch.read(&file, LONGEST_REPORT)) {
             report.add_junit(&String::from_utf8_lossy(&bytes).replace(&folder, ""));
         }
+        let output = finished.output.replace(&folder, "");
         for add in [Report::add_junit, Report::add_tap, Report::add_plain] {
             if report.0.is_empty() && self.test.junit.is_none() {
-                add(&mut report, &finished.output.replace(&folder, ""));
+                add(&mut report, &output);
             }
         }
         Ok(Arc::new(TestRun::new(report, &finished)))

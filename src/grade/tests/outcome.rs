@@ -7,27 +7,24 @@ use regex::Regex;
 
 use super::report::{Report, Tally};
 use crate::sandbox::{Ending, Finished};
+use crate::syntax::pattern;
 
 /// The name of the one test of a command that reports none.
 const EXIT_STATUS: &str = "exit status";
 const LINES_SHOWN: usize = 12;
 
-static TIMEOUT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?im)timed out|testTimeoutFailure|^(Failed: )?timeout\b").expect("valid"));
+static TIMEOUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)timed out|testTimeoutFailure|^(Failed: )?timeout\b"));
 static CRASH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?im)^crashed|segfault|segmentation fault|ERROR: \w+Sanitizer|\bSIG(SEGV|ABRT|BUS|FPE|ILL)\b")
-        .expect("valid")
+    pattern(r"(?im)^crashed|segfault|segmentation fault|ERROR: \w+Sanitizer|\bSIG(SEGV|ABRT|BUS|FPE|ILL)\b")
 });
 
-static COMPLAINT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference").expect("valid"));
+static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference"));
 /// An exception of the code's own, as against a failed assertion.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "Type|Reference|Syntax|Range|Attribute|Name|Import|Key|Index|Value|Recursion|ZeroDivision";
-    Regex::new(&format!(
+    pattern(&format!(
         r"\A(threw|the code does not parse|there is no function|(?:{kinds})Error)\b|(?m)^name: '(?:{kinds})Error'"
     ))
-    .expect("valid")
 });
 
 pub struct TestRun {
