@@ -1,6 +1,7 @@
 //! bugreplay: which model can fix your bugs? `docs/design.md` has the map of the modules.
 
 mod agent;
+mod assist;
 mod cli;
 mod compare;
 mod compiler;
@@ -10,6 +11,7 @@ mod fuzzing;
 mod grade;
 mod history;
 mod mine;
+mod project_tests;
 mod recall;
 mod report;
 mod run;

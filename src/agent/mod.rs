@@ -152,7 +152,7 @@ impl Agent {
             stopped_by: match finished.ending {
                 Ending::Status(_) => None,
                 Ending::Timeout => Some("timeout".into()),
-                Ending::Limit(limit) => Some(limit.into()),
+                Ending::Limit(limit) => Some(limit.to_string()),
             },
         };
         let parts =

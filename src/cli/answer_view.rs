@@ -51,6 +51,10 @@ pub fn lines(tone: Tone, text: &str) -> Vec<Line> {
     harmless(text).replace('\t', "    ").split('\n').map(|line| vec![(tone, line.to_owned())]).collect()
 }
 
+pub fn print_line(line: &Line) {
+    say_styled(line.iter().map(|(tone, text)| (tone.style(), text)));
+}
+
 pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Option<&Case>, entry: Option<&Entry>) {
     let doubt = if row.doubtful { ", doubtful" } else { "" };
     heading(format!("{} #{} in {name}: {} ({}{doubt})", row.case, row.attempt, row.outcome, row.evidence));
@@ -65,7 +69,7 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
     };
     let Some(case) = case else { return say(format!("\n{}\n", answer.text)) };
     for line in with_judge(case, &context.tools, |judge| explanation(judge, answer, terminal::width())) {
-        say_styled(line.into_iter().map(|(tone, text)| (tone.style(), text)));
+        print_line(&line);
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, quoted, warn};
+use super::terminal::{counted, harmless, quoted, warn};
 use crate::grade::{Tools, compiler_language};
 use crate::run::Ledger;
 use crate::sandbox::{Limits, Policy, Sandbox};
@@ -14,6 +14,7 @@ use crate::suite::Suite;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Selection, State};
 use crate::suite::overrules::Overrules;
+use crate::suite::run_cache::RunCache;
 use crate::suite::settings::{FILE, Settings};
 
 pub struct Context {
@@ -43,7 +44,7 @@ fn tools(suite: &Suite, settings: &Settings, repo: Option<PathBuf>, is_waived: b
         },
         is_waived,
     };
-    Tools::new(Sandbox::new(policy), repo)
+    Tools::new(Sandbox::new(policy), repo, Some(RunCache::of(suite)))
 }
 
 impl Context {
@@ -60,6 +61,11 @@ impl Context {
     /// For a repository that the settings may not name yet.
     pub fn tools_for(&self, repo: &Path) -> Tools {
         tools(&self.suite, &self.settings, Some(repo.to_owned()), self.is_unsandboxed)
+    }
+
+    /// Whether the settings name the repository of these tools, or none yet.
+    pub fn is_its_repository(&self, tools: &Tools) -> bool {
+        self.tools.history().is_none_or(|own| tools.history().is_some_and(|other| own.root == other.root))
     }
 
     /// With the cases of `--cases` files, for a command that reads their results.
@@ -156,7 +162,7 @@ impl Context {
     }
 
     pub fn ledger<'a>(&'a self, catalog: &'a Catalog, bar: &ProgressBar) -> Result<Ledger<'a>> {
-        let bar = bar.clone();
+        let (bar, same_bar) = (bar.clone(), bar.clone());
         let overrules = Overrules::read(&self.suite)?;
         Ok(Ledger {
             suite: &self.suite,
@@ -164,6 +170,7 @@ impl Context {
             tools: &self.tools,
             overrules,
             on_graded: Box::new(move || bar.inc(1)),
+            on_tested: Box::new(move |case| same_bar.set_message(format!("tested {}", harmless(case)))),
         })
     }
 }

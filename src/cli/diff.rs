@@ -48,6 +48,12 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     };
     let names = names.each_ref().map(String::as_str);
     let catalog = context.catalog_with(&flags.extra)?;
+    let runs = names.map(RunName::parse);
+    let labels: Vec<_> =
+        context.suite.labels().into_iter().filter(|label| runs.iter().any(|run| run.label == *label)).collect();
+    if !labels.is_empty() {
+        context.ledger(&catalog, &ProgressBar::hidden())?.prepare_to_view(&labels, |name| runs.contains(name));
+    }
     let newer = side(context, &catalog, names[1])?;
     let views = [side(context, &catalog, names[0])?, newer];
     let [old, new] = views.each_ref().map(|view| &view.results);
@@ -95,12 +101,14 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         {
             differences.push(if flags.markdown { "endpoint".into() } else { format!("endpoint: {old} → {new}") });
         }
+        // Markdown is for sharing, so it names no path.
+        let program = if flags.markdown { "bugreplay" } else { &context.program };
         let show = if flags.markdown { markdown::print } else { print };
         for (index, comparison) in all.iter().filter(|comparison| comparison.has_cases()).enumerate() {
             if index > 0 {
                 say("");
             }
-            show(&Summary::new(comparison, names, &std::mem::take(&mut differences)), names);
+            show(&Summary::new(comparison, names, &std::mem::take(&mut differences), program), names);
         }
     }
     let gated = if bugs.has_cases() { bugs } else { recall };

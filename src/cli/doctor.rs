@@ -50,7 +50,7 @@ pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error
     tell("suite", suite(context, &mut cases));
     tell("compiler", compilers(context, &cases));
     tell("sandbox", sandbox(context));
-    if cases.iter().any(|case| case.test.as_ref().is_some_and(|test| test.tree)) {
+    if cases.iter().any(|case| case.tests().any(|test| test.tree)) {
         tell("repository", repository(context, &cases));
     }
     let mut choice = Choice { names: flags.names, ..Choice::of_endpoint(flags.endpoint) };
@@ -109,8 +109,7 @@ fn sandbox(context: &Context) -> Result<String> {
 }
 
 fn repository(context: &Context, cases: &[Case]) -> Result<String> {
-    let lacks_its_tree =
-        |case: &&Case| case.test.as_ref().is_some_and(|test| test.tree) && context.tools.tree_before(case).is_none();
+    let lacks_its_tree = |case: &&Case| case.tests().any(|test| test.tree) && context.tools.tree_before(case).is_none();
     match cases.iter().find(lacks_its_tree) {
         Some(case) => bail!("the tests of `{}` need its commit. Set `repo` to a clone that has it.", case.id),
         None => Ok("it has the commit of every case that needs it".into()),

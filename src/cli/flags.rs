@@ -1,13 +1,22 @@
 //! Flags that several commands share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use anyhow::{Result, bail};
 use clap::Args;
 
+use super::Context;
+use crate::grade::Tools;
+use crate::project_tests::{Recipe, Testing};
 use crate::run::choice::{Choice, DEFAULT_RETRIES};
 use crate::suite::catalog::Selection;
 use crate::suite::label::Label;
 use crate::suite::settings::ModelEntry;
+use crate::suite::spec::stays_inside;
+
+const TEST_TIMEOUT_S: u64 = 300;
+const TEST_BUDGET_S: u64 = 60;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Which cases")]
@@ -37,6 +46,46 @@ pub struct ExtraCases {
     /// A file of cases that were run with --cases (repeatable)
     #[arg(long = "cases", value_name = "FILE")]
     pub files: Vec<PathBuf>,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "The project's tests")]
+pub struct Tests {
+    /// How they are run. {tests} stands for the test files that a fix touched [default: worked out for each fix]
+    #[arg(long, value_name = "CMD")]
+    pub test_command: Option<String>,
+    /// The JUnit report that the command writes, or a folder of them [default: an .xml file that it names]
+    #[arg(long, value_name = "PATH", requires = "test_command")]
+    test_junit: Option<String>,
+    /// Give up on a fix whose tests take longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = TEST_TIMEOUT_S, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    test_timeout: u64,
+    /// Try mutants against one test for about this long
+    #[arg(long, value_name = "SECONDS", default_value_t = TEST_BUDGET_S)]
+    test_budget: u64,
+}
+
+impl Default for Tests {
+    fn default() -> Self {
+        Self { test_command: None, test_junit: None, test_timeout: TEST_TIMEOUT_S, test_budget: TEST_BUDGET_S }
+    }
+}
+
+impl Tests {
+    /// For the repository of these tools.
+    pub fn testing(&self, context: &Context, tools: &Tools) -> Result<Testing> {
+        let (command, junit) = (self.test_command.as_deref(), self.test_junit.as_deref());
+        if command.is_some_and(|it| it.trim().is_empty()) || junit.is_some_and(|path| !stays_inside(path)) {
+            bail!("--test-command needs a shell command, and --test-junit a path inside the repository. Correct them.");
+        }
+        let remembered = context.settings.test_command.as_deref().filter(|_| context.is_its_repository(tools));
+        Ok(Testing {
+            given: command.map(|command| Recipe::new(command, junit)),
+            remembered: remembered.map(|command| Recipe::new(command, context.settings.test_junit.as_deref())),
+            timeout: Duration::from_secs(self.test_timeout),
+            budget: Duration::from_secs(self.test_budget),
+        })
+    }
 }
 
 #[derive(Args, Clone)]

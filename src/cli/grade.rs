@@ -50,6 +50,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         Some(file) => vec![run::import(&ledger, file, &labels[0], scope, &mut warnings)?],
         None => {
             labels.iter().try_for_each(|label| ledger.require(label))?;
+            ledger.prepare_to_regrade(&labels, scope);
             labels.iter().map(|label| ledger.regrade(label, scope)).collect::<Result<_>>()?
         }
     };
@@ -70,6 +71,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     if !context.json {
         tables::print_scores(
+            context,
             &labels.iter().zip(&views).map(|(label, view)| (label.to_string(), &view.results)).collect::<Vec<_>>(),
         );
     }

@@ -1,23 +1,25 @@
 //! `bugreplay mine`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
-use super::assistant::Assistant;
-use super::terminal::{cell, counted, note, progress_bar, say_json, shortened, table, warn};
-use super::{Context, Exit};
+use super::assisting::{self, Commands};
+use super::terminal::{cell, counted, is_interactive, note, progress_bar, say_json, shortened, table, warn};
+use super::{Context, Exit, flags};
+use crate::assist::Options;
+use crate::grade::Tools;
 use crate::history::{History, without_dots};
-use crate::mine::testing::Recipe;
 use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
 use crate::run::choice::Choice;
 use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::settings::remember_repo;
-use crate::suite::spec::stays_inside;
+use crate::suite::spec::Spec;
 
 #[derive(Args, Default)]
 pub struct Flags {
@@ -39,28 +41,37 @@ pub struct Flags {
     #[arg(long = "commit", value_name = "REV")]
     commits: Vec<String>,
     /// Only rank the commits, and write nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "test_command")]
     list: bool,
-    /// Judge by the tests that came with a fix. {tests} stands for the test files that it touched
-    #[arg(long, value_name = "CMD", conflicts_with = "list")]
-    test_command: Option<String>,
-    /// The JUnit report that the command writes, or a folder of them [default: an .xml file that it names]
-    #[arg(long, value_name = "PATH", requires = "test_command")]
-    test_junit: Option<String>,
-    /// Give up on a fix whose tests take longer than this
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    test_timeout: u64,
-    /// Have this model reword each symptom, and write a test where there is none; it is sent the fix
+    /// Draft only fixes that get a test: the one that came with the fix
+    #[arg(long, conflicts_with = "list")]
+    tested: bool,
+    /// Have this model reword each question, and write a test where there is none or a weak one; it is sent the fix
     #[arg(long, value_name = "MODEL", conflicts_with = "list")]
     assist: Option<String>,
     /// Where that model is: a base URL or a preset [default: its entry's, else EVAL_ENDPOINT]
     #[arg(long, value_name = "URL|PRESET", requires = "assist")]
     endpoint: Option<String>,
+    /// Requests to that model at a time [default: 1 on a local server, else 4]
+    #[arg(short, long, value_name = "N", requires = "assist")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop before that model's replies on these drafts cost more than this
+    #[arg(long, value_name = "DOLLARS", requires = "assist")]
+    max_cost: Option<f64>,
+    /// Send fixes to a public host without asking
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    tests: flags::Tests,
 }
 
 impl Flags {
     pub fn up_to(limit: usize) -> Self {
         Self { limit, ..Self::default() }
+    }
+
+    fn runs_tests(&self) -> bool {
+        self.tested || self.tests.test_command.is_some()
     }
 }
 
@@ -82,7 +93,15 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         (None, Some(repo)) => History::open(&repo).map_err(|fault| anyhow!("the setting `repo`: {fault:#}"))?,
         (None, None) => History::open(Path::new("."))?,
     };
-    let harvest = harvest(context, &history, &flags)?;
+    let tools = context.tools_for(&history.root);
+    let mut choice = Choice::of_endpoint(flags.endpoint.clone());
+    choice.flags.max_cost = flags.max_cost;
+    let model = flags.assist.as_ref().map(|name| assisting::writer(&choice, name, &context.settings)).transpose()?;
+    let usual = assisting::options(flags.tests.testing(context, &tools)?, model);
+    let options = Options { jobs: flags.jobs.map_or(usual.jobs, NonZeroUsize::get), ..usual };
+    let harvest = harvest(context, &history, &tools, &flags)?;
+    let ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
+    let exit = if options.model.is_some() { assist(context, &tools, &options, &harvest, &flags)? } else { Exit::Done };
     if context.json {
         harvest.found.iter().for_each(say_json);
     } else if flags.list && !harvest.found.is_empty() {
@@ -107,44 +126,64 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         table(["draft", "score", "subject"], rows);
     }
     explain(&harvest, &flags);
-    let drafted = harvest.found.iter().filter(|found| found.id.is_some()).count();
-    if drafted > 0 {
+    if !ids.is_empty() {
+        let catalog = Catalog::read(&context.suite);
+        let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
+        if flags.runs_tests() || flags.assist.is_some() {
+            assisting::count_evidence(context, &specs, "draft", flags.assist.is_some());
+        } else {
+            note(format!(
+                "The drafts have no tests yet. `{} add-tests` finds the project's own, and with -m MODEL writes the rest.",
+                context.program
+            ));
+        }
         let folder = State::Draft.folder(&context.suite);
         note(format!(
             "Wrote {} to {}/. Next: `{} review`, or `accept --all`.",
-            counted(drafted, "draft"),
+            counted(ids.len(), "draft"),
             folder.display(),
             context.program
         ));
     }
-    Ok(Exit::Done)
+    Ok(exit)
+}
+
+/// Rewords the new drafts and gives them tests. A named commit that was drafted before gets its test too.
+fn assist(context: &Context, tools: &Tools, options: &Options, harvest: &Harvest, flags: &Flags) -> Result<Exit> {
+    let new: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
+    let is_found = |spec: &Spec| harvest.found.iter().any(|found| spec.commit() == Some(&found.commit));
+    let catalog = Catalog::read(&context.suite);
+    let ids: Vec<String> =
+        catalog.in_state(State::Draft).filter(|it| is_found(&it.spec)).map(|it| it.spec.id.clone()).collect();
+    if ids.is_empty() {
+        return Ok(Exit::Done);
+    }
+    tools.sandbox.trouble().into_iter().for_each(|trouble| warn(format!("no test is asked for, since {trouble}.")));
+    // Scripts that name a public host here were never asked, and must keep working.
+    let outcome = assisting::run(context, tools, options, &ids, &new, flags.yes || !is_interactive())?;
+    let model = flags.assist.as_deref().unwrap_or_default();
+    let exit = assisting::conclude(
+        options,
+        &outcome,
+        &assisting::add_tests_command(context, model, flags.endpoint.as_deref()),
+    );
+    // The drafts are there, whether or not the writer finished.
+    Ok(if exit == Exit::BadInput { exit } else { Exit::Done })
 }
 
 /// Writes the drafts as it finds them.
-pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Harvest> {
+pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flags) -> Result<Harvest> {
     let catalog = Catalog::read(&context.suite);
     // A file that cannot be read might hold a commit that must not be proposed again.
     catalog.require(if flags.list { &[] } else { &State::ALL })?;
     let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
-    let choice = Choice::of_endpoint(flags.endpoint.clone());
-    let model = flags.assist.as_ref().map(|name| choice.model(name, &context.settings)).transpose()?;
-    let assistant = model.as_ref().map(Assistant::new).transpose()?;
-    let tools = context.tools_for(&history.root);
-    let timeout = Duration::from_secs(flags.test_timeout);
-    let recipe = flags.test_command.clone().map(|command| Recipe { command, junit: flags.test_junit.clone(), timeout });
-    if recipe
-        .as_ref()
-        .is_some_and(|it| it.command.trim().is_empty() || it.junit.as_ref().is_some_and(|path| !stays_inside(path)))
-    {
-        bail!("--test-command needs a shell command, and --test-junit a path inside the repository. Correct them.");
+    let testing = flags.tests.testing(context, tools)?;
+    if let Some(trouble) = flags.runs_tests().then(|| tools.sandbox.trouble()).flatten() {
+        bail!("{}: {trouble}.", if flags.tested { "--tested" } else { "--test-command" });
     }
-    match (recipe.is_some() || model.is_some()).then(|| tools.sandbox.trouble()).flatten() {
-        Some(trouble) if recipe.is_some() => bail!("--test-command: {trouble}."),
-        Some(trouble) => warn(format!("no test is asked for, since {trouble}.")),
-        None => {}
-    }
+    let (commands, tried) = (Commands::new(context, &testing, tools), AtomicUsize::new(0));
     let bar = progress_bar("mining", flags.limit);
-    let on_progress = |progress| match progress {
+    let on_progress = |progress: Progress| match progress {
         Progress::Read { commits, of } if flags.list || flags.limit == 0 => bar.update(|state| {
             state.set_len(of as u64);
             state.set_pos(commits as u64);
@@ -152,28 +191,30 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
         Progress::Read { commits, of } => bar.set_message(format!("read {commits} of {of} commits")),
         Progress::Drafted { count } if flags.limit == 0 => bar.set_message(counted(count, "draft")),
         Progress::Drafted { count } => bar.set_position(count as u64),
+        Progress::Tested { id, found } => bar.suspend(|| {
+            tried.fetch_add(1, Relaxed);
+            match found {
+                Ok(found) => commands.tell(id, found),
+                Err(cause) => note(format!("{id}: the fix's own test is not used. {cause}.")),
+            }
+        }),
     };
     let filters = Filters { since: flags.since, author: flags.author.clone(), paths: paths(history, &flags.paths) };
     let miner = Miner {
         history,
         catalog: &catalog,
-        tools: &tools,
-        recipe: recipe.as_ref(),
+        tools,
+        // With a writer, the question is reworded first.
+        testing: Some(&testing).filter(|_| flags.tested || flags.runs_tests() && flags.assist.is_none()),
+        test_finder: Default::default(),
+        needs_test: flags.tested,
         filters,
         headers: Default::default(),
         on_progress: &on_progress,
     };
-    let (mut has_written, mut tested, mut dropped) = (false, 0, 0);
-    let keep = |draft: Draft| {
-        if let Some(cause) = &draft.dropped_test {
-            dropped += 1;
-            bar.suspend(|| note(format!("{}: the fix's own test is not used. {cause}.", draft.case.id)));
-        }
-        let case = match &assistant {
-            Some(assistant) => bar.suspend(|| assistant.improve(draft, &miner))?,
-            None => draft.case,
-        };
-        tested += usize::from(case.test.is_some());
+    let (mut has_written, mut has_test) = (false, false);
+    let keep = |Draft { case, .. }| {
+        has_test |= case.test.is_some();
         if !std::mem::replace(&mut has_written, true) {
             bar.suspend(|| context.warn_of_missing_tools(std::slice::from_ref(&case)));
             remember_repo(&context.suite, &history.root.join(&history.subfolder))?;
@@ -185,16 +226,18 @@ pub fn harvest(context: &Context, history: &History, flags: &Flags) -> Result<Ha
         (true, false) => miner.mine(limit, keep),
         (false, only_judges) => miner.take_named(&flags.commits, (!only_judges).then_some(keep)),
     };
-    if recipe.is_some() || model.is_some() {
-        bar.suspend(|| note(format!("Judged by a test: {}.", counted(tested, "draft"))));
-        let advice = match (tested, dropped) {
-            (0, 0) => "No drafted fix came with a test, so the command never ran. A higher --limit may find one.",
-            (0, _) => "To try another command, delete those drafts and their folders in snippets/, and mine again.",
-            _ => "",
-        };
-        if recipe.is_some() && !advice.is_empty() {
-            bar.suspend(|| note(advice));
-        }
+    if miner.testing.is_some() && !has_test && (has_written || flags.tested) {
+        let program = &context.program;
+        bar.suspend(|| match tried.load(Relaxed) {
+            0 if flags.tested => {
+                note(format!("No fix came with a test. `{program} mine --assist MODEL` has a model write them."))
+            }
+            0 => note(
+                "No drafted fix came with a test, so the command never ran. `mine --tested` looks for those that did.",
+            ),
+            _ if flags.tested => note("Install what the project's tests need in its checkout, or give --test-command."),
+            _ => note(format!("`{program} add-tests --test-command CMD` tries another command on these drafts.")),
+        });
     }
     harvest
 }

@@ -1,8 +1,10 @@
 //! The command line: a file per command. Nothing else prints.
 
+mod add_tests;
 mod answer_view;
-mod assistant;
+mod assisting;
 mod check;
+mod consent;
 mod context;
 mod curate;
 mod diff;
@@ -28,6 +30,7 @@ mod shortfall;
 mod show;
 mod tables;
 mod terminal;
+mod test_view;
 mod try_out;
 
 use std::ffi::OsString;
@@ -70,6 +73,9 @@ enum Command {
     /// Draft cases from the fixes in a git history
     #[command(after_help = "Example:\n  bugreplay mine ~/my-project --limit 10")]
     Mine(mine::Flags),
+    /// Give cases tests: those that came with their fixes, or ones that a model writes
+    #[command(after_help = "Example:\n  bugreplay add-tests -m coder")]
+    AddTests(add_tests::Flags),
     /// Write cases that ask for a function's lines from deep in a long file
     #[command(after_help = "Example:\n  bugreplay recall ~/my-project/src -k 8")]
     Recall(recall::Flags),
@@ -180,6 +186,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),
         Command::Mine(flags) => mine::run(&context, flags),
+        Command::AddTests(flags) => add_tests::run(&context, flags),
         Command::Recall(flags) => recall::run(&context, flags),
         Command::Review(flags) => review::run(&context, flags),
         Command::Accept(flags) => curate::accept(&context, flags),

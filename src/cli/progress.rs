@@ -35,28 +35,17 @@ impl Display {
             true => {}
             false => bar.set_message(harmless(&text).into_owned()),
         };
-        let whole = |wait: Duration| wait.as_secs_f64().ceil();
         match event {
             Event::Queued(ahead) => state(format!("waiting for {ahead}, which has the same server or key"), true),
             Event::Loading => state("unloading the model, then loading it".into(), false),
             Event::Working(case) => state(format!("{case}: the agent is at work"), false),
-            Event::Status(case, Status::Relayed(number)) => {
-                state(format!("{case}: the agent's request {number}"), false)
-            }
             Event::Loaded(Some(seconds)) => tell(format!("loaded in {seconds:.1} s")),
             Event::Loaded(None) => tell("the model could not be unloaded and loaded, so no load was timed".into()),
-            Event::Status(_, Status::Paced(wait, limit)) => {
-                state(format!("waiting {} s for {limit}", whole(wait)), false)
+            Event::Status(case, status @ Status::Adapted(_)) => tell(worded(case, status).0),
+            Event::Status(case, status) => {
+                let (text, is_worth_a_line) = worded(case, status);
+                state(text, is_worth_a_line)
             }
-            Event::Status(case, Status::Sent) => state(format!("{case}: waiting for the first token"), false),
-            Event::Status(case, Status::Thinking(bytes)) => state(format!("{case}: thinking, {bytes} bytes"), false),
-            Event::Status(case, Status::Writing(bytes)) => state(format!("{case}: writing, {bytes} bytes"), false),
-            Event::Status(_, Status::Retrying(wait, cause)) => {
-                state(format!("waiting {} s after {cause}", whole(wait)), true)
-            }
-            Event::Status(_, Status::Adapted(part)) => tell(format!(
-                "the endpoint refused `{part}`, so the run goes on without it; the results say what was sent"
-            )),
             Event::Received(entry) => {
                 bar.inc(1);
                 let (done, all) = (bar.position(), bar.length().unwrap_or(0));
@@ -65,4 +54,21 @@ impl Display {
             }
         }
     }
+}
+
+/// What a request for a case is waiting for, and whether that is worth a line of its own.
+pub fn worded(case: &str, status: Status) -> (String, bool) {
+    let whole = |wait: Duration| wait.as_secs_f64().ceil();
+    let text = match status {
+        Status::Relayed(number) => format!("{case}: the agent's request {number}"),
+        Status::Paced(wait, limit) => format!("waiting {} s for {limit}", whole(wait)),
+        Status::Sent => format!("{case}: waiting for the first token"),
+        Status::Thinking(bytes) => format!("{case}: thinking, {bytes} bytes"),
+        Status::Writing(bytes) => format!("{case}: writing, {bytes} bytes"),
+        Status::Retrying(wait, cause) => format!("waiting {} s after {cause}", whole(wait)),
+        Status::Adapted(part) => {
+            format!("the endpoint refused `{part}`, so the run goes on without it; the results say what was sent")
+        }
+    };
+    (text, matches!(status, Status::Retrying(..) | Status::Adapted(_)))
 }

@@ -44,6 +44,9 @@ pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
     let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
     let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
     let mut views = if chosen.is_empty() { every_view(&ledger) } else { Vec::new() };
+    if !chosen.is_empty() {
+        ledger.prepare_to_view(&chosen.iter().map(|name| name.label.clone()).collect::<Vec<_>>(), |_| true);
+    }
     for name in &chosen {
         if views.iter().all(|(known, _)| known.label != name.label) {
             views.extend(ledger.views(&name.label)?);

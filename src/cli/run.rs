@@ -86,6 +86,7 @@ pub fn execute(
     }
     let mut shortfalls: Vec<Shortfall> = jobs.iter().map(Shortfall::of).collect();
     grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
+    Job::run_tests(&jobs, &ledger, scope);
     let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
     grading.finish_and_clear();
     shortfalls.iter_mut().zip(&views).for_each(|(shortfall, view)| shortfall.allow_for(view));
@@ -153,6 +154,6 @@ fn print(context: &Context, catalog: &Catalog, scope: Scope, contestants: &[Cont
     }
     if !context.json {
         say("");
-        tables::print_scores(&scores);
+        tables::print_scores(context, &scores);
     }
 }

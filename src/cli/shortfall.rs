@@ -61,7 +61,7 @@ pub fn tell(all: &[Shortfall], is_fresh: bool) -> Exit {
 }
 
 /// The command line as typed, without credentials; and without `--fresh` once the new run has begun.
-fn same_command(has_begun: bool) -> String {
+pub fn same_command(has_begun: bool) -> String {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let shown = words.filter(|word| !(has_begun && word == "--fresh")).map(|word| {
         let (flag, value) = word.split_at(if word.starts_with("--endpoint=") { "--endpoint=".len() } else { 0 });

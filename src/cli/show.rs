@@ -63,7 +63,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     } else {
         tables::print_rows(&rows, &view.run);
         say("");
-        tables::print_scores(&[(name.to_string(), &view.results)]);
+        tables::print_scores(context, &[(name.to_string(), &view.results)]);
     }
     Ok(Exit::Done)
 }
@@ -82,7 +82,7 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
     } else {
         let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
         let dated = |(name, view): &(RunName, View)| format!("{:width$}  {}", name.to_string(), view.run.date());
-        tables::print_scores(&views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>());
+        tables::print_scores(context, &views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>());
     }
     Ok(Exit::Done)
 }
@@ -99,6 +99,7 @@ fn print_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) {
 
 /// Every run of every label that can be read.
 pub fn every_view(ledger: &Ledger) -> Vec<(RunName, View)> {
+    ledger.prepare_to_view(&ledger.suite.labels(), |_| true);
     let views =
         |label: &Label| ledger.views(label).inspect_err(|fault| warn(format!("`{label}` is left out: {fault:#}"))).ok();
     ledger.suite.labels().iter().filter_map(views).flatten().collect()

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Context;
 use super::terminal::{cell, outcome_cell, say, table};
 use crate::compare::Score;
 use crate::compare::figures;
@@ -84,13 +85,13 @@ fn other_failures(row: &Row) -> String {
     }
 }
 
-pub fn print_scores(runs: &[(String, &Results)]) {
+pub fn print_scores(context: &Context, runs: &[(String, &Results)]) {
     let has = |results: &Results, kind| results.by_case(kind).next().is_some();
     let bugs: Vec<_> =
         runs.iter().filter(|(_, results)| has(results, Kind::Bug) || !has(results, Kind::Recall)).collect();
     let recall: Vec<_> = runs.iter().filter(|(_, results)| has(results, Kind::Recall)).collect();
     if !bugs.is_empty() {
-        figures::notes(&print_scores_of(Kind::Bug, "label", &bugs)).for_each(say);
+        figures::notes(&print_scores_of(Kind::Bug, "label", &bugs), &context.program).for_each(say);
     }
     if !recall.is_empty() {
         if !bugs.is_empty() {

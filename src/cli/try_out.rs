@@ -1,14 +1,13 @@
 //! `bugreplay try`: the whole loop in one command.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
 
 use super::context::settings_of;
-use super::terminal::{counted, is_interactive, note, quoted};
-use super::{Context, Exit, mine, report, run};
+use super::terminal::{counted, note, quoted};
+use super::{Context, Exit, assisting, consent, flags, mine, report, run, shortfall};
 use crate::endpoint::Model;
 use crate::history::History;
 use crate::run::Scope;
@@ -17,6 +16,7 @@ use crate::run::contestant::Contestant;
 use crate::run::control::Control;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed, Selection, State};
+use crate::suite::settings::{ModelEntry, Settings};
 use crate::suite::{Suite, create_new, starter};
 
 pub const FOLDER: &str = "bugreplay-try";
@@ -29,6 +29,9 @@ pub struct Flags {
     /// How many cases; 0 for all [default: 10 from a repository, else every starter case]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Have this model reword each question and write the tests; it is sent the fixes
+    #[arg(long, value_name = "MODEL", requires = "repo")]
+    assist: Option<String>,
     /// Send mined code to a public host without asking
     #[arg(short, long)]
     yes: bool,
@@ -38,18 +41,37 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let history = flags.repo.as_deref().map(History::open).transpose()?;
-    let contestants = contestants(context, flags.run.models.into())?;
+    let (mut choice, (settings, surrounding)) = (Choice::from(flags.run.models), settings_around(context)?);
+    let writer = flags.assist.as_ref().map(|name| writer(name, &choice, &settings)).transpose()?;
+    // Without a model to ask, the endpoint is only the writer's.
+    choice
+        .flags
+        .endpoint
+        .take_if(|_| writer.is_some() && choice.names.is_empty() && std::env::var_os("EVAL_MODEL").is_none());
+    let contestants = contestants(&choice, &settings, &surrounding)?;
     keep_out_of_git(&context.suite)?;
-    let ids = match &history {
+    let (ids, new) = match &history {
         Some(history) => mined_cases(context, history, flags.limit.unwrap_or(DEFAULT_LIMIT))?,
         None => {
             let catalog = Catalog::read(&context.suite);
-            starter::install(&context.suite, |id| catalog.is_taken(id))?
+            (starter::install(&context.suite, |id| catalog.is_taken(id))?, Vec::new())
         }
     };
     let selection = Selection { drafts: true, ..flags.run.cases.into() };
     // Mining has only now put the repository into the settings.
     let context = &context.reloaded()?;
+    let mut assisted = Exit::Done;
+    if let Some((history, writer)) = history.as_ref().zip(writer).filter(|_| !flags.run.pace.dry_run && !ids.is_empty())
+    {
+        let tools = context.tools_for(&history.root);
+        let options = assisting::options(flags::Tests::default().testing(context, &tools)?, Some(writer));
+        let chosen = &ids[..ids.len().min(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))];
+        let outcome = assisting::run(context, &tools, &options, chosen, &new, flags.yes)?;
+        assisted = assisting::conclude(&options, &outcome, &shortfall::same_command(false));
+        if assisted == Exit::BadInput {
+            return Ok(assisted);
+        }
+    }
     let (catalog, mut cases) = context.select(&selection)?;
     cases.retain(|case| ids.contains(&case.id) || !selection.files.is_empty());
     cases.truncate(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
@@ -68,11 +90,21 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if exit == Exit::Done && !flags.run.pace.dry_run {
         say_what_next(context, flags.repo, flags.limit, &contestants, &cases[0]);
     }
-    Ok(exit)
+    Ok(if exit == Exit::Done { assisted } else { exit })
 }
 
-/// The controls, then the models. The settings of a suite around the current folder hold here too.
-fn contestants(context: &Context, choice: Choice) -> Result<Vec<Contestant>> {
+/// The flags that shape an answer are not for the writer, and an entry keeps its own endpoint.
+fn writer(name: &str, choice: &Choice, settings: &Settings) -> Result<Model> {
+    let has_own = settings.models.get(name).is_some_and(|entry| entry.endpoint.is_some());
+    let mut own =
+        Choice { retries: choice.retries, ..Choice::of_endpoint(choice.flags.endpoint.clone().filter(|_| !has_own)) };
+    let ModelEntry { timeout, max_cost, requests_per_minute, .. } = choice.flags;
+    own.flags = ModelEntry { timeout, max_cost, requests_per_minute, ..own.flags };
+    assisting::writer(&own, name, settings)
+}
+
+/// The settings of a suite around the current folder hold here too. Returns that suite with them.
+fn settings_around(context: &Context) -> Result<(Settings, Suite)> {
     let mut settings = context.settings.clone();
     let surrounding = Suite::locate(None)?;
     let around = settings_of(&surrounding)?;
@@ -80,7 +112,12 @@ fn contestants(context: &Context, choice: Choice) -> Result<Vec<Contestant>> {
     for (name, entry) in around.models {
         settings.models.entry(name).or_insert(entry);
     }
-    let models = if choice.is_made() { choice.contestants(&settings, &surrounding)? } else { Vec::new() };
+    Ok((settings, surrounding))
+}
+
+/// The controls, then the models.
+fn contestants(choice: &Choice, settings: &Settings, surrounding: &Suite) -> Result<Vec<Contestant>> {
+    let models = if choice.is_made() { choice.contestants(settings, surrounding)? } else { Vec::new() };
     let mut all: Vec<Contestant> = Control::ALL.map(Contestant::control).into();
     all.retain(|control| models.iter().all(|model| model.label != control.label));
     all.extend(models);
@@ -97,8 +134,9 @@ fn keep_out_of_git(suite: &Suite) -> Result<()> {
     Ok(())
 }
 
-/// The ids of the suite's cases from this repository, after mining and accepting as many as are lacking.
-fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<Vec<String>> {
+/// The ids of the suite's cases from this repository, after mining and accepting as many as are lacking; and the
+/// ids of those that are new.
+fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<(Vec<String>, Vec<String>)> {
     let is_ours = |listed: &&Listed| listed.spec.commit().is_some_and(|commit| history.resolve(commit).is_ok());
     let mut ids: Vec<String> = Catalog::read(&context.suite)
         .all()
@@ -107,10 +145,10 @@ fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<Vec
         .map(|listed| listed.spec.id.clone())
         .collect();
     if limit > 0 && ids.len() >= limit {
-        return Ok(ids);
+        return Ok((ids, Vec::new()));
     }
     let flags = mine::Flags::up_to(limit.saturating_sub(ids.len()));
-    let harvest = mine::harvest(context, history, &flags)?;
+    let harvest = mine::harvest(context, history, &context.tools_for(&history.root), &flags)?;
     mine::explain(&harvest, &flags);
     let catalog = Catalog::read(&context.suite);
     let drafts: Vec<&Listed> = harvest.found.iter().filter_map(|found| catalog.get(found.id.as_ref()?)).collect();
@@ -120,35 +158,19 @@ fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<Vec
         counted(drafts.len(), "case"),
         State::Accepted.folder(&context.suite).display()
     ));
-    ids.extend(drafts.iter().map(|listed| listed.spec.id.clone()));
-    Ok(ids)
+    let new: Vec<String> = drafts.iter().map(|listed| listed.spec.id.clone()).collect();
+    ids.extend(new.clone());
+    Ok((ids, new))
 }
 
 fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
-    let hosts: BTreeSet<String> =
-        contestants.iter().filter_map(Contestant::model).filter_map(Model::public_host).collect();
-    if hosts.is_empty() {
-        return Ok(());
-    }
-    let paths = cases.iter().flat_map(|case| case.shown_paths());
-    let files: String = paths.collect::<BTreeSet<_>>().iter().map(|path| format!("\n  {path}")).collect();
-    note(format!(
-        "Parts of these files, and of commit messages, would go to {}:{files}",
-        Vec::from_iter(hosts).join(" and ")
-    ));
-    if contestants.iter().any(|who| who.agent().is_some()) {
-        note("An agent may send any file of the repository.");
-    }
-    if !is_interactive() {
-        bail!("nothing was sent, since there is no terminal to ask on. Add --yes to agree.");
-    }
-    eprint!("Send them? [y/N] ");
-    let mut reply = String::new();
-    std::io::stdin().read_line(&mut reply)?;
-    if !matches!(reply.trim().to_lowercase().as_str(), "y" | "yes") {
-        bail!("nothing was sent. A local server keeps the code on this machine: --endpoint ollama.");
-    }
-    Ok(())
+    let hosts = contestants.iter().filter_map(Contestant::model).filter_map(Model::public_host).collect();
+    let has_agent = contestants.iter().any(|who| who.agent().is_some());
+    consent::get(
+        hosts,
+        cases.iter().map(|case| &**case),
+        has_agent.then_some("An agent may send any file of the repository."),
+    )
 }
 
 fn say_what_next(

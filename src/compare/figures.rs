@@ -80,10 +80,23 @@ pub fn present<'a>(figures: &'a [Figure], scores: &'a [Score]) -> impl Iterator<
     figures.iter().filter(|(_, value)| scores.iter().any(|score| value(score).is_some()))
 }
 
-/// What a reader of these scores should know.
-pub fn notes(scores: &[Score]) -> impl Iterator<Item = &'static str> {
+/// What a reader of these scores should know. `program` is how a command on their suite starts.
+pub fn notes(scores: &[Score], program: &str) -> impl Iterator<Item = String> {
     let has_usage = scores.iter().any(|score| score.total_s.or(score.total_cost).is_some());
-    scores.iter().any(Score::has_doubts).then_some(DOUBT_NOTE).into_iter().chain(has_usage.then_some(COST_NOTE))
+    let usual =
+        scores.iter().any(Score::has_doubts).then_some(DOUBT_NOTE).into_iter().chain(has_usage.then_some(COST_NOTE));
+    usual.map(str::to_owned).chain(untested_note(scores, program))
+}
+
+fn untested_note(scores: &[Score], program: &str) -> Option<String> {
+    let score = scores.iter().max_by_key(|score| score.untested_cases).filter(|score| score.untested_cases > 0)?;
+    let next = match scores.iter().any(|score| score.has_compared_fixes) {
+        true => format!("`{program} add-tests -m MODEL` gives mined cases tests"),
+        false => format!("`{program} add-tests` needs `[[code]]`, so write a `[test]` for these"),
+    };
+    let verb = if score.untested_cases == 1 { "was" } else { "were" };
+    let (count, all) = (score.untested_cases, counted(score.cases, "case"));
+    Some(format!("{count} of {all} {verb} judged without a test, which is only an estimate. {next}."))
 }
 
 fn of_some((part, whole): (usize, usize)) -> Option<String> {

@@ -1,13 +1,18 @@
 //! A run's rows in figures: never a single number.
 
 use super::statistics::wilson;
-use crate::suite::results::{Indent, Outcome, Row, Usage, fraction};
+use crate::suite::results::{Evidence, Indent, Outcome, Row, Usage, fraction};
 
 #[derive(Default)]
 pub struct Score {
     /// Rows.
     pub passed: usize,
     pub counted: usize,
+    /// Cases with a verdict, and those of them that no test judged.
+    pub cases: usize,
+    pub untested_cases: usize,
+    /// Some verdict rests on a comparison with the real fix.
+    pub has_compared_fixes: bool,
     /// The mean of the cases' pass rates.
     pub share: Option<f64>,
     /// Its 95% interval. Repeats of a case do not narrow it.
@@ -73,6 +78,9 @@ impl Score {
         Self {
             passed: with(Outcome::Pass),
             counted: counted().count(),
+            cases: rates.len(),
+            untested_cases: cases.iter().filter(|rows| rows.iter().any(is_untested)).count(),
+            has_compared_fixes: all().any(|row| is_untested(row) && row.fix.is_some()),
             share,
             interval: share.map(|share| wilson(share, rates.len())),
             doubtful_passes: count(|row| row.doubtful && row.outcome == Outcome::Pass),
@@ -112,6 +120,11 @@ impl Score {
     pub fn per_pass(&self, total: Option<f64>) -> Option<f64> {
         Some(total? / self.passed as f64).filter(|_| self.passed > 0)
     }
+}
+
+fn is_untested(row: &Row) -> bool {
+    // A home-made script's rows have no fingerprint, and say nothing of their evidence.
+    row.outcome.counts() && row.fingerprint.is_some() && !matches!(row.evidence, Evidence::Tested | Evidence::Overruled)
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

@@ -17,7 +17,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(comparison: &Comparison, names: [&str; 2], differing_settings: &[String]) -> Self {
+    pub fn new(comparison: &Comparison, names: [&str; 2], differing_settings: &[String], program: &str) -> Self {
         let changed = |pairs: Vec<&Pair>, side: &str| {
             let line = |pair: &&Pair| [pair.case.to_owned(), format!("{}; {side}: {}", change(pair), pair.reason())];
             pairs.iter().map(line).collect()
@@ -46,8 +46,7 @@ impl Summary {
             .collect();
         let settings =
             (!differing_settings.is_empty()).then(|| format!("The sides differ in {}.", differing_settings.join("; ")));
-        let notes =
-            settings.into_iter().chain(figures::notes(&scores).filter(|_| !is_recall).map(str::to_owned)).collect();
+        let notes = settings.into_iter().chain(figures::notes(&scores, program).filter(|_| !is_recall)).collect();
         let lead =
             format!("{}{}", if is_recall { "Recall, apart from the bugs. " } else { "" }, lead(comparison, names));
         Self { lead, caveats: caveats(comparison), lists, figures, notes }

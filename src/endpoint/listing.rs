@@ -70,6 +70,14 @@ impl Client<'_> {
         Ok(all.iter().filter_map(|listed| Offer::of(listed, is_local)).collect())
     }
 
+    /// In tokens, if the endpoint says.
+    pub async fn context_size(&self) -> Option<u64> {
+        if self.model.address.is_ollama() {
+            return Some(self.context.get());
+        }
+        self.listing().await.ok()?.iter().find(|offer| offer.is_named(&self.model.name))?.context
+    }
+
     /// By name.
     pub async fn offers(&self) -> Result<Vec<Offer>, Stop> {
         let mut offers = match self.listing().await {

@@ -2,6 +2,8 @@
 
 mod address;
 mod assembly;
+mod budget;
+mod dispatch;
 mod fault;
 mod framing;
 #[cfg(test)]
@@ -24,6 +26,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use self::address::{Address, Reach};
+pub use self::dispatch::Dispatch;
 use self::fault::{Fault, Kind};
 use self::http::Connection;
 pub use self::listing::Offer;

@@ -8,6 +8,8 @@ use super::presets::OPENROUTER;
 use super::{Address, Reach};
 use crate::suite::answers::{Reply, Sampling};
 
+const HOSTED_JOBS: usize = 4;
+
 pub struct Model {
     pub address: Address,
     pub name: String,
@@ -38,8 +40,13 @@ pub struct Quota {
 }
 
 impl Model {
-    pub(super) fn count(&self, setting: &str) -> Option<u64> {
+    pub fn count(&self, setting: &str) -> Option<u64> {
         self.settings.get(setting).and_then(Value::as_u64)
+    }
+
+    /// How many requests to have under way, unless the user says.
+    pub fn usual_jobs(&self) -> usize {
+        if self.address.reach() == Reach::Public { HOSTED_JOBS } else { 1 }
     }
 
     pub fn quota(&self) -> Option<Quota> {

@@ -92,11 +92,7 @@ impl Client<'_> {
     pub(super) async fn misfit(&self, prompt: &str, fault: &Fault) -> String {
         let context = match number(&CONTEXT, &fault.body) {
             Some(context) => Some(context),
-            None if self.model.address.is_ollama() => Some(self.context.get()),
-            None => {
-                let offers = self.listing().await.unwrap_or_default();
-                offers.iter().find(|offer| offer.is_named(&self.model.name)).and_then(|offer| offer.context)
-            }
+            None => self.context_size().await,
         };
         let guess = tokens_in(prompt.len()) as u64;
         let size = match (number(&PROMPT_TOKENS, &fault.body), context) {

@@ -28,8 +28,11 @@ fn case(path: &str, before: &str, after: String) -> Case {
 #[test]
 fn answers() {
     let limits = Limits { memory_mib: 0, processes: 0, disk_mib: 0, output_mib: 0 };
-    let tools =
-        Tools::new(Sandbox::new(Policy { read_only: Vec::new(), hidden: Vec::new(), limits, is_waived: false }), None);
+    let tools = Tools::new(
+        Sandbox::new(Policy { read_only: Vec::new(), hidden: Vec::new(), limits, is_waived: false }),
+        None,
+        None,
+    );
     let (c, python) = (case("a.c", C, C.replace("<=", "<")), case("a.py", PYTHON, PYTHON.replace("s)]", "s) - 1]")));
     let fields = serde_json::json!({ "id": "r", "question": "Which?", "recall": { "file": "a.c", "symbol": "sum", "line": 1, "lines": 5 } });
     let mut recall =

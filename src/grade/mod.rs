@@ -6,6 +6,7 @@ pub mod finding;
 mod fix;
 #[cfg(test)]
 mod fuzz;
+mod mutants;
 pub mod proof;
 pub mod reading;
 pub mod recall;
@@ -25,7 +26,8 @@ use self::reading::{Reader, Reading, blocks};
 use self::rubric::{Claim, Prose};
 use self::simulate::Simulation;
 use self::subject::{Subject, Version};
-use self::tests::TestCheck;
+pub use self::tests::{BUILD_CACHE, trial};
+use self::tests::{TestCheck, Tested};
 pub use self::tools::Tools;
 pub use self::verdict::Verdict;
 use crate::suite::case::Case;
@@ -36,7 +38,7 @@ use crate::suite::{prompt, reasoning};
 use crate::syntax::Language;
 
 /// Goes up when a release changes how answers are judged.
-pub const GRADER: u32 = 1;
+pub const GRADER: u32 = 2;
 
 const BEYOND: &str = "it also changes files that the case does not have";
 const NO_CODE: &str = "It has no code";
@@ -89,7 +91,7 @@ fn judges_code(case: &Case) -> bool {
 pub struct Judge<'a> {
     pub subject: &'a Subject<'a>,
     tools: &'a Tools,
-    pub test_check: Option<TestCheck<'a>>,
+    test_check: Option<TestCheck<'a>>,
     reader: Reader<'a>,
     compile_check: CompileCheck<'a>,
     comparer: OnceLock<Comparer<'a>>,
@@ -106,6 +108,12 @@ enum Effort {
 impl<'a> Judge<'a> {
     pub fn grade(&self, answer: Answer) -> Verdict {
         self.grade_with(answer, Effort::EveryCheck)
+    }
+
+    /// Only runs its tests, whose results are remembered.
+    pub fn run_tests(&self, Answer { text, work }: Answer) {
+        let (answer, _) = reasoning::split(&text.replace("\r\n", "\n"));
+        self.test_check.iter().for_each(|check| drop(check.judge(&self.read(&answer, work), &mut Row::default())));
     }
 
     /// The case's code as an answer leaves it, without a verdict.
@@ -140,12 +148,13 @@ impl<'a> Judge<'a> {
         let mut findings = self.apply_rubric(&blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row);
         findings.extend(work.and_then(|work| conduct::keep(case, work, &mut row)));
         let reading = if judges_code(case) { self.read(&answer, work) } else { Reading::default() };
+        let tested = self.test_check.as_ref().map(|check| (check, check.judge(&reading, &mut row)));
         if case.has(Check::Compiles) {
-            self.check_code(&reading, effort, &mut row, &mut findings);
+            let passes_tests = tested.as_ref().and_then(|(_, tested)| tested.finding.holds);
+            self.check_code(&reading, effort, passes_tests, &mut row, &mut findings);
         }
-        if let Some(check) = &self.test_check {
-            let tested = check.judge(&reading, &mut row);
-            add_tested(tested, &reading, &mut row, &mut findings);
+        if let Some((check, tested)) = tested {
+            findings.push(with_doubts_of_tests(check, tested, &reading, &findings));
         }
         findings.extend(case.recall.as_ref().map(|wanted| recall::judge(case, wanted, &answer, &mut row).0));
         verdict::decide(case, &findings, Answer { text: &answer, work }.is_empty(), &mut row);
@@ -190,7 +199,14 @@ impl<'a> Judge<'a> {
         findings
     }
 
-    fn check_code(&self, reading: &Reading, effort: Effort, row: &mut Row, findings: &mut Vec<Finding>) {
+    fn check_code(
+        &self,
+        reading: &Reading,
+        effort: Effort,
+        passes_tests: Option<bool>,
+        row: &mut Row,
+        findings: &mut Vec<Finding>,
+    ) {
         let case = self.subject.case;
         let comparer = self.comparer();
         let answered = comparer.normalise(&reading.version);
@@ -199,7 +215,10 @@ impl<'a> Judge<'a> {
         let mut fix = fix.map(|fix| with_doubts(fix, reading, &answered));
         let is_settled =
             case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
-        if effort == Effort::EveryCheck || !is_settled {
+        if passes_tests == Some(true) && !reading.blocks.is_empty() {
+            row.compiles = Some(true);
+            findings.push(Finding::holds(Check::Compiles, "Its tests built and ran it"));
+        } else if effort == Effort::EveryCheck || !is_settled {
             let mut compiles = self.compile_check.judge(reading, comparer, &answered);
             if let Some(doubt) =
                 reading.doubt.or(reading.is_beyond_the_case.then_some(BEYOND)).filter(|_| compiles.holds == Some(false))
@@ -211,6 +230,7 @@ impl<'a> Judge<'a> {
         }
         if let Some(is_suspected) = suspicion
             && row.compiles == Some(true)
+            && (passes_tests.is_none() || case.needs(Check::Fix))
             && let Some(simulated) =
                 self.simulation().and_then(|it| it.judge(&self.compile_check, &reading.version, is_suspected))
         {
@@ -224,18 +244,22 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// A real test outranks the other checks of the code, but a failure is no surer than the reading of the answer.
-fn add_tested(mut tested: Finding, reading: &Reading, row: &mut Row, findings: &mut Vec<Finding>) {
+/// A failure is no surer than the reading of the answer, and a pass no surer than the test's reach.
+fn with_doubts_of_tests(check: &TestCheck, tested: Tested, reading: &Reading, others: &[Finding]) -> Finding {
+    let surely_holds = |check| others.iter().any(|it| it.check == check && it.holds == Some(true) && !it.is_doubtful);
     let lacks_a_part = reading.has_unplaced || reading.version.elsewhere.iter().any(|hunk| hunk.path.is_empty());
-    let doubt = reading.doubt.or(lacks_a_part.then_some("some of its code could not be placed"));
-    if let Some(doubt) = doubt.filter(|_| tested.holds == Some(false)) {
-        tested = tested.doubtful_as(doubt);
-    }
-    let compiles = findings.iter_mut().find(|finding| finding.check == Check::Compiles && finding.reason != NO_CODE);
-    if let Some(compiles) = compiles.filter(|compiles| tested.holds == Some(true) && compiles.holds != Some(true)) {
-        (*compiles, row.compiles) = (Finding::holds(Check::Compiles, "Its tests built and ran it"), Some(true));
-    }
-    findings.push(tested);
+    // A written test links only some of the project, and the answer may call the rest.
+    let may_lack_a_part = || check.is_written() && tested.has_build_error && surely_holds(Check::Compiles);
+    let doubt = match tested.finding.holds {
+        Some(false) => (reading.doubt.or(lacks_a_part.then_some("some of its code could not be placed")))
+            .or(may_lack_a_part().then_some("it may use a part of the project that the written test leaves out"))
+            .map(str::to_owned),
+        Some(true) if !surely_holds(Check::Fix) => check
+            .unguarded_change(reading)
+            .map(|place| format!("it changes {place}, which the tests are not known to guard")),
+        _ => None,
+    };
+    doubt.into_iter().fold(tested.finding, |finding, doubt| finding.doubtful_as(&doubt))
 }
 
 /// A verdict is no surer than the reading of the answer on which it rests.

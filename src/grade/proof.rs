@@ -78,8 +78,9 @@ pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
 
 fn look_at_tests(judge: &Judge, proof: &mut Proof) {
     let Some(check) = &judge.test_check else { return };
-    let said = || check.complaint().map(|line| format!(" It says: {line}")).unwrap_or_default();
-    match check.standing() {
+    let (standing, complaint) = check.standing();
+    let said = || complaint.as_ref().map(|line| format!(" It says: {line}")).unwrap_or_default();
+    match standing {
         Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
         Standing::CannotRun(cause) => proof.warnings.push(format!("{cause}.{}", said())),
         Standing::Broken(cause) => proof.problems.push(format!("{cause}.{}", said())),

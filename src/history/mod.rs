@@ -4,6 +4,7 @@ mod changes;
 mod export;
 mod opening;
 mod pack;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -14,6 +15,7 @@ use git2::{ErrorCode, ObjectType, Oid, Repository, Sort, TreeWalkMode, TreeWalkR
 pub use changes::{FileChange, Hunk, hunks};
 pub use export::make_repository;
 pub use opening::without_dots;
+pub use snapshot::Snapshot;
 
 /// The id of a commit or of a file's contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

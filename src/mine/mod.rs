@@ -1,15 +1,13 @@
 //! Finds the fixes in a history and drafts cases from them.
 
-pub mod assist;
 mod choice;
-mod draft;
+pub mod draft;
 mod judge;
 mod kind;
-mod message;
+pub mod message;
 mod patch;
 mod scan;
-mod symptom;
-pub mod testing;
+pub mod symptom;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -24,7 +22,8 @@ use self::draft::header::HeaderCache;
 use self::scan::{Candidate, Scanner, assess};
 use self::symptom::Clarity;
 use crate::grade::Tools;
-use crate::history::History;
+use crate::history::{Commit, History};
+use crate::project_tests::{Found, TestFinder, Testing};
 use crate::suite::catalog::Catalog;
 
 /// Commits are read in windows of one size, so that the drafts do not depend on the number of threads.
@@ -63,6 +62,8 @@ pub enum Reason {
     TooLong,
     Secret,
     Unsound,
+    NoTest,
+    UnusableTest,
 }
 
 impl Reason {
@@ -88,6 +89,8 @@ impl fmt::Display for Reason {
             Self::TooLong => "too much code for a prompt",
             Self::Secret => "held back: the code holds something like a key or password",
             Self::Unsound => "the draft did not pass its proofs",
+            Self::NoTest => "came without a test",
+            Self::UnusableTest => "its test did not pass its proofs",
         })
     }
 }
@@ -128,9 +131,19 @@ pub struct Harvest {
     pub warnings: Vec<String>,
 }
 
-pub enum Progress {
-    Read { commits: usize, of: usize },
-    Drafted { count: usize },
+pub enum Progress<'a> {
+    Read {
+        commits: usize,
+        of: usize,
+    },
+    Drafted {
+        count: usize,
+    },
+    /// The test that came with a fix was tried.
+    Tested {
+        id: &'a str,
+        found: &'a Result<Found, String>,
+    },
 }
 
 pub struct Miner<'a> {
@@ -138,7 +151,10 @@ pub struct Miner<'a> {
     pub catalog: &'a Catalog,
     pub tools: &'a Tools,
     /// Set to make use of the tests that came with the fixes.
-    pub recipe: Option<&'a testing::Recipe>,
+    pub testing: Option<&'a Testing>,
+    pub test_finder: TestFinder,
+    /// Leave out a fix that gets no test.
+    pub needs_test: bool,
     pub filters: Filters,
     pub headers: HeaderCache,
     pub on_progress: &'a (dyn Fn(Progress) + Sync),
@@ -147,6 +163,23 @@ pub struct Miner<'a> {
 impl Miner<'_> {
     fn known_commits(&self) -> HashSet<&str> {
         self.catalog.all().filter_map(|listed| listed.spec.commit()).collect()
+    }
+
+    fn lacks_a_test(&self, commit: &Commit) -> bool {
+        self.needs_test && !self.test_finder.has_tests(self.history, commit)
+    }
+
+    /// Gives a draft the tests that came with its fix, if those are wanted.
+    fn with_own_test(&self, mut draft: Draft) -> Result<Draft, Reason> {
+        let found = self.testing.and_then(|testing| testing.find(&draft.case, &self.test_finder, self.tools));
+        found.iter().for_each(|found| (self.on_progress)(Progress::Tested { id: &draft.case.id, found }));
+        match found {
+            Some(Ok(found)) => draft.case = draft.case.with_test(found.test),
+            Some(Err(_)) if self.needs_test => return Err(Reason::UnusableTest),
+            None if self.needs_test => return Err(Reason::NoTest),
+            _ => {}
+        }
+        Ok(draft)
     }
 
     /// Reads one more window, and returns its fixes.
@@ -159,7 +192,8 @@ impl Miner<'_> {
                     let obstacle = known
                         .contains(candidate.commit.id.to_string().as_str())
                         .then_some(Reason::Known)
-                        .or(candidate.obstacle);
+                        .or(candidate.obstacle)
+                        .or_else(|| self.lacks_a_test(&candidate.commit).then_some(Reason::NoTest));
                     candidate.obstacle = obstacle;
                     fixes.extend(Some(candidate).filter(|candidate| candidate.judgement.is_fix()));
                     obstacle
@@ -196,12 +230,14 @@ impl Miner<'_> {
             while scanner.seen < scanner.total() && choice.promising() < lacking.saturating_mul(CHOICE) {
                 choice.offer(self.read_on(&mut scanner, &mut harvest).into_iter().filter(|fix| fix.obstacle.is_none()));
             }
-            let batch = choice.take(lacking.min(32));
+            // Tests take long, so their drafts are stored a few at a time.
+            let batch = choice.take(lacking.min(if self.testing.is_some() { 8 } else { 32 }));
             if batch.is_empty() {
                 break;
             }
             let drafted: Vec<_> =
                 batch.par_iter().with_max_len(1).map(|fix| draft::draft(self, &fix.commit, false)).collect();
+            let mut admitted = Vec::new();
             for (mut fix, drafted) in batch.into_iter().zip(drafted) {
                 // It was chosen for words that would give the fix away, so it competes again without them.
                 if let Some(draft) =
@@ -211,7 +247,12 @@ impl Miner<'_> {
                     choice.offer([fix].into_iter());
                     continue;
                 }
-                match drafted.and_then(|draft| choice.admit(draft)) {
+                admitted.push((fix, drafted.and_then(|draft| choice.admit(draft))));
+            }
+            let test =
+                |(fix, draft): (Candidate, Result<Draft, Reason>)| (fix, draft.and_then(|it| self.with_own_test(it)));
+            for (fix, drafted) in admitted.into_par_iter().with_max_len(1).map(test).collect::<Vec<_>>() {
+                match drafted {
                     Ok(draft) => {
                         harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(&fix) });
                         keep(draft)?;
@@ -240,15 +281,16 @@ impl Miner<'_> {
         let work = |commit| {
             let candidate = assess(self.history, commit, &self.filters);
             let is_known = known.contains(candidate.commit.id.to_string().as_str());
-            let drafted = is_drafting
-                .then(|| if is_known { Err(Reason::Known) } else { draft::draft(self, &candidate.commit, true) });
+            let draft = || draft::draft(self, &candidate.commit, true).and_then(|draft| self.with_own_test(draft));
+            let drafted = is_drafting.then(|| if is_known { Err(Reason::Known) } else { draft() });
             (Finding::of(&candidate), drafted)
         };
         let mut harvest = Harvest { commits_read: commits.len(), ..Harvest::default() };
-        for (mut finding, drafted) in commits.into_par_iter().map(work).collect::<Vec<_>>() {
+        for (mut finding, drafted) in commits.into_par_iter().with_max_len(1).map(work).collect::<Vec<_>>() {
             let short = finding.commit[..7].to_owned();
             if let Some(Err(reason)) = drafted {
-                harvest.warnings.push(format!("{short} was not drafted: {reason}"));
+                let next = if reason == Reason::Known { ". `add-tests` gives a case or a draft a test." } else { "" };
+                harvest.warnings.push(format!("{short} was not drafted: {reason}{next}"));
             }
             let draft = drafted.and_then(Result::ok);
             if let Some((draft, keep)) = draft.zip(keep.as_mut()) {

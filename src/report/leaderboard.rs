@@ -41,13 +41,27 @@ impl Report<'_> {
             section #leaderboard {
                 h2 { "Leaderboard" }
                 @if let Some(sentence) = self.first_against_second() { p { (sentence) } }
+                @for sentence in self.writers_among_the_models() { p { (sentence) } }
                 (self.score_table(Kind::Bug, &self.scores, "pass rate", bar))
                 p.faint {
                     "The line through each dot is its 95% range (Wilson). "
-                    @for note in figures::notes(&self.scores) { (note) " " }
+                    @for note in figures::notes(&self.scores, "bugreplay") { (note) " " }
                 }
             }
         }
+    }
+
+    /// A model may favour its own way of fixing a bug when it writes the test.
+    fn writers_among_the_models(&self) -> impl Iterator<Item = String> {
+        self.models().filter_map(|(_, column, _)| {
+            let specs = self.lines_of(Kind::Bug).filter_map(|line| Some(&line.listed?.spec));
+            let count = specs
+                .filter(|spec| spec.tests().any(|test| test.written_by.as_ref() == Some(&column.results.model)))
+                .count();
+            let cases = figures::counted(count, "case");
+            (count > 0)
+                .then(|| format!("{} also wrote the tests of {cases}, which may favour its own answers.", column.name))
+        })
     }
 
     /// A ranking looks surer than it is.
@@ -57,7 +71,7 @@ impl Report<'_> {
         let names = [second, first].map(|column| column.name.to_string());
         let names = names.each_ref().map(String::as_str);
         let comparison = Comparison::new(&second.results, &first.results, Kind::Bug, names);
-        (!comparison.pairs.is_empty()).then(|| Summary::new(&comparison, names, &[]).lead)
+        (!comparison.pairs.is_empty()).then(|| Summary::new(&comparison, names, &[], "bugreplay").lead)
     }
 
     pub(super) fn trade_offs(&self) -> Markup {

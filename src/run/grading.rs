@@ -11,6 +11,7 @@ use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::overrules::{Decision, Overrules};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
 use crate::suite::spec::Spec;
+use crate::suite::work::Answer;
 
 pub struct Grading<'a> {
     pub tools: &'a Tools,
@@ -35,6 +36,14 @@ impl Grading<'_> {
             .map(known)
             .collect::<Option<_>>()
             .map_or_else(|| Ok(self.rows_of(&catalog.load(listed)?, attempts)), Ok)
+    }
+
+    /// The answers to a case that no stored verdict covers.
+    pub fn unjudged(&self, case: &Case) -> Vec<Answer<'_>> {
+        let is_open =
+            |attempt: &u32| self.without_judge(case, &case.prompt_hash, case.fingerprint(), *attempt).is_none();
+        let answer = |attempt| self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?.reply.as_answer();
+        (1..=self.run.attempts(&case.id)).filter(is_open).filter_map(answer).collect()
     }
 
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {

@@ -5,18 +5,15 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::asking::work_through;
-use super::budget::Budget;
 use super::contestant::{Contestant, Source};
 use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
 use crate::agent::Start;
-use crate::endpoint::{Client, Exchange, Pace, Reach, Status, Stop};
+use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Status, Stop};
 use crate::grade::Tools;
 use crate::suite::answers::{Entry, Origin, Reply, Runs};
 use crate::suite::journal::{Journal, results_are_behind};
 use crate::suite::results::{Results, Row};
-
-const HOSTED_JOBS: usize = 4;
 
 pub enum Event<'a> {
     /// It waits for this label, with which it shares a server or a key.
@@ -105,7 +102,8 @@ impl<'a> Job<'a> {
     pub(super) async fn ask(&mut self, jobs: Option<usize>, pace: &Pace, on_event: &dyn Fn(Event)) -> Result<()> {
         let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, tools, .. } =
             self;
-        let budget = Budget::new(who.model().and_then(|model| model.max_cost), run);
+        let costs: Vec<f64> = run.entries().filter_map(|entry| entry.reply.cost).collect();
+        let dispatch = Dispatch::new(who.model().and_then(|model| model.max_cost), &costs);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run.number, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
@@ -143,24 +141,32 @@ impl<'a> Job<'a> {
             record(question, Origin { settings, wanted_settings, ..origin.clone() }, reply)
         };
         // An agent's builds and tests would slow down the next one's.
-        let is_hosted =
-            who.agent().is_none() && who.model().is_some_and(|model| model.address.reach() == Reach::Public);
-        let jobs = jobs.unwrap_or(if is_hosted { HOSTED_JOBS } else { 1 });
-        *stop = work_through(questions, jobs, budget, ask, take).await?;
+        let jobs = jobs.unwrap_or(who.model().filter(|_| who.agent().is_none()).map_or(1, Model::usual_jobs));
+        *stop = work_through(questions, jobs, dispatch, ask, take).await?;
         Ok(())
+    }
+
+    /// Runs the tests of several labels' answers, before each is finished.
+    pub fn run_tests(jobs: &[Self], ledger: &Ledger, scope: Scope) {
+        let settled: Vec<_> = jobs.iter().map(Self::settled).collect();
+        let runs: Vec<_> = jobs.iter().zip(&settled).map(|(job, settled)| (&job.plan.run, settled.as_ref())).collect();
+        ledger.run_tests(&runs, scope.cases);
+    }
+
+    /// Tests are slow, so their verdicts on answers that did not change are kept.
+    fn settled(&self) -> Option<Results> {
+        let asked: HashSet<_> = self.plan.questions.iter().map(|it| (it.case.id.as_str(), it.attempt)).collect();
+        let is_settled = |row: &Row| row.tests.is_some() && !asked.contains(&(row.case.as_str(), row.attempt));
+        self.stored.as_ref().map(|stored| stored.only(is_settled))
     }
 
     /// Grades the run, and stores its results unless that would put nothing in the place of something.
     pub fn finish(self, ledger: &Ledger, scope: Scope, repeat: u32) -> Result<View> {
-        let Self { who, plan: Plan { mut run, questions, .. }, mut journal, .. } = self;
+        let settled = self.settled();
+        let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {
             run.origin = self.origin;
         }
-        // Tests are slow, so their verdicts on answers that did not change are kept.
-        let asked: HashSet<_> =
-            questions.iter().map(|question| (question.case.id.as_str(), question.attempt)).collect();
-        let is_settled = |row: &Row| row.tests.is_some() && !asked.contains(&(row.case.as_str(), row.attempt));
-        let settled = self.stored.as_ref().map(|stored| stored.only(is_settled));
         let results = ledger.grade(&run, self.stored.as_ref(), settled.as_ref(), scope, repeat);
         let was_refused = self.stop.is_some_and(|stop| stop.is_bad_setting);
         let is_stored = run.has_answers || !self.guards_results && !was_refused;

@@ -6,8 +6,7 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::grading::Grading;
-use crate::grade::GRADER;
-use crate::grade::Tools;
+use crate::grade::{GRADER, Tools, with_judge};
 use crate::suite::answers::{Run, Runs};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, State};
@@ -15,6 +14,7 @@ use crate::suite::journal::{Journal, results_are_behind};
 use crate::suite::label::{Label, RunName};
 use crate::suite::overrules::Overrules;
 use crate::suite::results::{Results, Row};
+use crate::suite::spec::Spec;
 use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean, earlier};
 
 pub struct Ledger<'a> {
@@ -23,6 +23,7 @@ pub struct Ledger<'a> {
     pub tools: &'a Tools,
     pub overrules: Overrules,
     pub on_graded: Box<dyn Fn() + Sync + 'a>,
+    pub on_tested: Box<dyn Fn(&str) + Sync + 'a>,
 }
 
 /// The cases that a command works on.
@@ -87,6 +88,42 @@ impl Ledger<'_> {
                 .collect();
         kept.extend(self.grading(run, settled).rows(&work));
         results(run, kept)
+    }
+
+    /// Runs the tests of several runs case by case, so that each case's tree is built once and not once for each label.
+    /// Grading then finds the results remembered. Each run comes with the verdicts that it takes on trust.
+    pub(super) fn run_tests(&self, runs: &[(&Run, Option<&Results>)], cases: &[Case]) {
+        let gradings: Vec<Grading> = runs.iter().map(|(run, stored)| self.grading(run, *stored)).collect();
+        cases.par_iter().with_max_len(1).filter(|case| runs.len() > 1 && has_tree(case)).for_each(|case| {
+            let answers: Vec<_> = gradings.iter().flat_map(|grading| grading.unjudged(case)).collect();
+            with_judge(case, self.tools, |judge| answers.par_iter().for_each(|answer| judge.run_tests(*answer)));
+            (self.on_tested)(&case.id);
+        });
+    }
+
+    /// Does that for the latest runs of labels that are about to be graded again.
+    pub fn prepare_to_regrade(&self, labels: &[Label], scope: Scope) {
+        if scope.cases.iter().any(|case| has_tree(case)) {
+            let latest = |label| Runs::read(self.suite, label).ok()?.list.into_iter().next();
+            let runs: Vec<Run> = labels.iter().filter_map(latest).collect();
+            self.run_tests(&runs.iter().map(|run| (run, None)).collect::<Vec<_>>(), scope.cases);
+        }
+    }
+
+    /// Does that for runs that are about to be viewed: those that `is_wanted` picks among these labels'.
+    pub fn prepare_to_view(&self, labels: &[Label], is_wanted: impl Fn(&RunName) -> bool) {
+        let tested = self.catalog.all().filter(|listed| listed.state != State::Rejected && has_tree(&listed.spec));
+        let cases: Vec<Case> = tested.flat_map(|listed| self.catalog.load(listed)).collect();
+        let mut runs = Vec::new();
+        for label in labels.iter().filter(|_| !cases.is_empty()) {
+            let own = Runs::read(self.suite, label).map(|runs| runs.list).unwrap_or_default().into_iter().enumerate();
+            for (back, run) in own.filter(|(back, _)| is_wanted(&RunName { label: label.clone(), back: *back })) {
+                let stored =
+                    if back == 0 { self.stored(label).ok().flatten() } else { earlier::read(self.suite, &run) };
+                runs.push((run, stored));
+            }
+        }
+        self.run_tests(&runs.iter().map(|(run, stored)| (run, stored.as_ref())).collect::<Vec<_>>(), &cases);
     }
 
     fn grading<'a>(&'a self, run: &'a Run, stored: Option<&'a Results>) -> Grading<'a> {
@@ -172,6 +209,10 @@ impl Ledger<'_> {
         }
         Ok(())
     }
+}
+
+fn has_tree(case: &Spec) -> bool {
+    case.tests().any(|test| test.tree)
 }
 
 fn ids<'a>(run: &'a Run, stored: Option<&'a Results>) -> BTreeSet<&'a str> {

@@ -2,7 +2,6 @@
 
 mod agent_choice;
 mod asking;
-mod budget;
 pub mod choice;
 pub mod contestant;
 pub mod control;

@@ -45,13 +45,14 @@ pub fn command(sight: &Sight, scratch: &Scratch, task: &Task) -> io::Result<Comm
         for (path, inside) in
             sight.visible.iter().filter_map(|path| Some((path, path.strip_prefix(repository).ok()?.to_str()?)))
         {
-            if !inside.is_empty() && path.is_dir() {
+            let is_there = || scratch.work().join(inside).read_dir().is_ok_and(|mut entries| entries.next().is_some());
+            if !inside.is_empty() && path.is_dir() && !(task.dependencies.paths.contains(path) && is_there()) {
                 std::fs::create_dir(scratch.clear(inside)?)?;
                 mounts.push(mount("--ro-bind", Some(path), &Path::new(WORK).join(inside)));
             }
         }
         // An editable install points at the repository, and should find the answer there.
-        if sight.has_named_environment {
+        if sight.has_python_environment {
             writable.push((scratch.work(), repository));
         }
     }

@@ -1,11 +1,14 @@
 //! Runs code that nobody has read: a model's, or a command from someone else's case.
 
 mod bubblewrap;
+mod dependencies;
+mod sanitizer;
 mod scratch;
 mod seatbelt;
 mod sight;
 mod watch;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,6 +17,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+pub use self::dependencies::Dependencies;
 pub use self::scratch::Scratch;
 use self::scratch::Yard;
 use self::sight::Sight;
@@ -38,6 +42,9 @@ const KEPT_VARIABLES: [&str; 16] = [
     "GOPATH",
     "GOMODCACHE",
 ];
+
+/// What a command is likely to start without naming it.
+const USUAL_PROGRAMS: [&str; 8] = ["cc", "c++", "make", "python3", "node", "go", "rustc", "java"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -74,6 +81,10 @@ pub struct Task {
     pub is_an_agent: bool,
     /// The repository whose tree is in the work folder.
     pub repository: Option<PathBuf>,
+    /// What that repository's checkout has installed.
+    pub dependencies: Dependencies,
+    /// Its C and C++ are built with AddressSanitizer.
+    pub is_sanitized: bool,
     /// Set from another thread to end it, as if its time were up.
     pub is_cancelled: Arc<AtomicBool>,
 }
@@ -98,12 +109,32 @@ pub struct Sandbox {
     /// Of tests, and of agents.
     sights: [OnceLock<Sight>; 2],
     trouble: OnceLock<Option<String>>,
+    can_sanitize: OnceLock<bool>,
     yard: OnceLock<io::Result<Yard>>,
 }
 
 impl Sandbox {
     pub fn new(policy: Policy) -> Self {
-        Self { policy, sights: Default::default(), trouble: OnceLock::new(), yard: OnceLock::new() }
+        Self {
+            policy,
+            sights: Default::default(),
+            trouble: OnceLock::new(),
+            can_sanitize: OnceLock::new(),
+            yard: OnceLock::new(),
+        }
+    }
+
+    /// A text that changes with whatever on this machine could change the outcome of a command.
+    pub fn environment_of(&self, command: &str, dependencies: &Dependencies) -> String {
+        let words = command.split(|letter: char| !letter.is_ascii_alphanumeric() && !"+-_.".contains(letter));
+        let programs = words.chain(USUAL_PROGRAMS).collect::<BTreeSet<_>>().into_iter().filter_map(find_program);
+        let folders = || self.policy.read_only.iter().chain(&dependencies.paths);
+        let packages = folders().flat_map(|it| glob::glob(&format!("{}/lib/*/site-packages", it.display())));
+        let toolchains = std::env::home_dir().map(|home| home.join(".rustup/toolchains"));
+        let paths = programs.chain(folders().cloned()).chain(packages.flatten().flatten()).chain(toolchains);
+        let stamps: Vec<_> = paths.map(|path| (path.metadata().and_then(|it| it.modified()).ok(), path)).collect();
+        let Policy { limits, is_waived, .. } = &self.policy;
+        format!("{stamps:?} {:?} {limits:?} {is_waived}", KEPT_VARIABLES.map(std::env::var_os))
     }
 
     /// Why nothing can run here and how to mend that, if so.
@@ -156,6 +187,7 @@ impl Sandbox {
         let sight = &self.sights[usize::from(task.is_an_agent)]
             .get_or_init(|| Sight::new(named, &self.policy.hidden))
             .widened_for(task);
+        task.repository.iter().try_for_each(|checkout| task.dependencies.link_node_modules(checkout, scratch))?;
         let mut command = match () {
             () if self.has_own_file_system() => bubblewrap::command(sight, scratch, task)?,
             () if self.policy.is_waived => Command::new("env"),
@@ -171,7 +203,15 @@ impl Sandbox {
             command.envs(homes.map(|(name, usual)| (name, sight.tool_home(name, usual))));
             command.env("HOME", scratch.home()).env("TMPDIR", scratch.temporary());
         }
-        command.envs(task.variables.iter().cloned());
+        if task.is_sanitized {
+            sanitizer::write_wrappers(&scratch.temporary().join(".compilers"))?;
+            let temporary = if self.has_own_file_system() { "/tmp".into() } else { scratch.temporary() };
+            let folders = [temporary.join(".compilers")].into_iter().chain(std::env::split_paths(&sight.path));
+            command.env("PATH", std::env::join_paths(folders).map_err(io::Error::other)?);
+            let with_flags = |name| Some((name, format!("{} {}", std::env::var(name).ok()?, sanitizer::FLAGS)));
+            command.envs(["CC", "CXX"].into_iter().filter_map(with_flags)).env("ASAN_OPTIONS", sanitizer::OPTIONS);
+        }
+        command.envs(task.dependencies.variables.iter().chain(&task.variables).cloned());
         watch::run(command, scratch, task, self.policy.limits)
     }
 }

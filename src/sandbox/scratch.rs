@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
 
@@ -69,6 +70,11 @@ impl Scratch {
         self.root().join("tmp")
     }
 
+    /// By the file system's clock, which is coarser than the system's.
+    pub fn now(&self) -> io::Result<SystemTime> {
+        tempfile::tempfile_in(self.root())?.metadata()?.modified()
+    }
+
     /// The bytes in use.
     pub(super) fn size(&self) -> u64 {
         let entries = WalkDir::new(self.root()).into_iter().flatten().flat_map(|entry| entry.path().symlink_metadata());
@@ -126,8 +132,14 @@ impl Scratch {
 
     /// With the times of its files, so that a build redoes only what an answer changes.
     pub fn copy_work_from(&self, other: &Self) -> io::Result<()> {
+        self.copy_from(other, "", Duration::ZERO)
+    }
+
+    /// One folder of another's work, with its files made older by `age`.
+    pub fn copy_from(&self, other: &Self, folder: &str, age: Duration) -> io::Result<()> {
         let (from, to) = (other.work(), self.work());
-        for entry in WalkDir::new(&from).min_depth(1) {
+        for entry in WalkDir::new(from.join(folder)).follow_root_links(false).min_depth(usize::from(folder.is_empty()))
+        {
             let entry = entry?;
             let (kind, target) =
                 (entry.file_type(), to.join(entry.path().strip_prefix(&from).map_err(io::Error::other)?));
@@ -137,7 +149,7 @@ impl Scratch {
                 symlink(fs::read_link(entry.path())?, target)?;
             } else if kind.is_file() {
                 fs::copy(entry.path(), &target)?;
-                File::open(target)?.set_modified(entry.path().metadata()?.modified()?)?;
+                File::open(target)?.set_modified(entry.path().metadata()?.modified()? - age)?;
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::{Network, Task};
 const SYSTEM: [&str; 11] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store", "/System", "/Library", "/Applications"];
 /// Most of /etc stays out: it has password hashes, keys, and the credentials of package managers.
-const SYSTEM_SETTINGS: [&str; 12] = [
+const SYSTEM_SETTINGS: [&str; 14] = [
     "alternatives",
     "ld.so.cache",
     "passwd",
@@ -21,6 +21,9 @@ const SYSTEM_SETTINGS: [&str; 12] = [
     "ssl/openssl.cnf",
     "crypto-policies",
     "java*",
+    // Not its settings.xml, which may hold credentials.
+    "maven/m2.conf",
+    "maven/logging",
 ];
 /// Beside a `bin` or `shims`, one of these shows that the folder above is the toolchain.
 const PARTS: [&str; 5] = ["lib", "libexec", "versions", "installs", "tools"];
@@ -31,8 +34,8 @@ pub struct Sight {
     pub visible: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
     pub path: OsString,
-    /// The user named a Python virtual environment.
-    pub has_named_environment: bool,
+    /// A Python virtual environment is first on PATH.
+    pub has_python_environment: bool,
 }
 
 impl Sight {
@@ -44,7 +47,7 @@ impl Sight {
             visible: SYSTEM.iter().map(PathBuf::from).filter(|folder| folder.exists()).collect(),
             hidden: Vec::new(),
             path: OsString::new(),
-            has_named_environment: named.iter().any(|folder| folder.join("pyvenv.cfg").exists()),
+            has_python_environment: named.iter().any(|folder| folder.join("pyvenv.cfg").exists()),
         };
         let secrets =
             ["credentials", "credentials.toml"].map(|file| sight.tool_home("CARGO_HOME", ".cargo").join(file));
@@ -86,7 +89,13 @@ impl Sight {
 
     pub fn widened_for(&self, task: &Task) -> Self {
         let mut sight = self.clone();
-        task.read_only.iter().for_each(|path| sight.add(path));
+        task.read_only.iter().chain(&task.dependencies.paths).for_each(|path| sight.add(path));
+        // One that the user named in the settings outranks one that was found.
+        if let Some(environment) = task.dependencies.python_environment().filter(|_| !self.has_python_environment) {
+            let folders = [environment.join("bin")].into_iter().chain(std::env::split_paths(&self.path));
+            sight.path = std::env::join_paths(folders).unwrap_or(sight.path);
+            sight.has_python_environment = true;
+        }
         task.programs.iter().for_each(|program| sight.add_installed(program));
         if task.network == Network::Open {
             ["/etc/resolv.conf", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]

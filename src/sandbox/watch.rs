@@ -10,6 +10,7 @@ use std::process::{Child, Command};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{Limits, Scratch, Task};
@@ -18,13 +19,27 @@ const TICK: Duration = Duration::from_millis(50);
 /// For killed processes to let go of the pipes.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
     /// As a shell reports it: 128 and more for a signal.
     Status(i32),
     Timeout,
-    /// The name of the limit in the settings.
-    Limit(&'static str),
+    Limit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Limit {
+    Memory,
+    Processes,
+    Disk,
+    Output,
+}
+
+/// Its name in the settings.
+impl std::fmt::Display for Limit {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 pub struct Finished {
@@ -82,7 +97,7 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    fn passed_limit(&mut self) -> Option<&'static str> {
+    fn passed_limit(&mut self) -> Option<Limit> {
         let checks = [Self::crowding, Self::hoarding];
         checks.iter().enumerate().find_map(|(index, check)| {
             let start = Some(Instant::now()).filter(|now| *now >= self.next_looks[index])?;
@@ -92,7 +107,7 @@ impl Watch<'_> {
         })
     }
 
-    fn crowding(&mut self) -> Option<&'static str> {
+    fn crowding(&mut self) -> Option<Limit> {
         let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
         self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
         let all = self.system.processes();
@@ -104,18 +119,18 @@ impl Watch<'_> {
         }
         let memory: u64 = self.family.iter().filter_map(|pid| all.get(pid)).map(sysinfo::Process::memory).sum();
         (self.family.len() as u64 > self.limits.processes)
-            .then_some("processes")
-            .or((memory >> 20 > self.limits.memory_mib).then_some("memory"))
+            .then_some(Limit::Processes)
+            .or((memory >> 20 > self.limits.memory_mib).then_some(Limit::Memory))
     }
 
-    fn hoarding(&mut self) -> Option<&'static str> {
+    fn hoarding(&mut self) -> Option<Limit> {
         // A file that is deleted while open, or lives in memory, is in no folder. Only Linux shows these.
         let open = self.family.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
         let nameless = open.flat_map(|link| link.path().metadata()).filter(|file| file.is_file() && file.nlink() == 0);
         let nameless: HashMap<_, _> = nameless.map(|file| ((file.dev(), file.ino()), file.blocks() * 512)).collect();
         ((self.scratch.size() + nameless.values().sum::<u64>()).saturating_sub(self.size_at_start) >> 20
             >= self.limits.disk_mib)
-            .then_some("disk")
+            .then_some(Limit::Disk)
     }
 }
 
@@ -167,7 +182,7 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     while !streams.are_closed() && start.elapsed() < time + LAST_WORDS {
         streams.read(TICK);
     }
-    let at_the_end = || streams.overflow().then_some("output").or_else(|| watch.hoarding()).map(Ending::Limit);
+    let at_the_end = || streams.overflow().then_some(Limit::Output).or_else(|| watch.hoarding()).map(Ending::Limit);
     let ending = cut_short
         .or_else(at_the_end)
         .unwrap_or(Ending::Status(status.code().unwrap_or(128 + status.signal().unwrap_or(0))));

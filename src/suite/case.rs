@@ -17,7 +17,7 @@ use super::{Suite, decode, prompt, stable_hash};
 pub type Files = BTreeMap<String, String>;
 
 /// A hidden file, byte for byte, since a test may depend on its line ends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TestFile {
     pub bytes: Vec<u8>,
     pub is_executable: bool,
@@ -25,7 +25,24 @@ pub struct TestFile {
 
 pub type TestFiles = BTreeMap<String, TestFile>;
 
+/// A `[test]`, with the files that it names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HiddenTest {
+    pub spec: Test,
+    pub files: TestFiles,
+}
+
+impl HiddenTest {
+    pub fn hash_of_files(&self) -> String {
+        stable_hash(self.files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]))
+    }
+}
+
 impl TestFile {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { is_executable: bytes.starts_with(b"#!"), bytes }
+    }
+
     /// Its text, if the answer's code goes into it.
     pub fn template(&self) -> Option<&str> {
         str::from_utf8(&self.bytes).ok().filter(|text| text.contains(PLACEHOLDER))
@@ -41,7 +58,8 @@ pub struct Case {
     pub tree: Files,
     /// For each `[[code]]`, its lines in the file, counted from 0.
     pub spans: Vec<Range<usize>>,
-    pub test_files: TestFiles,
+    /// In the order of [`Spec::tests`].
+    pub hidden_tests: Vec<HiddenTest>,
     /// The text of the file of `[recall]`.
     pub recalled: String,
     pub prompt: String,
@@ -74,14 +92,16 @@ impl Case {
             }
         };
         let tree = read_folder(suite, spec.files.iter())?.into_iter().map(|(path, file)| (path, decode(&file.bytes)));
-        let test_files = read_folder(suite, spec.test.iter().flat_map(|test| &test.files))?;
-        let has_place =
-            template.is_some() || !spec.code.is_empty() || test_files.values().any(|file| file.template().is_some());
+        let with_files =
+            |test: &Test| Ok(HiddenTest { spec: test.clone(), files: read_folder(suite, test.files.iter())? });
+        let hidden_tests = spec.tests().map(with_files).collect::<Result<Vec<_>>>()?;
+        let mut test_files = hidden_tests.iter().flat_map(|test| test.files.values());
+        let has_place = template.is_some() || !spec.code.is_empty() || test_files.any(|file| file.template().is_some());
         if spec.test.is_some() && !has_place {
             bail!("the tests would never see an answer. Put {PLACEHOLDER} in one of their `files`, or add `[[code]]`.");
         }
         let tree = tree.collect();
-        let mut case = Self { test_files, ..Self::new(spec, template, tree)? };
+        let mut case = Self { hidden_tests, ..Self::new(spec, template, tree)? };
         case.load_recalled(suite)?;
         Ok(case)
     }
@@ -107,10 +127,14 @@ impl Case {
     }
 
     /// With a test, which then decides in place of the comparison with the real fix.
-    pub fn with_test(&self, test: Test, test_files: TestFiles) -> Result<Self> {
-        let mut spec = Spec { test: Some(test), ..self.spec.clone() };
-        spec.advisory.extend(self.needs(Check::Fix).then_some(Check::Fix));
-        Ok(Self { test_files, ..Self::new(spec, self.template.clone(), self.tree.clone())? })
+    pub fn with_test(mut self, test: HiddenTest) -> Self {
+        self.spec.advisory.extend(self.needs(Check::Fix).then_some(Check::Fix));
+        self.spec.test = Some(test.spec.clone());
+        Self { hidden_tests: vec![test], fingerprint: OnceLock::new(), ..self }
+    }
+
+    pub fn test_file(&self, path: &str) -> Option<&TestFile> {
+        self.hidden_tests.iter().find_map(|test| test.files.get(path))
     }
 
     pub fn new(spec: Spec, template: Option<String>, mut tree: Files) -> Result<Self> {
@@ -143,7 +167,7 @@ impl Case {
             template,
             tree,
             spans,
-            test_files: TestFiles::new(),
+            hidden_tests: Vec::new(),
             recalled: String::new(),
             prompt,
             prompt_hash,
@@ -167,12 +191,22 @@ impl Case {
                 let reference = self.reference.as_ref().filter(|_| self.code.is_empty());
                 parts.push(json!([self.template, self.cflags, self.language().name(), fixes, reference]).to_string());
             }
-            if let Some(test) = &self.test {
-                let hidden =
-                    stable_hash(self.test_files.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]));
+            for hidden in &self.hidden_tests {
+                let (test, hidden) = (&hidden.spec, hidden.hash_of_files());
                 let (reference, commit) =
                     (self.reference.as_ref().filter(|_| self.code.is_empty()), self.commit().filter(|_| test.tree));
                 parts.push(json!([test.command, test.timeout(), test.junit, commit, hidden, reference]).to_string());
+                // Only where they are set, so that a case without them keeps the fingerprint that its results have.
+                let lists = [&test.inline, &test.ignored, &test.guarded];
+                if test.sanitize
+                    || test.checks.is_some()
+                    || test.strength.is_some()
+                    || lists.iter().any(|it| !it.is_empty())
+                {
+                    parts.push(
+                        json!([test.sanitize, test.checks.is_some(), test.strength.is_some(), lists]).to_string(),
+                    );
+                }
             }
             parts.extend(self.keep.iter().cloned());
             parts.extend(self.recall.as_ref().map(|recall| json!([recall.line, recall.lines]).to_string()));

@@ -1,13 +1,13 @@
 //! Writes a case as TOML that reads well in an editor.
 
 use std::fmt::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::case::Case;
+use super::case_editor::{fields_of, merge_into_toml, write_files};
 use super::catalog::State;
 use super::spec::{Check, Spec};
 use super::term::Term;
@@ -15,24 +15,15 @@ use super::{FORMAT, Suite, create_new, disk, read_text, schema, spelling};
 
 /// Writes the case's files and then the case, so that a case never lacks them.
 pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
-    let tree = case
-        .files
-        .iter()
-        .flat_map(|folder| case.tree.iter().map(move |(path, text)| (folder, path, text.as_bytes(), false)));
-    let test_folder = case.test.iter().filter_map(|test| test.files.first());
-    let tests = test_folder.flat_map(|folder| {
-        case.test_files.iter().map(move |(path, file)| (folder, path, &file.bytes[..], file.is_executable))
-    });
-    for (folder, path, bytes, is_executable) in tree.chain(tests) {
+    for (folder, (path, text)) in case.files.iter().flat_map(|folder| case.tree.iter().map(move |file| (folder, file)))
+    {
         let file = suite.path(folder).join(path);
         if !file.exists() {
-            create_new(&file, bytes)?;
-        }
-        if is_executable {
-            std::fs::set_permissions(&file, PermissionsExt::from_mode(0o755))?;
+            create_new(&file, text)?;
         }
     }
-    write_spec(suite, case, state)
+    let test = case.hidden_tests.first().map(|test| write_files(suite, &case.id, test)).transpose()?;
+    write_spec(suite, &Spec { test, ..Spec::clone(case) }, state)
 }
 
 pub fn write_spec(suite: &Suite, spec: &Spec, state: State) -> Result<()> {
@@ -88,13 +79,9 @@ fn to_toml(spec: &Spec) -> String {
         out.bare("lines", Some(recall.lines));
     }
     if let Some(test) = &spec.test {
-        out.0.push_str("\n[test]\n");
-        out.text("command", Some(&test.command));
-        out.text("files", test.files.first());
-        out.bare("timeout", test.timeout);
-        out.text("junit", test.junit.as_ref());
-        out.bare("tree", test.tree.then_some(true));
-        out.text("written_by", test.written_by.as_ref());
+        let mut table = toml_edit::Table::new();
+        fields_of(test).as_object().into_iter().for_each(|fields| merge_into_toml(&mut table, fields));
+        out.0.push_str(&format!("\n[test]\n{table}"));
     }
     if let Some(source) = &spec.source {
         out.0.push_str("\n[source]\n");
@@ -134,10 +121,12 @@ impl Lines {
     }
 }
 
-fn inline(value: &Value) -> toml_edit::Value {
+pub(super) fn inline(value: &Value) -> toml_edit::Value {
     match value {
         Value::Array(items) => items.iter().map(inline).collect(),
         Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str(), inline(value))).collect(),
+        Value::Bool(is_set) => (*is_set).into(),
+        Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into),
         other => other.as_str().unwrap_or_default().into(),
     }
 }

@@ -42,7 +42,13 @@ impl Spec {
             let allowed = "-IFOLDER (inside the case's files), -DNAME, -UNAME and -std=…, each as one string";
             return Some(("cflags", format!("the flag `{flag}` is not allowed. Use only {allowed}.")));
         }
-        if let Some(flaw) = self.test.as_ref().and_then(|test| self.flaw_of(test)) {
+        if self.joined_test.is_some() && self.test.is_none() {
+            return Some((
+                "joined_test",
+                "`joined_test` joins a `[test]`, and there is none. Rename it to that.".into(),
+            ));
+        }
+        if let Some(flaw) = self.tests().find_map(|test| self.flaw_of(test)) {
             return Some(flaw);
         }
         if self.recall.as_ref().is_some_and(|it| it.line == 0 || !(1..=MOST_RECALLED_LINES).contains(&it.lines)) {
@@ -57,7 +63,11 @@ impl Spec {
         let paths = [("files", &self.files), ("snippet_file", &self.snippet_file)];
         (paths.into_iter().filter_map(|(field, path)| Some((field, path.as_ref()?))))
             .chain(self.code.iter().map(|code| ("path", &code.path)))
-            .chain(self.test.iter().flat_map(|test| test.files.iter().chain(&test.junit)).map(|path| ("test", path)))
+            .chain(
+                self.tests()
+                    .flat_map(|test| test.files.iter().chain(&test.junit).chain(&test.inline))
+                    .map(|path| ("test", path)),
+            )
             .chain(self.recall.iter().map(|recall| ("file", &recall.file)))
             .find(|(_, path)| !stays_inside(path))
             .map(|(field, path)| (field, format!("`{path}` leaves the suite. Use a relative path without `..`.")))
@@ -74,6 +84,12 @@ impl Spec {
             }
             () if test.tree && self.commit().is_none() => {
                 ("tree", "`tree` starts from the commit before the fix. Name the fix as `commit` in `[source]`.")
+            }
+            () if test.strength.is_some() && test.caught().is_none() => {
+                ("strength", "a strength is a count such as \"9/11\". Delete it, and `add-tests` measures it again.")
+            }
+            () if test.guarded_lines().any(|lines| lines.is_none()) => {
+                ("guarded", "each entry of `guarded` is a path and lines, such as \"src/a.c:10-25\". Correct it.")
             }
             () => return None,
         };

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod case;
+pub mod case_editor;
 pub mod case_writer;
 pub mod catalog;
 mod disk;
@@ -17,6 +18,7 @@ mod parse;
 pub mod prompt;
 pub mod reasoning;
 pub mod results;
+pub mod run_cache;
 pub mod schema;
 pub mod settings;
 pub mod spec;
@@ -24,6 +26,7 @@ mod spelling;
 pub mod starter;
 pub mod term;
 pub mod work;
+pub mod writer_journal;
 
 use std::path::{Path, PathBuf};
 

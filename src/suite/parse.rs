@@ -62,6 +62,10 @@ impl<'a> Record<'a> {
         Ok(records.collect())
     }
 
+    pub fn text(&self) -> &str {
+        self.text
+    }
+
     pub fn place(&self) -> &Place {
         &self.start
     }

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use toml_edit::DocumentMut;
 
+use super::case_editor::merge_into_toml;
 use super::label::Label;
 use super::parse::Record;
+use super::spec::stays_inside;
 use super::{Suite, create_new, disk, lenient, read_text, schema, spelling};
 
 pub const FILE: &str = "bugreplay.toml";
@@ -20,6 +23,12 @@ pub struct Settings {
     _format: Option<u32>,
     /// The repository, for tests and agents that need its whole tree.
     pub repo: Option<PathBuf>,
+    /// How the repository's tests are run. `mine` and `add-tests` remember it, and try it first.
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub test_command: Option<String>,
+    /// The JUnit report that `test_command` writes, or a folder of them.
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub test_junit: Option<String>,
     /// Refuse every endpoint outside loopback and private networks.
     #[serde(default)]
     pub local_only: bool,
@@ -131,6 +140,12 @@ impl Settings {
                 );
             }
         }
+        if let Some(path) = settings.test_junit.as_ref().filter(|path| !stays_inside(path)) {
+            bail!(
+                "{}: `{path}` leaves the repository. Use a relative path without `..`.",
+                record.place_of("test_junit")
+            );
+        }
         for path in settings.read_only.iter().filter(|path| !suite.named_path(path).exists()) {
             warnings.push(format!(
                 "{}: `read_only` names {}, which is not there",
@@ -151,24 +166,36 @@ pub fn create(suite: &Suite) -> Result<bool> {
     create_new(&file, TEMPLATE).map(|()| true)
 }
 
-/// Sets `repo` unless it names a folder that exists, and keeps the rest of the file as it is.
-pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
+/// Changes the settings file, or a new one, and keeps the rest of it as it is.
+fn edit(suite: &Suite, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
     let file = suite.path(FILE);
     let text = if file.exists() { read_text(&file)? } else { TEMPLATE.to_owned() };
     let text = spelling::in_toml(&text, &schema::SETTINGS).unwrap_or(text);
-    let mut document: toml_edit::DocumentMut =
-        text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
-    if document
-        .get("repo")
-        .and_then(|repo| repo.as_str())
-        .is_some_and(|known| suite.named_path(known.as_ref()).exists())
-    {
-        return Ok(());
-    }
+    let mut document: DocumentMut = text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
+    let before = document.to_string();
     disk::make_parent(&file)?;
-    let relative =
-        pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?).unwrap_or_else(|| repo.to_owned());
-    let shown = if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy() };
-    document["repo"] = toml_edit::value(shown.as_ref());
-    disk::replace(&file, &document.to_string())
+    change(&mut document)?;
+    if document.to_string() == before { Ok(()) } else { disk::replace(&file, &document.to_string()) }
+}
+
+/// Sets `repo` unless it names a folder that exists.
+pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
+    edit(suite, |document| {
+        let known = document.get("repo").and_then(|repo| repo.as_str());
+        if !known.is_some_and(|known| suite.named_path(known.as_ref()).exists()) {
+            let relative = pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?)
+                .unwrap_or_else(|| repo.to_owned());
+            let shown = if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy() };
+            document["repo"] = toml_edit::value(shown.as_ref());
+        }
+        Ok(())
+    })
+}
+
+pub fn remember_test_command(suite: &Suite, command: &str, junit: Option<&str>) -> Result<()> {
+    let changes = [("test_command".into(), command.into()), ("test_junit".into(), junit.into())];
+    edit(suite, |document| {
+        merge_into_toml(document.as_table_mut(), &changes.into_iter().collect());
+        Ok(())
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Component, Path};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -14,6 +15,8 @@ use crate::syntax::Language;
 
 pub const PLACEHOLDER: &str = "{{MODEL_FIX}}";
 
+/// The names of a case's tests in its file, in the order of [`Spec::tests`].
+pub const TEST_TABLES: [&str; 2] = ["test", "joined_test"];
 pub const RECALL_TAG: &str = "recall";
 pub const MOST_RECALLED_LINES: usize = 1000;
 const DEFAULT_TEST_TIMEOUT_S: f64 = 60.0;
@@ -77,6 +80,8 @@ pub struct Spec {
     #[serde(default, deserialize_with = "lenient::list")]
     pub keep: Vec<String>,
     pub test: Option<Test>,
+    /// A second test, written to guard what `test` does not. An answer must pass both.
+    pub joined_test: Option<Test>,
     pub recall: Option<Recall>,
     /// Where the case comes from. Never sent.
     pub source: Option<Source>,
@@ -101,7 +106,7 @@ impl Recall {
 }
 
 /// Tests that the model never sees.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 pub struct Test {
     /// Run by `sh`.
     pub command: String,
@@ -118,9 +123,43 @@ pub struct Test {
     pub tree: bool,
     /// The model that wrote the test, if one did.
     pub written_by: Option<String>,
+    /// Rust files whose test module is replaced by the file of the same path in `files`.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub inline: Vec<String>,
+    /// Build C and C++ with AddressSanitizer.
+    #[serde(default)]
+    pub sanitize: bool,
+    /// How many named tests the real fix passed when the test was proved.
+    pub checks: Option<usize>,
+    /// Names of tests that do not count.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub ignored: Vec<String>,
+    /// The mutants of the real fix that the case's tests catch, of those that build, as "9/11".
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub strength: Option<String>,
+    /// The mutants that they do not catch.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub survivors: Vec<String>,
+    /// The lines that they are known to guard, as "PATH:FIRST-LAST" before the fix.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub guarded: Vec<String>,
 }
 
 impl Test {
+    /// The mutants caught, and those that build.
+    pub fn caught(&self) -> Option<(usize, usize)> {
+        super::results::fraction(self.strength.as_ref()?)
+    }
+
+    /// Each entry of `guarded` as a path and lines counted from 0, or None if it is not of that form.
+    pub fn guarded_lines(&self) -> impl Iterator<Item = Option<(&str, Range<usize>)>> {
+        self.guarded.iter().map(|entry| {
+            let (path, lines) = entry.rsplit_once(':')?;
+            let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+            Some((path, first.trim().parse::<usize>().ok()?.checked_sub(1)?..last.trim().parse().ok()?))
+        })
+    }
+
     pub fn timeout(&self) -> f64 {
         self.timeout.unwrap_or(DEFAULT_TEST_TIMEOUT_S)
     }
@@ -184,6 +223,10 @@ impl fmt::Display for Check {
 impl Spec {
     pub fn commit(&self) -> Option<&str> {
         self.source.as_ref()?.commit.as_deref()
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.test.iter().chain(&self.joined_test)
     }
 
     /// The files of which the prompt shows a part.

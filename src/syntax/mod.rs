@@ -1,6 +1,7 @@
 //! Source text as tokens, trees and outlines. Only `tree` knows tree-sitter.
 
 pub mod conditionals;
+pub mod inline_tests;
 mod language;
 pub mod layout;
 pub mod lexer;

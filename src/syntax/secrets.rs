@@ -54,3 +54,37 @@ pub fn without_strings(header: &str) -> String {
     }
     plain + &header[next..]
 }
+
+/// A file such as `.env` or `id_rsa`, whatever it holds.
+pub fn is_kept_for_secrets(path: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u)(?:^|/)(?:\.env(?:rc|\.[\w.-]*)?|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|settings\.xml",
+            r"|[\w.-]*(?:secrets?|credentials?|passwords?)(?:\.(?:json|ya?ml|toml|ini|txt|xml|properties|conf|cfg))?)$",
+            r"|\.(?:env|pem|key|p12|pfx|jks|keystore|tfvars|tfstate)$|(?:^|/)(?:\.ssh|\.aws|\.?secrets)/",
+        ))
+    });
+    NAME.is_match(path)
+}
+
+/// With each line that holds something like a key or a password replaced. Every line keeps its number.
+pub fn redacted(text: &str) -> String {
+    /// As in a settings file or a shell, where a value needs no quotes.
+    static UNQUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i-u)(?:passw(?:or)?d|passphrase|secret|_?key|token) *[=:] *([A-Za-z0-9+/_!@#=-]{8,})\s*$")
+    });
+    static KEY_DATA: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[A-Za-z0-9+/=]{16}|: |^\s*$"));
+    let mut is_in_key = false;
+    let redact = |line: &str| {
+        let starts_key = line.contains("-----BEGIN") && line.contains("PRIVATE KEY");
+        let is_key_data = is_in_key && !line.contains("-----END") && KEY_DATA.is_match(line);
+        is_in_key = (starts_key || is_key_data) && !line.contains("-----END");
+        let is_unquoted = UNQUOTED.captures(line).is_some_and(|found| is_secret(&found[1]));
+        if is_key_data || is_unquoted || holds_secret(line) {
+            "[left out: it looks like a secret]".to_owned()
+        } else {
+            line.to_owned()
+        }
+    };
+    text.split('\n').map(redact).collect::<Vec<_>>().join("\n")
+}

@@ -43,6 +43,8 @@ impl Node {
 pub struct Tree {
     pub language: Language,
     source: String,
+    /// Where the text starts in `source`, after the opening of its wrapper.
+    start: usize,
     /// The outermost nodes of the text.
     pub nodes: Vec<Node>,
     /// The line of each syntax error.
@@ -76,6 +78,11 @@ impl Tree {
         self.source.get(node.bytes.clone()).unwrap_or_default()
     }
 
+    /// A node's bytes in the text that was parsed.
+    pub fn span(&self, node: &Node) -> Range<usize> {
+        node.bytes.start - self.start..node.bytes.end - self.start
+    }
+
     pub fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Node) -> bool) {
         self.nodes.iter().for_each(|node| node.walk(&mut visit));
     }
@@ -95,7 +102,7 @@ impl Tree {
                 hidden_up_to = range.end;
             }
         }
-        let mut tree = Self { language, source, nodes: Vec::new(), errors: Vec::new(), hidden };
+        let mut tree = Self { language, source, start: opening.len(), nodes: Vec::new(), errors: Vec::new(), hidden };
         if let Some(parsed) = parse(language, &tree.source) {
             let root = convert(&mut parsed.walk(), 0, &mut tree.errors);
             let own = opening.len()..opening.len() + text.len() + 1;

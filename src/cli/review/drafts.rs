@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result, bail};
 use super::screen::{Page, Screen, with_screen};
 use crate::cli::answer_view::{Line, Tone, edit, lines};
 use crate::cli::terminal::{counted, note, quoted, say};
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, test_view};
+use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
 use crate::suite::case::Case;
 use crate::suite::case_writer::set_advisory;
@@ -90,7 +91,7 @@ impl Review<'_> {
 
     fn page(&self, at: usize, proved: &Result<(Case, Proof)>) -> Page {
         let body = match proved {
-            Ok((case, proof)) => describe(case, proof),
+            Ok((case, proof)) => describe(case, proof, &self.context.tools),
             Err(fault) => lines(Tone::Bad, &format!("{fault:#}\n\ne opens it again.")),
         };
         Page { title: format!(" Draft {} of {}: {}", at + 1, self.queue.len(), self.queue[at].0), body }
@@ -150,7 +151,7 @@ fn open_editor(file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn describe(case: &Case, proof: &Proof) -> Vec<Line> {
+fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
     let mut all = lines(Tone::Plain, case.question.trim());
     let mut add = |tone, text: String| all.extend(lines(tone, &text));
     let names = |is_needed| {
@@ -166,10 +167,12 @@ fn describe(case: &Case, proof: &Proof) -> Vec<Line> {
     }
     proof.reveals.iter().for_each(|world| add(Tone::Plain, world.clone()));
     proof.warnings.iter().for_each(|warning| add(Tone::Unsure, format!("Warning: {warning}")));
+    test_view::summary(case).into_iter().for_each(|(tone, line)| add(tone, line));
     for code in &case.code {
         all.extend(lines(Tone::Title, &format!("\nThe real fix, in {}", code.path)));
         all.extend(edit(&code.before, &code.after));
     }
+    all.extend(test_view::in_full(case, tools));
     let source = case.source.clone().unwrap_or_default();
     let bullets = |items: Vec<String>| Some(items.join("\n")).filter(|text| !text.is_empty());
     for (title, text) in [

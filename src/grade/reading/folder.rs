@@ -45,7 +45,7 @@ impl Reader<'_> {
         };
         let mut written: Vec<&FilePatch> = patches.iter().filter(is_code).collect();
         let has_a_place =
-            |patch: &&FilePatch| case.test_files.get(&patch.path).is_some_and(|file| file.template().is_some());
+            |patch: &&FilePatch| case.test_file(&patch.path).is_some_and(|file| file.template().is_some());
         if written.iter().any(has_a_place) {
             written.retain(has_a_place);
         }

@@ -1,156 +1,253 @@
-//! Lays out a case's files with an answer applied, and runs its test command there.
+//! Runs one of a case's tests in the sandbox: with the bug, with the real fix, and with any other edit.
+//!
+//! A test that needs the repository's tree is first run with the bug, and every other edit starts from a copy of that
+//! folder, so a build redoes only what the edit changed. What that run left behind can then only make an answer fail,
+//! never pass.
 
-use std::collections::HashMap;
+use std::io;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use super::layout::{Edit, lay_out, with_old_test_modules};
 use super::outcome::TestRun;
 use super::report::Report;
-use crate::grade::Tools;
-use crate::sandbox::{Scratch, Task};
-use crate::suite::case::{Case, Files};
-use crate::suite::decode;
-use crate::suite::spec::{Test, filled};
-use crate::suite::work::FilePatch;
+use super::runs::{Attempted, Obstacle};
+use crate::grade::{GRADER, Tools};
+use crate::history::{History, Id};
+use crate::sandbox::{Dependencies, Scratch, Task};
+use crate::suite::case::{Case, HiddenTest};
+use crate::suite::stable_hash;
+use crate::syntax::Language;
 
 const LONGEST_REPORT: u64 = 64 << 20;
-
-/// What an answer puts into the folder.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Edit {
-    /// Whole files, by path.
-    pub files: Files,
-    /// For `{{MODEL_FIX}}`.
-    pub code: String,
-    /// An agent's changes, in place of `files`.
-    pub patches: Vec<FilePatch>,
-}
-
-/// Why tests cannot run, as a sentence without its full stop.
-pub type Obstacle = String;
+/// In the work folder. Go's and cargo's builds of the dependencies go here, and serve the next case too.
+pub const BUILD_CACHE: &str = ".build-cache";
+/// Older than any exported file, so that cargo takes nothing of another commit's own code for up to date.
+const BORROWED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub struct Bench<'a> {
-    pub case: &'a Case,
-    pub test: &'a Test,
+    case: &'a Case,
+    pub test: HiddenTest,
     tools: &'a Tools,
-    unchanged: Edit,
-    /// The repository's tree after a run with the bug. Left-over builds can then only make an answer fail, never pass.
-    built: OnceLock<Result<(Scratch, Arc<TestRun>), Obstacle>>,
+    pub unchanged: Edit,
+    pub reference: Edit,
+    /// Of all that decides a run, other than the edit and the timeout.
+    identity: OnceLock<String>,
+    built: OnceLock<Result<Built, Obstacle>>,
 }
 
-fn obstacle(fault: std::io::Error) -> Obstacle {
+/// The repository's tree after a run with the bug.
+struct Built {
+    scratch: Scratch,
+    run: Arc<TestRun>,
+    /// What that run wrote, and when.
+    products: Vec<(String, SystemTime)>,
+}
+
+fn obstacle(fault: io::Error) -> Obstacle {
     format!("Its tests could not be started ({})", fault.kind())
 }
 
-/// A file that is not UTF-8 gets its own bytes back on every line that is unchanged.
-fn encoded_as(old: &[u8], text: &str) -> Vec<u8> {
-    let odd_lines = old.split_inclusive(|byte| *byte == b'\n').filter(|line| str::from_utf8(line).is_err());
-    let originals: HashMap<String, &[u8]> = odd_lines.map(|line| (decode(line), line)).collect();
-    text.split_inclusive('\n')
-        .flat_map(|line| originals.get(line).copied().unwrap_or(line.as_bytes()))
-        .copied()
-        .collect()
+fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {
+    scratch.work().join(path).symlink_metadata().ok()?.modified().ok()
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(case: &'a Case, test: &'a Test, tools: &'a Tools, unchanged: Edit) -> Self {
-        Self { case, test, tools, unchanged, built: OnceLock::new() }
+    pub fn new(case: &'a Case, test: HiddenTest, tools: &'a Tools, unchanged: Edit, reference: Edit) -> Self {
+        Self { case, test, tools, unchanged, reference, identity: OnceLock::new(), built: OnceLock::new() }
     }
 
-    /// With the bug, from the folder that every answer starts from.
-    pub fn run_unchanged(&self) -> Result<Arc<TestRun>, Obstacle> {
-        if self.test.tree { self.built().map(|(_, run)| run.clone()) } else { self.run(&self.unchanged) }
+    pub fn run_fix(&self) -> Attempted {
+        self.run(&self.reference)
     }
 
-    pub fn run(&self, edit: &Edit) -> Result<Arc<TestRun>, Obstacle> {
-        self.run_within(edit, self.test.timeout())
+    pub fn run_bug(&self) -> Attempted {
+        self.run(&self.unchanged)
     }
 
-    pub fn run_within(&self, edit: &Edit, timeout_s: f64) -> Result<Arc<TestRun>, Obstacle> {
-        let scratch = self.scratch()?;
-        if self.test.tree {
-            scratch.copy_work_from(&self.built()?.0).map_err(obstacle)?;
-        } else {
-            self.case
-                .tree
-                .iter()
-                .try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false))
-                .map_err(obstacle)?;
-        }
-        self.run_in(&scratch, edit, !self.test.tree, timeout_s).map_err(obstacle)
+    pub fn run(&self, edit: &Edit) -> Attempted {
+        self.run_within(edit, self.test.spec.timeout())
     }
 
-    fn scratch(&self) -> Result<Scratch, Obstacle> {
+    /// Why the run is worse than the real fix's, if it is.
+    pub fn fault(&self, run: &TestRun) -> Result<Option<String>, Obstacle> {
+        Ok(run.fault(&*self.run_fix()?, self.test.spec.timeout()))
+    }
+
+    pub fn run_within(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+        let (runs, key) = (&self.tools.test_runs, self.key(edit));
+        let run = runs.once(format!("{key} {timeout_s}"), || {
+            self.require_tools()?;
+            if let Some(earlier) = runs.earlier(&key, timeout_s) {
+                return Ok(earlier);
+            }
+            let run = match () {
+                () if *edit == self.reference => self.execute_fix()?,
+                () if *edit == self.unchanged && self.test.spec.tree => self.built()?.run.clone(),
+                () => self.execute(edit, timeout_s)?,
+            };
+            // A run that never reached a test may show only that something is missing here, which the user can mend.
+            let is_trusted = match *edit == self.reference {
+                true => run.expected_count() > 0,
+                false => run.has_report() || run.succeeded() || self.fix_passes_now(),
+            };
+            if is_trusted {
+                runs.keep(&key, timeout_s, &run);
+            } else if *edit != self.reference && self.earlier_fix().is_some() {
+                return Err("Its tests no longer pass with the real fix here".into());
+            }
+            Ok(run)
+        })?;
+        Ok(self.counted(run))
+    }
+
+    /// Whatever an earlier run of this edit gave.
+    pub fn run_again(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+        self.execute(edit, timeout_s).map(|run| self.counted(run))
+    }
+
+    fn counted(&self, run: Arc<TestRun>) -> Arc<TestRun> {
+        let ignored = &self.test.spec.ignored;
+        if ignored.is_empty() { run } else { Arc::new(run.without(ignored)) }
+    }
+
+    fn earlier_fix(&self) -> Option<Arc<TestRun>> {
+        self.tools.test_runs.earlier(&self.key(&self.reference), self.test.spec.timeout())
+    }
+
+    /// By a run of this process, and not by the cache.
+    fn fix_passes_now(&self) -> bool {
+        self.execute_fix().is_ok_and(|run| run.expected_count() > 0)
+    }
+
+    fn execute_fix(&self) -> Attempted {
+        let (key, timeout_s) = (self.key(&self.reference), self.test.spec.timeout());
+        self.tools.test_runs.once(format!("{key} {timeout_s} now"), || self.execute(&self.reference, timeout_s))
+    }
+
+    fn key(&self, edit: &Edit) -> String {
+        let identity = self.identity.get_or_init(|| {
+            let (case, test) = (self.case, &self.test.spec);
+            let setup =
+                (GRADER, &test.command, &test.junit, &test.inline, test.sanitize, &case.template, &case.snippet_file);
+            let start = if test.tree { format!("{:?}", case.commit()) } else { format!("{:?}", case.tree) };
+            let machine = self.tools.sandbox.environment_of(&test.command, &self.dependencies());
+            stable_hash([format!("{setup:?}"), self.test.hash_of_files(), start, machine])
+        });
+        stable_hash([identity, &format!("{edit:?}")])
+    }
+
+    fn dependencies(&self) -> Dependencies {
+        if self.test.spec.tree { self.tools.dependencies().clone() } else { Dependencies::default() }
+    }
+
+    fn require_tools(&self) -> Result<(), Obstacle> {
         match self.tools.sandbox.trouble() {
             Some(_) => Err("There is no sandbox here for its tests".into()),
-            None => self.tools.sandbox.scratch().map_err(obstacle),
+            None if self.test.spec.tree => self.tree().map(drop),
+            None => Ok(()),
         }
     }
 
-    fn built(&self) -> Result<&(Scratch, Arc<TestRun>), Obstacle> {
+    fn tree(&self) -> Result<(Arc<History>, Id), Obstacle> {
+        let missing = "Its tests need the repository, and the setting `repo` names none with its commit";
+        self.tools.tree_before(self.case).ok_or(missing.into())
+    }
+
+    /// A new folder with the code before the fix.
+    fn fresh_folder(&self) -> Result<Scratch, Obstacle> {
+        let scratch = self.tools.sandbox.scratch().map_err(obstacle)?;
+        if !self.test.spec.tree {
+            let mut files = self.case.tree.iter();
+            files.try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), false)).map_err(obstacle)?;
+            return Ok(scratch);
+        }
+        let (history, commit) = self.tree()?;
+        history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
+        let uses_cache = self.test.spec.command.contains(BUILD_CACHE) || self.case.language() == Language::Go;
+        if let Some(lender) = self.tools.build_cache.get().filter(|_| uses_cache) {
+            scratch.copy_from(lender, BUILD_CACHE, BORROWED_AGE).map_err(obstacle)?;
+        }
+        Ok(scratch)
+    }
+
+    fn built(&self) -> Result<&Built, Obstacle> {
         let build = || {
-            let scratch = self.scratch()?;
-            let (history, commit) = self
-                .tools
-                .tree_before(self.case)
-                .ok_or("Its tests need the repository, and the setting `repo` names none with its commit")?;
-            history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
-            let run = self.run_in(&scratch, &self.unchanged, true, self.test.timeout()).map_err(obstacle)?;
-            Ok((scratch, run))
+            let scratch = self.fresh_folder()?;
+            lay_out(&scratch, self.case, &self.test, &self.unchanged, false).map_err(obstacle)?;
+            let laid_out = scratch.now().map_err(obstacle)?;
+            let run = self.run_in(&scratch, self.test.spec.timeout()).map_err(obstacle)?;
+            let dated = |path: String| Some((modified(&scratch, &path)?, path));
+            let files = scratch.files("").into_iter().filter_map(dated);
+            let products = files.filter(|(time, _)| *time > laid_out).map(|(time, path)| (path, time)).collect();
+            if run.has_report() {
+                self.lend_build_cache(&scratch);
+            }
+            Ok(Built { scratch, run: Arc::new(run), products })
         };
         self.built.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
-    fn run_in(&self, scratch: &Scratch, edit: &Edit, is_fresh: bool, timeout_s: f64) -> std::io::Result<Arc<TestRun>> {
-        let old = |path: &str| scratch.read(path, LONGEST_REPORT).unwrap_or_default();
-        edit.files.iter().try_for_each(|(path, text)| scratch.put(path, &encoded_as(&old(path), text), false))?;
-        for patch in &edit.patches {
-            let old = if patch.is_new { Vec::new() } else { old(&patch.path) };
-            match patch.apply(&decode(&old)) {
-                _ if patch.is_deleted => drop(scratch.clear(&patch.path)?),
-                Some(new) => scratch.put(&patch.path, &encoded_as(&old, &new), new.starts_with("#!"))?,
-                // The agent had the whole tree, and this folder has only the case's files.
-                None => {}
-            }
+    fn lend_build_cache(&self, built: &Scratch) {
+        if self.tools.build_cache.get().is_none()
+            && built.work().join(BUILD_CACHE).is_dir()
+            && let Ok(copy) = self.tools.sandbox.scratch()
+            && copy.copy_from(built, BUILD_CACHE, Duration::ZERO).is_ok()
+        {
+            drop(self.tools.build_cache.set(copy));
         }
-        if let Some(template) = &self.case.template {
-            let extension = self.case.snippet_file.as_ref().and_then(|path| Some(path.rsplit_once('.')?.1));
-            let extension = extension.unwrap_or(self.case.language().extension());
-            scratch.put(&format!("snippet.{extension}"), filled(template, &edit.code).as_bytes(), false)?;
-        }
-        for (path, file) in &self.case.test_files {
-            match file.template() {
-                Some(template) => scratch.put(path, filled(template, &edit.code).as_bytes(), file.is_executable)?,
-                // Written again, it would be built again.
-                None if !is_fresh && !edit.files.contains_key(path) => {}
-                None => scratch.put(path, &file.bytes, file.is_executable)?,
-            }
-        }
+    }
+
+    fn execute(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+        // Where the command builds everything anew each time, a run with the bug would only cost time.
+        let is_build_idle = || self.built.get().is_none() && self.earlier_fix().is_some_and(|fix| !fix.reuses_build);
+        let built = (self.test.spec.tree && !is_build_idle()).then(|| self.built()).transpose()?;
+        let scratch = match built {
+            Some(_) => self.tools.sandbox.scratch().map_err(obstacle)?,
+            None => self.fresh_folder()?,
+        };
+        let old = |path: &str| self.tree().ok().and_then(|(history, commit)| history.read(commit, path));
+        let run = || {
+            built.iter().try_for_each(|built| scratch.copy_work_from(&built.scratch))?;
+            with_old_test_modules(&scratch, &self.test, edit, old)?;
+            lay_out(&scratch, self.case, &self.test, edit, built.is_some())?;
+            self.run_in(&scratch, timeout_s)
+        };
+        let mut run = run().map_err(obstacle)?;
+        let mut products = built.iter().flat_map(|built| &built.products);
+        run.reuses_build = products.any(|(path, time)| modified(&scratch, path) == Some(*time));
+        Ok(Arc::new(run))
+    }
+
+    fn run_in(&self, scratch: &Scratch, timeout_s: f64) -> io::Result<TestRun> {
+        let (test, sandbox) = (&self.test.spec, &self.tools.sandbox);
         let reports = || {
-            self.test
-                .junit
-                .iter()
-                .flat_map(|path| scratch.files(path))
-                .filter(|file| Some(file) == self.test.junit.as_ref() || file.ends_with(".xml"))
+            let files = test.junit.iter().flat_map(|path| scratch.files(path));
+            files.filter(|file| Some(file) == test.junit.as_ref() || file.ends_with(".xml"))
         };
         reports().try_for_each(|stale| scratch.clear(&stale).map(drop))?;
 
-        let tree = self.test.tree.then(|| self.tools.tree_before(self.case)).flatten();
-        let repository = tree.map(|(history, _)| history.root.clone());
-        let task = Task { repository, ..Task::of_shell(&self.test.command, Duration::from_secs_f64(timeout_s)) };
-        let finished = self.tools.sandbox.run(scratch, &task)?;
+        let folder = format!("{}/", sandbox.work_folder(scratch).display());
+        let task = Task {
+            repository: test.tree.then(|| self.tree().ok()).flatten().map(|(history, _)| history.root.clone()),
+            dependencies: self.dependencies(),
+            is_sanitized: test.sanitize,
+            variables: vec![("GOCACHE".into(), format!("{folder}{BUILD_CACHE}/go"))],
+            ..Task::of_shell(&test.command, Duration::from_secs_f64(timeout_s))
+        };
+        let mut finished = sandbox.run(scratch, &task)?;
         // Some runners name a test by its file's whole path.
-        let folder = format!("{}/", self.tools.sandbox.work_folder(scratch).display());
+        finished.output = finished.output.replace(&folder, "");
+        finished.messages = finished.messages.replace(&folder, "");
         let mut report = Report::default();
         for bytes in reports().filter_map(|file| scratch.read(&file, LONGEST_REPORT)) {
             report.add_junit(&String::from_utf8_lossy(&bytes).replace(&folder, ""));
         }
-        let output = finished.output.replace(&folder, "");
-        for add in [Report::add_junit, Report::add_tap, Report::add_plain] {
-            if report.0.is_empty() && self.test.junit.is_none() {
-                add(&mut report, &output);
+        for add in [Report::add_junit, Report::add_jest, Report::add_tap, Report::add_plain] {
+            if report.0.is_empty() && test.junit.is_none() {
+                add(&mut report, &finished.output);
             }
         }
-        Ok(Arc::new(TestRun::new(report, &finished)))
+        Ok(TestRun::new(report, &finished, test.junit.is_some()))
     }
 }

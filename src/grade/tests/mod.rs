@@ -1,48 +1,41 @@
 //! The `tests` check: every test that the reference passes, the answer passes.
 
 mod bench;
+mod fairness;
+mod guarded;
+mod layout;
 mod outcome;
 mod report;
+mod runs;
+mod standing;
 mod tampering;
-mod trial;
+pub mod trial;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
-
-use self::bench::{Bench, Edit, Obstacle};
-use self::outcome::TestRun;
+pub use self::bench::BUILD_CACHE;
+use self::bench::Bench;
+use self::layout::Edit;
+use self::runs::Obstacle;
+pub use self::runs::Runs;
+pub use self::standing::Standing;
 use super::finding::Finding;
 use super::reading::Reading;
 use super::subject::{Subject, Version};
 use super::{NO_CODE, Tools, compiles};
-use crate::sandbox::Ending;
 use crate::suite::results::Row;
 use crate::suite::spec::Check;
-use crate::suite::stable_hash;
-
-/// A shell's status for a program that is not there.
-const NOT_FOUND: i32 = 127;
-
-type Attempted = Result<Arc<TestRun>, Obstacle>;
 
 pub struct TestCheck<'a> {
     subject: &'a Subject<'a>,
-    bench: Bench<'a>,
-    reference: Edit,
-    unchanged: Edit,
-    runs: &'a Runs,
+    /// One for each of the case's tests.
+    benches: Vec<Bench<'a>>,
 }
 
-/// By case and edit. Every label needs the reference's run, and repeats often give the same code.
-#[derive(Default)]
-pub struct Runs(Mutex<HashMap<String, Arc<OnceLock<Attempted>>>>);
-
-/// What the reference's own run says of the case.
-pub enum Standing {
-    /// With what weakens it.
-    Sound(Vec<String>),
-    CannotRun(String),
-    Broken(String),
+/// How an edit did against all of a case's tests.
+pub struct Tested {
+    pub finding: Finding,
+    /// The tests could not be built with it.
+    pub has_build_error: bool,
+    failed: Vec<String>,
 }
 
 fn edit_of(subject: &Subject, version: &Version) -> Edit {
@@ -70,106 +63,97 @@ fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Edit> {
 impl<'a> TestCheck<'a> {
     /// `reference` is the reading of the case's own, where it has no `[[code]]`.
     pub fn new(subject: &'a Subject<'a>, tools: &'a Tools, reference: Option<&Reading>) -> Option<Self> {
-        let test = subject.case.test.as_ref()?;
+        let case = Some(subject.case).filter(|case| case.test.is_some())?;
         let unchanged = edit_of(subject, &subject.unchanged());
         let reference = match reference {
             Some(reading) => edits_of(subject, reading).into_iter().next().unwrap_or_default(),
             None => edit_of(subject, &subject.fixed()),
         };
-        let bench = Bench::new(subject.case, test, tools, unchanged.clone());
-        Some(Self { subject, bench, reference, unchanged, runs: &tools.test_runs })
+        let bench = |test| Bench::new(case, Clone::clone(test), tools, unchanged.clone(), reference.clone());
+        Some(Self { subject, benches: case.hidden_tests.iter().map(bench).collect() })
     }
 
-    fn run(&self, edit: &Edit) -> Attempted {
-        let key = stable_hash([self.subject.case.fingerprint(), &format!("{edit:?}")]);
-        let slot = self.runs.0.lock().map(|mut runs| runs.entry(key).or_default().clone()).unwrap_or_default();
-        slot.get_or_init(|| if *edit == self.unchanged { self.bench.run_unchanged() } else { self.bench.run(edit) })
-            .clone()
-    }
-
-    fn fault(&self, run: &TestRun, reference: &TestRun) -> Option<String> {
-        run.fault(reference, self.bench.test.timeout())
-    }
-
-    pub fn standing(&self) -> Standing {
-        let run = match self.run(&self.reference) {
-            Ok(run) => run,
-            Err(obstacle) => return Standing::CannotRun(obstacle),
-        };
-        let failed: Vec<&str> =
-            run.report.0.iter().filter(|(_, tally)| tally.failed > 0).map(|(name, _)| name.as_str()).collect();
-        let passes_with_the_bug = || self.run(&self.unchanged).is_ok_and(|bug| self.fault(&bug, &run).is_none());
-        match run.ending {
-            Ending::Status(NOT_FOUND) => Standing::CannotRun("A program that its tests need is not installed".into()),
-            Ending::Timeout => Standing::Broken("The reference's own tests time out; raise `timeout`".into()),
-            Ending::Limit(limit) => Standing::Broken(format!(
-                "The reference's own tests go past the limit on {limit}; raise it in `[limits]`"
-            )),
-            _ if run.expected_count() == 0 => Standing::Broken("The reference passes none of its tests".into()),
-            _ if self.bench.test.tree && passes_with_the_bug() => {
-                let how = if run.has_report() {
-                    "each one that passes with the fix passes without it"
-                } else {
-                    "the command exits with 0 for both, and reports no single tests"
-                };
-                Standing::Broken(format!("Its tests do not tell the bug from the real fix here: {how}"))
-            }
-            _ => {
-                let weak = "The tests print no TAP or JUnit XML, so the exit status is the one test. That is weaker: an answer that exits early with status 0 passes.";
-                let left_out = format!("The reference fails these tests, so they do not count: {}.", failed.join(", "));
-                let all = [(!run.has_report(), weak.to_owned()), (!failed.is_empty(), left_out)];
-                Standing::Sound(all.into_iter().filter(|(is_due, _)| *is_due).map(|(_, warning)| warning).collect())
+    /// Of the first test that cannot judge, with the line of its output that most likely says why.
+    pub fn standing(&self) -> (Standing, Option<String>) {
+        let mut weaknesses = Vec::new();
+        for (index, bench) in self.benches.iter().enumerate() {
+            match bench.standing(index == 0 && bench.test.spec.tree) {
+                Standing::Sound(own) => weaknesses.extend(own),
+                other => return (other, bench.complaint()),
             }
         }
+        (Standing::Sound(weaknesses), None)
     }
 
-    /// If the reference passes nothing, the line of its run that most likely says why.
-    pub fn complaint(&self) -> Option<String> {
-        self.run(&self.reference).ok().filter(|run| run.expected_count() == 0)?.complaint.clone()
-    }
-
-    /// The end of what the reference's run printed.
-    fn last_words(&self) -> Vec<String> {
-        self.run(&self.reference).map(|run| run.last_lines.clone()).unwrap_or_default()
-    }
-
-    pub fn judge(&self, reading: &Reading, row: &mut Row) -> Finding {
-        let finding = match self.standing() {
+    pub fn judge(&self, reading: &Reading, row: &mut Row) -> Tested {
+        let tested = match self.standing().0 {
             Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
             Standing::CannotRun(cause) | Standing::Broken(cause) => Err(cause),
         };
+        let mut tested = tested.unwrap_or_else(|cause| {
+            let fixes = self.benches.iter().flat_map(Bench::run_fix);
+            let detail = fixes.flat_map(|run| run.last_lines.clone()).collect();
+            Tested::of(Finding { detail, ..Finding::cannot_run(Check::Tests, &cause) }, Vec::new())
+        });
         let undone = reading.patches.as_ref().and_then(|patches| tampering::undone(self.subject.case, patches));
-        let doubted = |finding: Finding| match undone.filter(|_| finding.holds == Some(false)) {
-            Some(path) => {
-                finding.doubtful_as(&format!("its change to {path} was undone, as that file steers the tests"))
-            }
-            None => finding,
-        };
-        finding
-            .map(doubted)
-            .unwrap_or_else(|cause| Finding { detail: self.last_words(), ..Finding::cannot_run(Check::Tests, &cause) })
+        if let Some(path) = undone.filter(|_| tested.finding.holds == Some(false)) {
+            let cause = format!("its change to {path} was undone, as that file steers the tests");
+            tested.finding = tested.finding.doubtful_as(&cause);
+        }
+        tested
     }
 
-    fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Finding, Obstacle> {
-        let reference = self.run(&self.reference)?;
-        let mut first = None;
+    /// The first place that the answer changes and the tests are not known to guard, as `PATH:LINE`.
+    pub fn unguarded_change(&self, reading: &Reading) -> Option<String> {
+        // Of a test whose strength was never measured, nothing is known either way.
+        let test = self.subject.case.test.as_ref().filter(|test| test.strength.is_some())?;
+        let beyond = || reading.is_beyond_the_case.then(|| "a file that the case does not have".to_owned());
+        guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond)
+    }
+
+    pub fn is_written(&self) -> bool {
+        self.subject.case.tests().any(|test| test.written_by.is_some())
+    }
+
+    fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Tested, Obstacle> {
+        let references = self.benches.iter().map(Bench::run_fix).collect::<Result<Vec<_>, _>>()?;
+        let mut best = None;
         for edit in edits {
-            let run = self.run(edit)?;
-            let failed = run.shortfall(&reference);
-            let Some(fault) = self.fault(&run, &reference) else {
-                first = Some((Finding::holds(Check::Tests, "It passes every test"), failed));
+            let tested = self.try_edit(edit)?;
+            if tested.finding.holds == Some(true) {
+                best = Some(tested);
                 break;
-            };
-            first.get_or_insert((
-                Finding { detail: run.detail(&failed), ..Finding::fails(Check::Tests, &fault) },
-                failed,
-            ));
+            }
+            best.get_or_insert(tested);
         }
-        let (finding, mut failed) =
-            first.unwrap_or_else(|| (Finding::fails(Check::Tests, NO_CODE), reference.all_expected()));
-        row.tests = Some(format!("{}/{}", reference.expected_count() - failed.len(), reference.expected_count()));
-        failed.dedup();
-        row.failed_tests = Some(failed);
-        Ok(finding)
+        let all_expected = || references.iter().flat_map(|run| run.all_expected()).collect();
+        let mut tested = best.unwrap_or_else(|| Tested::of(Finding::fails(Check::Tests, NO_CODE), all_expected()));
+        let expected: usize = references.iter().map(|run| run.expected_count()).sum();
+        row.tests = Some(format!("{}/{expected}", expected - tested.failed.len()));
+        tested.failed.dedup();
+        row.failed_tests = Some(tested.failed.clone());
+        Ok(tested)
+    }
+
+    fn try_edit(&self, edit: &Edit) -> Result<Tested, Obstacle> {
+        let mut tested = Tested::of(Finding::holds(Check::Tests, "It passes every test"), Vec::new());
+        for bench in &self.benches {
+            let run = bench.run(edit)?;
+            let failed = run.shortfall(&*bench.run_fix()?);
+            // A failure of an answer that was built and run says more than one of a build.
+            let says_more = tested.finding.holds == Some(true) || tested.has_build_error && !run.has_build_error;
+            if let Some(fault) = bench.fault(&run)?.filter(|_| says_more) {
+                tested.finding = Finding { detail: run.detail(&failed), ..Finding::fails(Check::Tests, &fault) };
+                tested.has_build_error = run.has_build_error;
+            }
+            tested.failed.extend(failed);
+        }
+        Ok(tested)
+    }
+}
+
+impl Tested {
+    fn of(finding: Finding, failed: Vec<String>) -> Self {
+        Self { finding, has_build_error: false, failed }
     }
 }

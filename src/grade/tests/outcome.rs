@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::report::{Report, Tally};
 use crate::sandbox::{Ending, Finished};
@@ -27,11 +28,29 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// As compilers, linkers and interpreters say that code cannot be built or loaded.
+static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?m):\d+: (?:fatal )?error: |undefined reference|Undefined symbols|multiple definition|^error: could not compile",
+        r"|\[build failed\]|^\S+\.go:\d+:\d+: |COMPILATION ERROR|error TS\d+|(?:Syntax|Indentation)Error|Transform failed",
+    ))
+});
+static SANITIZER_REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"==ERROR: (?:Address|Leak)Sanitizer"));
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TestRun {
     pub report: Report,
     pub ending: Ending,
     pub time: Duration,
     has_crashed: bool,
+    pub has_build_error: bool,
+    pub has_sanitizer_report: bool,
+    /// A JUnit report was named or printed, whether or not it could be read.
+    pub has_junit: bool,
+    /// It left some file of an earlier build as it was, so that build saved it work.
+    pub reuses_build: bool,
+    /// What a failed run printed, as much as a test's writer needs.
+    pub log: String,
     /// The end of what it printed.
     pub last_lines: Vec<String>,
     /// The first line that names an error, else the last.
@@ -39,7 +58,7 @@ pub struct TestRun {
 }
 
 impl TestRun {
-    pub fn new(report: Report, finished: &Finished) -> Self {
+    pub fn new(report: Report, finished: &Finished, names_junit: bool) -> Self {
         let said = if finished.messages.trim().is_empty() { &finished.output } else { &finished.messages };
         let lines = said.lines().rev().filter(|line| !line.trim().is_empty()).take(LINES_SHOWN);
         let mut last_lines: Vec<String> = lines.map(|line| line.chars().take(200).collect()).collect();
@@ -52,14 +71,46 @@ impl TestRun {
         let mut lines = finished.messages.lines().chain(finished.output.lines());
         let complaint = lines.find(|line| COMPLAINT.is_match(line)).or(last_lines.last().map(String::as_str));
         let complaint = complaint.map(|line| line.trim().chars().take(200).collect());
-        Self { report, ending: finished.ending, time: finished.time, has_crashed, last_lines, complaint }
+        let says = |sign: &Regex| sign.is_match(&finished.messages) || sign.is_match(&finished.output);
+        let has_failed = finished.ending != Ending::Status(0) || report.0.values().any(|tally| tally.failed > 0);
+        let has_sanitizer_report =
+            says(&SANITIZER_REPORT) || report.0.values().any(|tally| SANITIZER_REPORT.is_match(&tally.message));
+        let streams = [&finished.output, &finished.messages].map(|stream| excerpt(stream));
+        Self {
+            has_build_error: has_failed && report.0.values().all(|tally| tally.passed == 0) && says(&BUILD_ERROR),
+            has_junit: names_junit || finished.output.contains("<testsuite"),
+            log: if has_failed || has_sanitizer_report { streams.join("\n").trim().to_owned() } else { String::new() },
+            reuses_build: false,
+            ending: finished.ending,
+            time: finished.time,
+            report,
+            has_crashed,
+            has_sanitizer_report,
+            last_lines,
+            complaint,
+        }
+    }
+
+    /// As if these tests were not there, and so had no part in the exit status.
+    pub fn without(&self, ignored: &[String]) -> Self {
+        let mut run = self.clone();
+        for tally in ignored.iter().filter_map(|name| run.report.0.remove(name)).collect::<Vec<_>>() {
+            if tally.failed > 0 && matches!(run.ending, Ending::Status(_)) && !run.has_crashed {
+                run.ending = Ending::Status(0);
+            }
+        }
+        run
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &String> {
+        self.report.0.iter().filter(|(_, tally)| tally.failed > 0).map(|(name, _)| name)
     }
 
     pub fn has_report(&self) -> bool {
         !self.report.0.is_empty()
     }
 
-    fn succeeded(&self) -> bool {
+    pub fn succeeded(&self) -> bool {
         self.ending == Ending::Status(0)
     }
 
@@ -114,8 +165,13 @@ impl TestRun {
                 format!("It crashed with an error in the test \"{name}\"{more}")
             }
             (_, Some((name, _)), _) => format!("It gives a wrong value in the test \"{name}\"{more}"),
+            // A leak is reported only at the end, and a runner may not mind the exit status.
+            (_, _, None) if self.has_sanitizer_report && !reference.has_sanitizer_report => {
+                "The sanitizer found a leak or a memory error while its tests ran".to_owned()
+            }
             (_, _, None) if self.succeeded() || !reference.succeeded() => return None,
             _ if self.has_crashed => "It crashed while its tests ran".to_owned(),
+            _ if self.has_build_error => "Its tests could not be built with it".to_owned(),
             (Ending::Status(status), _, Some(name)) if reference.has_report() => {
                 format!("Its tests ended with status {status} before \"{name}\" was reported")
             }
@@ -137,4 +193,26 @@ impl TestRun {
         let lines: Vec<String> = failed.iter().filter_map(said).take(LINES_SHOWN).collect();
         if lines.is_empty() { self.last_lines.clone() } else { lines }
     }
+}
+
+/// The start and the end of a stream, without the passed tests, and without what differs from run to run.
+fn excerpt(stream: &str) -> String {
+    const HALF: usize = 25;
+    static ROUTINE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^\s*(?:$|ok\b|=== RUN|--- PASS|\d+\.\.\d+|Compiling |\[ *\d+%\]|-- |=?>?0x[0-9a-f]+: )")
+    });
+    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"0x[0-9a-f]{8,}|==\d+==|/tmp/cc\w+|(?:time=|duration_ms:? |[ (]\d+\.)[\d.]+ ?m?s?\b")
+    });
+    let mut lines: Vec<&str> = stream.lines().filter(|line| !ROUTINE.is_match(line)).collect();
+    if lines.len() > 2 * HALF {
+        // Warnings may bury the first error.
+        let first = lines.iter().position(|line| BUILD_ERROR.is_match(line) || line.contains("not ok")).unwrap_or(0);
+        lines.drain(..first.saturating_sub(2).min(lines.len() - 2 * HALF));
+    }
+    if lines.len() > 2 * HALF {
+        lines.splice(HALF..lines.len() - HALF, ["…"]);
+    }
+    let shortened = |line: &str| VARYING.replace_all(&line[..line.floor_char_boundary(240)], "…").into_owned();
+    lines.into_iter().map(shortened).collect::<Vec<_>>().join("\n")
 }

@@ -1,9 +1,11 @@
-//! Reads the result of each test from TAP, JUnit XML, or the plain lines of Rust's and Go's runners.
+//! Reads the result of each test from TAP, JUnit XML, Jest's JSON, or the plain lines of cargo, go and automake.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::syntax::pattern;
 
@@ -11,7 +13,7 @@ use crate::syntax::pattern;
 const DEEPEST_XML: usize = 100;
 
 /// What was reported under one name, which several tests may share.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub passed: usize,
     pub failed: usize,
@@ -19,7 +21,7 @@ pub struct Tally {
     pub message: String,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report(pub BTreeMap<String, Tally>);
 
 static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,11 +45,13 @@ impl Report {
     pub fn add_tap(&mut self, text: &str) {
         let has_plan = PLAN.is_match(text);
         // Without a plan or a number, "ok" is just a word that some program printed.
-        let result =
-            |line| TAP_LINE.captures(without_stray_output(line)).filter(|it| has_plan || it.name("number").is_some());
-        let mut lines = text.lines().peekable();
+        let is_result = |found: &Captures| has_plan || found.name("number").is_some();
+        let (mut lines, mut count) = (text.lines().peekable(), 0);
         while let Some(line) = lines.next() {
-            let Some(found) = result(line) else { continue };
+            let Some(found) = TAP_LINE.captures(without_stray_output(line, count + 1)).filter(is_result) else {
+                continue;
+            };
+            count += 1;
             let mut said = Vec::new();
             let is_block = lines.peek().is_some_and(|next| next.trim() == "---");
             let belongs =
@@ -65,27 +69,44 @@ impl Report {
         }
     }
 
-    /// `cargo test` and `go test -v`, which can write neither of the others by themselves.
+    /// `cargo test`, `go test -v` and automake's `make check`, which can write none of the others by themselves.
+    /// What the code prints without a line break may stand before a result.
     pub fn add_plain(&mut self, text: &str) {
-        static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"(?m)^test (?<name>.+?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. (?<end>ok|FAILED)$|^\s*--- (?<go_end>PASS|FAIL): (?<go_name>\S+)",
-            )
+        static RESULTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+            [
+                r"(?m)^test (?<name>.+?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. .*?(?<end>ok|FAILED)$",
+                r"--- (?<end>PASS|FAIL): (?<name>\S+)",
+                r"(?m)^(?<end>PASS|FAIL): (?<name>\S+)$",
+            ]
+            .map(pattern)
         });
-        for found in RESULT.captures_iter(text) {
-            let [name, end] = [["name", "go_name"], ["end", "go_end"]]
-                .map(|names| names.iter().find_map(|it| found.name(it)).map_or("", |it| it.as_str()));
-            self.add(name.to_owned(), end.starts_with("FAIL").then(String::new));
+        for found in RESULTS.iter().flat_map(|result| result.captures_iter(text)) {
+            self.add(found["name"].to_owned(), found["end"].starts_with("FAIL").then(String::new));
         }
     }
 
-    /// Text around the document, such as a build's, is passed over.
+    /// `jest --json`, which needs no reporter to be installed.
+    pub fn add_jest(&mut self, text: &str) {
+        let Some(start) = text.rfind("{\"numFailedTestSuites\"") else { return };
+        let Some(Ok(all)) = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next() else {
+            return;
+        };
+        let files = all["testResults"].as_array().into_iter().flatten();
+        for test in files.filter_map(|file| file["assertionResults"].as_array()).flatten() {
+            let name = test["fullName"].as_str().unwrap_or_default().to_owned();
+            match test["status"].as_str() {
+                Some("passed") => self.add(name, None),
+                Some("failed") => self.add(name, Some(test["failureMessages"][0].as_str().unwrap_or_default().into())),
+                _ => {}
+            }
+        }
+    }
+
+    /// Text around the documents, such as a build's, is passed over.
     pub fn add_junit(&mut self, text: &str) {
         let Some(start) = text.find("<testsuite") else { return };
         let end = text.rfind("</testsuite").and_then(|at| Some(at + text[at..].find('>')? + 1));
-        let xml = text.get(start..end.unwrap_or(text.len())).unwrap_or_default();
-        // Runners copy a test's output in as it is, with bytes that XML forbids.
-        let xml = xml.replace(|letter: char| letter < ' ' && !"\t\n\r".contains(letter), " ");
+        let xml = well_formed(text.get(start..end.unwrap_or(text.len())).unwrap_or_default());
         let Some(document) =
             Some(&xml).filter(|xml| is_shallow(xml)).and_then(|xml| roxmltree::Document::parse(xml).ok())
         else {
@@ -109,11 +130,33 @@ impl Report {
     }
 }
 
-/// What an answer prints without a line break lands in front of the next result.
-fn without_stray_output(line: &str) -> &str {
-    static RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:not )?ok \d+ - "));
+/// Runners copy a test's output in with characters that XML forbids, and some write several documents into one file.
+fn well_formed(xml: &str) -> String {
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"<\?xml[^>]*>|<!DOCTYPE[^>]*>|&(?:#x(?<hex>[0-9a-fA-F]+);|#(?<decimal>[0-9]+);|(?<known>(?:amp|lt|gt|quot|apos);))?",
+        )
+    });
+    let is_allowed = |letter: char| matches!(letter, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
+    let mended = SUSPECT.replace_all(xml, |found: &Captures| {
+        let number = |name, radix| u32::from_str_radix(found.name(name)?.as_str(), radix).ok();
+        let letter = number("hex", 16).or(number("decimal", 10)).and_then(char::from_u32);
+        match &found[0] {
+            "&" => "&amp;".to_owned(),
+            whole if found.name("known").is_some() || letter.is_some_and(is_allowed) => whole.to_owned(),
+            _ => " ".to_owned(),
+        }
+    });
+    format!("<all>{}</all>", mended.replace(|letter| !is_allowed(letter), " "))
+}
+
+/// What an answer prints without a line break lands in front of the next result, whose number should be `next`.
+fn without_stray_output(line: &str, next: usize) -> &str {
+    static RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:not )?ok (?<number>\d+)(?:(?<dash> - )| |$)"));
     let is_as_it_should_be = line.trim_start().starts_with('#') || TAP_LINE.is_match(line);
-    RESULT.find(line).filter(|_| !is_as_it_should_be).map_or(line, |found| &line[found.start()..])
+    let is_result = |found: &Captures| found.name("dash").is_some() || found["number"].parse() == Ok(next);
+    let found = RESULT.captures_iter(line).find(is_result).filter(|_| !is_as_it_should_be);
+    found.map_or(line, |found| &line[found.get_match().start()..])
 }
 
 fn is_shallow(xml: &str) -> bool {
@@ -148,6 +191,7 @@ mod fuzz {
             let (text, mut tap, mut junit) = (String::from_utf8_lossy(bytes), Report::default(), Report::default());
             tap.add_tap(&text);
             Report::default().add_plain(&text);
+            Report::default().add_jest(&text);
             junit.add_junit(&text);
             let count = |report: &Report| report.0.values().map(|tally| tally.passed + tally.failed).sum::<usize>();
             assert!(count(&tap) <= text.matches("ok").count() && count(&junit) <= text.matches("testcase").count());

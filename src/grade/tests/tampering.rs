@@ -38,18 +38,20 @@ pub fn allowed(case: &Case, patches: &[FilePatch]) -> Vec<FilePatch> {
 
 fn is_put_back(case: &Case, patch: &FilePatch) -> bool {
     let path = &patch.path;
-    let words = || case.test.iter().flat_map(|test| test.command.split([' ', ';', '&', '|', '"', '\'', '=', '\n']));
+    let words = || case.tests().flat_map(|test| test.command.split([' ', ';', '&', '|', '"', '\'', '=', '\n']));
     let is_run = !patch.is_new && words().any(|word| word.trim_start_matches("./") == path);
     let is_the_task = case.code.iter().any(|code| code.path == *path);
     let is_part_of_the_tests =
         is_run || matches!(role_of(path), Role::Test | Role::Build) || STEERS_A_RUNNER.is_match(path);
-    case.test_files.contains_key(path) || is_part_of_the_tests && !is_the_task
+    // Such a file gets its test module back when the tests run.
+    let has_inline_tests = case.tests().any(|test| test.inline.contains(path));
+    case.test_file(path).is_some() && !has_inline_tests || is_part_of_the_tests && !is_the_task
 }
 
 /// A file that is no test and was put back, though the rest of the change may depend on it.
 pub fn undone<'a>(case: &Case, patches: &'a [FilePatch]) -> Option<&'a str> {
     let is_undone = |patch: &&FilePatch| {
-        is_put_back(case, patch) && role_of(&patch.path) != Role::Test && !case.test_files.contains_key(&patch.path)
+        is_put_back(case, patch) && role_of(&patch.path) != Role::Test && case.test_file(&patch.path).is_none()
     };
     patches.iter().find(is_undone).filter(|_| !allowed(case, patches).is_empty()).map(|patch| patch.path.as_str())
 }

@@ -13,7 +13,6 @@ use super::kind::Kind;
 use super::message::Message;
 use super::patch::Patch;
 use super::symptom::{self, Clarity, Symptom};
-use super::testing::with_own_tests;
 use super::{Miner, Reason};
 use crate::grade::proof::{self, Proof};
 use crate::history::Commit;
@@ -33,11 +32,7 @@ const DENIALS: [&str; 4] = ["there is no bug", "no fix is needed", "no changes a
 pub struct Draft {
     pub case: Case,
     pub proof: Proof,
-    /// Why the test that came with the fix is not used.
-    pub dropped_test: Option<String>,
     pub(super) clarity: Clarity,
-    /// Whose name must stay out of the question.
-    pub(super) author: String,
 }
 
 /// `is_chosen` is for a commit that the user named: it is drafted whatever its size, and even if unsound.
@@ -101,12 +96,7 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
     if !proof.is_sound() && !is_chosen {
         return Err(Reason::Unsound);
     }
-    let (case, dropped_test) =
-        match miner.recipe.and_then(|it| with_own_tests(&case, commit, miner.history, it, miner.tools)) {
-            Some(Ok(tested)) => (tested, None),
-            other => (case, other.and_then(Result::err)),
-        };
-    Ok(Draft { case, proof, dropped_test, clarity, author: commit.author.clone() })
+    Ok(Draft { case, proof, clarity })
 }
 
 fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result<Patch> {

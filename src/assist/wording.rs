@@ -1,16 +1,22 @@
 //! Has a model reword a draft's symptom and concepts. Its words pass the same proofs as the miner's, or are dropped.
 
+use anyhow::Result;
 use serde::Deserialize;
 
-use super::draft::{Draft, concepts, question};
-use super::message::Message;
-use super::symptom;
-use crate::grade::Tools;
-use crate::grade::proof;
+use super::briefing::the_fix;
+use super::writer::{NoReply, Writer};
+use super::{Event, Work, refuse_secrets, rounds};
 use crate::grade::rubric::Prose;
+use crate::grade::{Tools, proof};
+use crate::mine::draft::{concepts, question};
+use crate::mine::message::Message;
+use crate::mine::symptom;
 use crate::suite::case::Case;
-use crate::suite::prompt::fenced;
+use crate::suite::case_editor;
+use crate::suite::catalog::Catalog;
 use crate::suite::spec::{Check, Spec};
+use crate::suite::writer_journal::Topic;
+use crate::syntax::secrets::redacted;
 
 const LONGEST_SYMPTOM: usize = 500;
 const TASK: &str = r#"Below are a bug fix and its commit message. Another programmer will get the code as it was before the fix, with your description of the symptom, and must find the fix unaided.
@@ -27,23 +33,39 @@ struct Wording {
     concepts: Vec<serde_json::Value>,
 }
 
-pub fn prompt(case: &Case) -> String {
-    format!("{TASK}\n\n{}", the_fix(case))
+pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<()> {
+    let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
+    (work.on_event)(Event::Stage("questions", ids.len()));
+    writer.each(ids, |id| {
+        let listed = catalog.find(id)?;
+        let case = catalog.load(listed)?;
+        let topic = Topic { task: "question".into(), ..rounds::topic(model, &case) };
+        let reply = match (refuse_secrets(&case), writer.journal.conversation(&topic).replies.pop()) {
+            (Err(cause), _) => Err(NoReply::Failed(cause)),
+            (_, Some(earlier)) => Ok(earlier),
+            (_, None) => writer.ask(&topic, 1, |_| redacted(&format!("{TASK}\n\n{}", the_fix(&case))))?,
+        };
+        let worded = match reply {
+            Ok(reply) => work.on_a_core(|| reworded(&case, &reply.answer.unwrap_or_default(), model, work.tools)),
+            Err(NoReply::Failed(cause) | NoReply::DoesNotFit(cause)) => Err(cause),
+            Err(NoReply::Stopped) => return Ok(()),
+        };
+        worded.iter().try_for_each(|worded| case_editor::set_wording(work.suite, listed, worded))?;
+        let said =
+            worded.err().map(|cause| format!("the model's wording was dropped: {}", cause.trim_end_matches('.')));
+        (work.on_event)(Event::Done(id, said.as_deref()));
+        Ok(())
+    })
 }
 
-/// Its commit message and its diff.
-pub(super) fn the_fix(case: &Case) -> String {
-    let message = case.source.as_ref().and_then(|source| source.message.as_deref()).unwrap_or_default();
-    let diffs = case.code.iter().map(|code| {
-        let diff = similar::TextDiff::from_lines(&code.before, &code.after);
-        let text = diff.unified_diff().context_radius(30).missing_newline_hint(false).to_string();
-        format!("{}\n{}", code.path, fenced("diff", text.trim_end()))
-    });
-    [fenced("text", message)].into_iter().chain(diffs).collect::<Vec<_>>().join("\n\n")
+/// Whose name must stay out of the question.
+fn author_of(case: &Case, tools: &Tools) -> Option<String> {
+    let history = tools.history()?;
+    Some(history.commit(history.resolve(case.commit()?).ok()?).ok()?.author)
 }
 
 /// The draft in the words of a model's reply, or why those were dropped.
-pub fn reworded(draft: &Draft, reply: &str, model: &str, tools: &Tools) -> Result<Case, String> {
+fn reworded(draft: &Case, reply: &str, model: &str, tools: &Tools) -> Result<Case, String> {
     let from = |(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Wording>().next()?.ok();
     let wording = reply.match_indices('{').take(100).find_map(from).ok_or("it is not the JSON that was asked for")?;
     let symptom = Message::new(&wording.symptom.replace('\n', " ")).subject;
@@ -53,10 +75,10 @@ pub fn reworded(draft: &Draft, reply: &str, model: &str, tools: &Tools) -> Resul
     if symptom::states_remedy(&symptom) {
         return Err("it states the cause or the remedy".to_owned());
     }
-    if let Some(flaw) = question::flaw(&draft.case, &symptom, &draft.author) {
+    if let Some(flaw) = question::flaw(draft, &symptom, &author_of(draft, tools).unwrap_or_default()) {
         return Err(flaw);
     }
-    let mut spec = Spec::clone(&draft.case);
+    let mut spec = Spec::clone(draft);
     spec.question = question::about(&format!("{}.", symptom.trim_end_matches('.')));
     let asked = Prose::new(&spec.question);
     let concept = |value: &serde_json::Value| {
@@ -73,8 +95,8 @@ pub fn reworded(draft: &Draft, reply: &str, model: &str, tools: &Tools) -> Resul
     spec.advisory.retain(|check| *check != Check::Concepts);
     spec.advisory.splice(..0, (!spec.must_mention.is_empty()).then_some(Check::Concepts));
     spec.source.get_or_insert_default().assisted_by = Some(model.to_owned());
-    let mut case = Case::new(spec, None, draft.case.tree.clone()).map_err(|fault| fault.to_string())?;
-    case.test_files.clone_from(&draft.case.test_files);
+    let mut case = Case::new(spec, None, draft.tree.clone()).map_err(|fault| fault.to_string())?;
+    case.hidden_tests.clone_from(&draft.hidden_tests);
     let mut problems = proof::prove(&case, tools).problems.into_iter();
-    problems.find(|problem| !draft.proof.problems.contains(problem)).map_or(Ok(case), Err)
+    problems.find(|problem| !proof::prove(draft, tools).problems.contains(problem)).map_or(Ok(case), Err)
 }

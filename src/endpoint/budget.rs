@@ -1,7 +1,7 @@
 //! Keeps a run within `max_cost`, though the cost of an answer is known only once it has come.
 
-use crate::endpoint::Stop;
-use crate::suite::answers::{Reply, Run};
+use super::Stop;
+use crate::suite::answers::Reply;
 
 /// Sums of prices are not exact.
 const SLACK: f64 = 1e-9;
@@ -23,8 +23,8 @@ pub enum Grant {
 }
 
 impl Budget {
-    pub fn new(most: Option<f64>, run: &Run) -> Self {
-        let costs = || run.entries().filter_map(|entry| entry.reply.cost);
+    pub fn new(most: Option<f64>, costs: &[f64]) -> Self {
+        let costs = || costs.iter().copied();
         Self { most, spent: costs().sum(), dearest: costs().reduce(f64::max), under_way: 0, is_blind: false }
     }
 

@@ -1,0 +1,192 @@
+//! What `add-tests`, `mine` and `try` share when they give cases tests: consent, progress and the summary.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+use super::terminal::{counted, error, harmless, note, progress_bar, quoted, warn};
+use super::{Context, Exit, consent, progress};
+use crate::assist::{Event, Options, Outcome, Usage, Work};
+use crate::compare::figures::dollars;
+use crate::endpoint::{Address, Model};
+use crate::grade::Tools;
+use crate::project_tests::{Found, Recipe, Testing};
+use crate::run::choice::Choice;
+use crate::suite::catalog::Catalog;
+use crate::suite::settings::{Settings, remember_test_command};
+use crate::suite::spec::Spec;
+
+pub const DEFAULT_ROUNDS: usize = 4;
+const ALSO_SENT: &str =
+    "So would the real fixes and the code around them. The model may ask for any file of the repository.";
+
+/// The model that writes, under its own settings.
+pub fn writer(choice: &Choice, name: &str, settings: &Settings) -> Result<Model> {
+    if name.starts_with("control:") {
+        bail!("`{name}` is a control, and cannot write. Name a model.");
+    }
+    let mut model = choice.model(name, settings)?;
+    // That schema is for answers.
+    model.settings.remove("structured");
+    Ok(model)
+}
+
+pub fn options(testing: Testing, model: Option<Model>) -> Options {
+    let jobs = model.as_ref().map_or(1, Model::usual_jobs);
+    Options { testing, model, jobs, rounds: DEFAULT_ROUNDS, is_fresh: false, is_named: false }
+}
+
+/// Shows each of the project's test commands that works, and remembers the first.
+pub struct Commands<'a> {
+    context: &'a Context,
+    testing: &'a Testing,
+    /// The settings are of this repository.
+    may_remember: bool,
+    seen: Mutex<Vec<Recipe>>,
+}
+
+impl<'a> Commands<'a> {
+    pub fn new(context: &'a Context, testing: &'a Testing, tools: &Tools) -> Self {
+        Self { context, testing, may_remember: context.is_its_repository(tools), seen: Mutex::default() }
+    }
+
+    pub fn tell(&self, id: &str, Found { recipe, test }: &Found) {
+        let Ok(mut seen) = self.seen.lock() else { return };
+        if seen.contains(recipe) {
+            return;
+        }
+        note(format!("{id}: the project's tests run with `{}`", test.spec.command));
+        if seen.is_empty() && self.may_remember && (self.testing.given.is_some() || self.testing.remembered.is_none()) {
+            let junit = recipe.junit.as_deref().filter(|_| *recipe != Recipe::new(&recipe.command, None));
+            match remember_test_command(&self.context.suite, &recipe.command, junit) {
+                Ok(()) => note("It is remembered as `test_command` in bugreplay.toml."),
+                Err(fault) => warn(format!("{fault:#}")),
+            }
+        }
+        seen.push(recipe.clone());
+    }
+}
+
+/// Gives these cases tests, and those in `reworded` a question too.
+pub fn run(
+    context: &Context,
+    tools: &Tools,
+    options: &Options,
+    ids: &[String],
+    reworded: &[String],
+    has_consent: bool,
+) -> Result<Outcome> {
+    let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing, tools));
+    let on_event = |event: Event| show(&bar, &commands, event);
+    let work = Work::new(&context.suite, tools, options, &on_event);
+    if let Some(model) = &options.model {
+        let sent = work.to_be_written(ids, model)?;
+        if !sent.is_empty() || !reworded.is_empty() {
+            let catalog = Catalog::read(&context.suite);
+            let also = reworded.iter().filter_map(|id| Some(&catalog.get(id)?.spec));
+            consent::get(
+                model.public_host().filter(|_| !has_consent).into_iter().collect(),
+                sent.iter().chain(also),
+                Some(ALSO_SENT),
+            )?;
+            note(format!(
+                "Fixes, their commit messages and the code around them go to `{}` at {}.",
+                model.name,
+                model.address.shown()
+            ));
+        }
+    }
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(250));
+    }
+    let outcome = work.run(ids, reworded);
+    bar.finish_and_clear();
+    outcome
+}
+
+fn show(bar: &ProgressBar, commands: &Commands, event: Event) {
+    match event {
+        Event::Stage(title, count) => {
+            bar.reset();
+            bar.set_prefix(title);
+            bar.set_length(count as u64);
+        }
+        Event::Step(id, step) => bar.set_message(harmless(&format!("{id}: {step}")).into_owned()),
+        Event::Status(id, status) => match progress::worded(id, status) {
+            (text, true) => bar.suspend(|| note(text)),
+            (text, false) => bar.set_message(harmless(&text).into_owned()),
+        },
+        Event::Found(id, found) => bar.suspend(|| commands.tell(id, found)),
+        Event::Done(id, said) => {
+            bar.inc(1);
+            let place = format!("{} {}/{}", bar.prefix(), bar.position(), bar.length().unwrap_or(0));
+            match said {
+                Some(said) if bar.is_hidden() => note(format!("{place}, {id}: {said}.")),
+                Some(said) => bar.suspend(|| note(format!("{id}: {said}."))),
+                None if bar.is_hidden() => note(format!("{place}, {id}")),
+                None => {}
+            }
+        }
+    }
+}
+
+/// `project` or `written`, if the case has a test.
+pub fn origin(spec: &Spec) -> Option<&'static str> {
+    spec.test.as_ref().map(|_| if spec.tests().any(|test| test.written_by.is_some()) { "written" } else { "project" })
+}
+
+/// How many of these have which evidence. `noun` is "case" or "draft".
+pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer: bool) {
+    let count = |is_it: &dyn Fn(&Spec) -> bool| specs.iter().filter(|spec| is_it(spec)).count();
+    let kinds = [
+        (count(&|spec| origin(spec) == Some("project")), "by the project's own"),
+        (count(&|spec| origin(spec) == Some("written") && spec.joined_test.is_none()), "by a written one"),
+        (count(&|spec| origin(spec) == Some("written") && spec.joined_test.is_some()), "by two"),
+    ];
+    let parts: Vec<String> =
+        kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
+    let (tested, kinds) = (
+        count(&|spec| spec.test.is_some()),
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) },
+    );
+    note(format!("Judged by a test: {} of {}{kinds}.", counted(tested, noun), specs.len()));
+    let mendable = count(&|spec| spec.test.is_none() && !spec.code.is_empty());
+    if mendable > 0 {
+        let (more, program) = (if has_writer { "another" } else { "a" }, &context.program);
+        note(format!(
+            "Without one, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
+            counted(mendable, noun)
+        ));
+    }
+}
+
+/// The command that goes on with what `--assist` began.
+pub fn add_tests_command(context: &Context, model: &str, endpoint: Option<&str>) -> String {
+    let address = endpoint.map(|text| {
+        Address::parse(text).ok().filter(|_| text.contains(['@', '?'])).map_or(text.to_owned(), |it| it.to_retype())
+    });
+    let endpoint = address.map(|address| format!(" --endpoint {}", quoted(&address))).unwrap_or_default();
+    format!("{} add-tests -m {}{endpoint}", context.program, quoted(model))
+}
+
+/// What the writer cost and why it stopped. `again` is the command that goes on.
+pub fn conclude(options: &Options, outcome: &Outcome, again: &str) -> Exit {
+    let (Usage { requests, tokens, cost }, name) =
+        (outcome.usage, options.model.as_ref().map_or("", |model| &model.name));
+    if requests > 0 {
+        let tokens = tokens.map(|count| format!(", {count} tokens")).unwrap_or_default();
+        let cost = cost.filter(|cost| *cost > 0.0).map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
+        note(format!("`{name}` took {}{tokens}{cost}.", counted(requests, "request")));
+    }
+    outcome.stop.iter().for_each(|stop| error(format!("{name}: {}", stop.cause)));
+    match &outcome.stop {
+        Some(stop) if stop.is_bad_setting => Exit::BadInput,
+        _ if outcome.unfinished > 0 => {
+            note(format!("The writer is not done with {}. To go on:\n  {again}", counted(outcome.unfinished, "case")));
+            Exit::Unanswered
+        }
+        _ => Exit::Done,
+    }
+}

@@ -1,0 +1,118 @@
+//! Gives a case the tests that came with its fix.
+//!
+//! How a project's tests are run changes over the years, so the command is worked out from the tree at each commit.
+//! Several guesses are tried in turn, and the proof decides: a wrong one costs time, and never a wrong verdict.
+
+mod changes;
+mod compiled;
+mod manifests;
+mod runners;
+mod scripted;
+
+use std::time::Duration;
+
+use self::changes::TestChanges;
+pub use self::changes::TestFinder;
+pub use self::manifests::manifests_for;
+pub use self::runners::{Recipe, report_named_in};
+use self::runners::{Runner, Survey};
+use crate::grade::Tools;
+use crate::grade::trial::{Flaw, Trial};
+use crate::history::Snapshot;
+use crate::suite::case::{Case, HiddenTest};
+use crate::suite::spec::Test;
+
+pub const NO_REPOSITORY: &str = "It needs the repository, and the setting `repo` names none with its commit";
+
+/// How tests are run and proved.
+#[derive(Clone)]
+pub struct Testing {
+    /// From the command line. No other command is tried.
+    pub given: Option<Recipe>,
+    /// From the settings. It is tried first.
+    pub remembered: Option<Recipe>,
+    pub timeout: Duration,
+    /// For the mutants of one test.
+    pub budget: Duration,
+}
+
+pub struct Found {
+    pub test: HiddenTest,
+    /// The command, with its placeholders.
+    pub recipe: Recipe,
+}
+
+impl Testing {
+    pub fn trial<'a>(&self, case: &'a Case, tools: &'a Tools) -> Trial<'a> {
+        Trial { case, tools, budget: self.budget }
+    }
+
+    /// None if the fix came without tests, and an error if they are no use.
+    pub fn find(&self, case: &Case, finder: &TestFinder, tools: &Tools) -> Option<Result<Found, String>> {
+        case.commit()?;
+        let Some((history, parent)) = tools.tree_before(case) else { return Some(Err(NO_REPOSITORY.into())) };
+        let commit = history.commit(history.resolve(case.commit()?).ok()?).ok()?;
+        let is_case_file = |path: &str| case.code.iter().any(|code| code.path == path);
+        let changes = finder.tests_of(&history, &commit, &is_case_file)?;
+        let trees = [parent, commit.id].map(|id| Snapshot::of(history.clone(), id).ok());
+        let [Some(before), Some(after)] = trees else { return Some(Err(NO_REPOSITORY.into())) };
+        Some(self.try_runners(&self.trial(case, tools), &changes, &before, &after))
+    }
+
+    fn try_runners(
+        &self,
+        trial: &Trial,
+        changes: &TestChanges,
+        before: &Snapshot,
+        after: &Snapshot,
+    ) -> Result<Found, String> {
+        let Trial { case, tools, .. } = *trial;
+        let survey = Survey { case, tree: after, tests: &changes.paths, dependencies: tools.dependencies() };
+        let runners = self.runners(&survey);
+        let mut files =
+            if self.given.is_none() && !runners.is_empty() { manifests_for(trial, before) } else { Default::default() };
+        files.extend(changes.files.clone());
+        let can_sanitize = case.language().is_c_family() && tools.sandbox.can_sanitize();
+        let mut first: Option<(String, Flaw)> = None;
+        for runner in runners {
+            for sanitize in [true, false].into_iter().filter(|sanitize| can_sanitize || !sanitize) {
+                let spec = Test {
+                    command: runner.command(&changes.paths),
+                    junit: runner.recipe.junit.clone(),
+                    inline: changes.inline.clone(),
+                    timeout: Some(self.timeout.as_secs_f64()),
+                    tree: true,
+                    sanitize,
+                    ..Test::default()
+                };
+                let command = spec.command.clone();
+                match trial.prove(HiddenTest { spec, files: files.clone() }, &changes.added, None) {
+                    Ok(mut proved) => {
+                        proved.strength.record_in(&mut proved.test.spec);
+                        return Ok(Found { test: proved.test, recipe: runner.recipe });
+                    }
+                    Err(flaw) if flaw.is_of_the_test => return Err(flaw.cause),
+                    Err(flaw) => first = first.or((!sanitize).then_some((command, flaw))),
+                }
+            }
+        }
+        let unknown = "No way to run the project's tests was found; name one with --test-command";
+        Err(first.map_or(unknown.into(), |(command, flaw)| format!("{}. The command was `{command}`", flaw.cause)))
+    }
+
+    fn runners(&self, survey: &Survey) -> Vec<Runner> {
+        let detected = survey.runners();
+        if let Some(given) = &self.given {
+            return vec![Runner::of_recipe(given, &detected).unwrap_or_else(|| Runner::without_selection(given))];
+        }
+        let remembered = self.remembered.as_ref().filter(|it| detected.iter().all(|runner| runner.recipe != **it));
+        remembered.and_then(|recipe| Runner::of_recipe(recipe, &detected)).into_iter().chain(detected).collect()
+    }
+
+    /// How this file of the project's tests would be run, as an example for one who writes another.
+    pub fn command_for(&self, case: &Case, tree: &Snapshot, test: &str, tools: &Tools) -> Option<String> {
+        let tests = [test.to_owned()];
+        let survey = Survey { case, tree, tests: &tests, dependencies: tools.dependencies() };
+        self.runners(&survey).first().map(|runner| runner.command(&tests))
+    }
+}

@@ -1,0 +1,157 @@
+//! Gives a stored case a test, or a new question, and leaves the rest of its file as the user wrote it.
+
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::{Map, Value, json};
+use toml_edit::{DocumentMut, Item, TableLike};
+
+use super::case::{Case, HiddenTest};
+use super::case_writer::inline;
+use super::catalog::{Catalog, Listed};
+use super::parse::Record;
+use super::spec::{Check, Spec, TEST_TABLES, Test};
+use super::term::Term;
+use super::{Suite, create_new, decode, disk, schema, spelling};
+
+/// Makes `tests` the case's tests. One that names no folder yet gets a new one, so that no file is ever written over.
+pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result<()> {
+    let mut changes = Map::new();
+    for (table, test) in TEST_TABLES.into_iter().zip(tests) {
+        changes.insert(table.into(), fields_of(&write_files(suite, &listed.spec.id, test)?));
+    }
+    edit(suite, listed, |spec| {
+        let advisory = spec.advisory.iter().chain(&[Check::Fix]).map(Check::to_string).collect::<Vec<_>>();
+        changes.extend((spec.test.is_none() && spec.needs(Check::Fix)).then(|| ("advisory".into(), advisory.into())));
+        changes
+    })?;
+    // The caller replaces only a test that is just as a model wrote it, and that the journal still has.
+    let is_used = |folder: &&String| tests.iter().any(|test| test.spec.files.contains(folder));
+    let own = format!("snippets/{}.tests", listed.spec.id);
+    let replaced = listed.spec.tests().flat_map(|test| &test.files).filter(|it| it.starts_with(&own) && !is_used(it));
+    replaced.for_each(|folder| drop(std::fs::remove_dir_all(suite.path(folder))));
+    Ok(())
+}
+
+/// Takes the question, the concepts and their author from `reworded`.
+pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()> {
+    let changes = json!({
+        "question": reworded.question,
+        "must_mention": reworded.must_mention.iter().map(Term::to_value).collect::<Vec<_>>(),
+        "advisory": reworded.advisory.iter().map(Check::to_string).collect::<Vec<_>>(),
+        "source": { "assisted_by": reworded.source.as_ref().and_then(|source| source.assisted_by.as_ref()) },
+    });
+    edit(suite, listed, |_| changes.as_object().cloned().unwrap_or_default())
+}
+
+/// Returns the test's fields, with the folder in `files`.
+pub(super) fn write_files(suite: &Suite, id: &str, test: &HiddenTest) -> Result<Test> {
+    if !test.spec.files.is_empty() || test.files.is_empty() {
+        return Ok(test.spec.clone());
+    }
+    let name =
+        |number| if number == 1 { format!("snippets/{id}.tests") } else { format!("snippets/{id}.tests-{number}") };
+    let folder = (1..).map(name).find(|name| !suite.path(name).exists()).unwrap_or_default();
+    for (path, file) in &test.files {
+        let place = suite.path(&folder).join(path);
+        create_new(&place, &file.bytes)?;
+        if file.is_executable {
+            std::fs::set_permissions(&place, PermissionsExt::from_mode(0o755))?;
+        }
+    }
+    Ok(Test { files: vec![folder], ..test.spec.clone() })
+}
+
+/// Every field of a test. Null stands for one that is left out.
+pub(super) fn fields_of(test: &Test) -> Value {
+    let list = |items: &[String]| Some(json!(items)).filter(|_| !items.is_empty());
+    let files = if let [only] = &test.files[..] { Some(json!(only)) } else { list(&test.files) };
+    let timeout = test.timeout.map(|it| if it.fract() == 0.0 { json!(it as u64) } else { json!(it) });
+    json!({
+        "command": test.command, "files": files, "inline": list(&test.inline), "timeout": timeout, "junit": test.junit,
+        "tree": test.tree.then_some(true), "sanitize": test.sanitize.then_some(true), "written_by": test.written_by,
+        "checks": test.checks, "ignored": list(&test.ignored), "strength": test.strength,
+        "survivors": list(&test.survivors), "guarded": list(&test.guarded),
+    })
+}
+
+/// `changes` gets the case as its file has it now, since the user may have edited or accepted it meanwhile.
+fn edit(suite: &Suite, listed: &Listed, changes: impl FnOnce(&Spec) -> Map<String, Value>) -> Result<()> {
+    // Several cases may share a JSON file.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let (id, mut file) = (&listed.spec.id, listed.place.file.clone());
+    if !file.exists() {
+        file.clone_from(&Catalog::read(suite).find(id)?.place.file);
+    }
+    let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let mut text = decode(&bytes);
+    if file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
+        let spec = Record::new(&file, 1, &text).toml(&schema::CASE, &mut Vec::new())?;
+        let mut document: DocumentMut = spelling::in_toml(&text, &schema::CASE).unwrap_or(text).parse()?;
+        merge_into_toml(document.as_table_mut(), &changes(&spec));
+        text = document.to_string();
+    } else {
+        let with_id = |record: &Record| {
+            let spec = record.json::<Spec>(&schema::CASE, &mut Vec::new()).ok().filter(|spec| spec.id == *id)?;
+            Some((spec, record.text().to_owned()))
+        };
+        let found = Record::json_array(&file, &text)?.iter().find_map(with_id);
+        let (spec, old) = found.ok_or_else(|| anyhow!("{} no longer has `{id}`. Run this again.", file.display()))?;
+        let mut object: Value = serde_json::from_str(&spelling::in_json(&old, &schema::CASE).unwrap_or(old.clone()))?;
+        merge_into_json(&mut object, &changes(&spec));
+        text = text.replacen(&old, &if old.contains('\n') { format!("{object:#}") } else { object.to_string() }, 1);
+    }
+    let has_crlf = bytes.windows(2).any(|pair| pair == b"\r\n");
+    disk::replace(&file, &if has_crlf { text.replace('\n', "\r\n") } else { text })
+}
+
+/// A value that stays the same keeps its spelling, and one that changes keeps the comments around it.
+pub(super) fn merge_into_toml(table: &mut dyn TableLike, changes: &Map<String, Value>) {
+    for (key, value) in changes {
+        if let Value::Object(fields) = value {
+            if let Some(inner) = table.entry(key).or_insert(toml_edit::table()).as_table_like_mut() {
+                merge_into_toml(inner, fields);
+            }
+        } else if value.is_null() {
+            table.remove(key);
+        } else if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+            let held: Option<Value> = toml::from_str::<Value>(&format!("it = {old}\n")).ok().map(|it| it["it"].clone());
+            if held.as_ref() != Some(value) {
+                let comments = old.decor().clone();
+                *old = laid_out(value);
+                *old.decor_mut() = comments;
+            }
+        } else {
+            table.insert(key, laid_out(value).into());
+        }
+    }
+}
+
+/// A long list gets a line for each item.
+fn laid_out(value: &Value) -> toml_edit::Value {
+    let mut laid = inline(value);
+    let is_long = laid.to_string().len() > 90;
+    if let Some(items) = laid.as_array_mut().filter(|_| is_long) {
+        items.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+        items.set_trailing("\n");
+        items.set_trailing_comma(true);
+    }
+    laid
+}
+
+fn merge_into_json(object: &mut Value, changes: &Map<String, Value>) {
+    for (key, value) in changes {
+        match value {
+            Value::Object(fields) => {
+                if !object[key].is_object() {
+                    object[key] = json!({});
+                }
+                merge_into_json(&mut object[key], fields);
+            }
+            Value::Null => drop(object.as_object_mut().map(|fields| fields.shift_remove(key))),
+            _ => object[key] = value.clone(),
+        }
+    }
+}
