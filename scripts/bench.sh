@@ -12,7 +12,7 @@ checkout=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 
 measure() { python3 "$checkout/scripts/benchmark/$1.py" "${@:2}"; }
 
-for name in running reporting sandboxing recalling; do
+for name in running reporting sandboxing testing recalling; do
     measure "$name"
 done
 if (($# == 3)); then

@@ -15,6 +15,7 @@ repository REPO. The results go to bugreplay-try/ in the current folder.
   HF_ENDPOINT                A mirror of https://huggingface.co.
   QUICKSTART_NEEDS_MODEL=1   Fail, instead of running only the controls, when no
                              model can be had.
+  QUICKSTART_WRITES_TESTS=1  Then have the small model try to write tests.
 END
 }
 
@@ -157,6 +158,15 @@ serve_model() {
     find_ollama && download_model && start_server && import_model
 }
 
+# A model this small writes no usable test, which must end with advice and leave every case sound.
+write_tests() {
+    local status=0
+    "$bugreplay" -C bugreplay-try add-tests --endpoint ollama -m "$model" --max-tokens 100 --num-ctx 4096 --rounds 2 ||
+        status=$?
+    ((status == 0 || status == 3)) && [[ -s bugreplay-try/results/writer.jsonl ]] &&
+        "$bugreplay" -C bugreplay-try check >/dev/null
+}
+
 case ${1:-} in
 -h | --help)
     usage
@@ -201,6 +211,7 @@ if serve_model; then
     selection=(--tag quick)
     (($# == 0)) || selection=("$1" --limit 5)
     "$bugreplay" try --endpoint ollama -m "$model" --max-tokens 200 "${selection[@]}"
+    [[ ${QUICKSTART_WRITES_TESTS:-} != 1 ]] || write_tests
     say "$model is too small to fix real bugs; set EVAL_ENDPOINT and EVAL_MODEL to try another"
 else
     stop_server

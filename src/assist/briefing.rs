@@ -12,7 +12,7 @@ use crate::grade::Tools;
 use crate::project_tests::Testing;
 use crate::suite::case::{Case, TestFiles};
 use crate::suite::prompt::fenced;
-use crate::syntax::secrets;
+use crate::syntax::{Language, lexer, secrets};
 
 const TASK: &str = include_str!("test_task.md");
 const BUILD_FILES: [&str; 9] = [
@@ -82,7 +82,9 @@ impl Briefing {
                 .get(path)
                 .map(|file| crate::suite::decode(&file.bytes))
                 .or_else(|| project.text(path));
-            Some(excerpt(path, &text?, [0..60]))
+            let text = text?;
+            let start = lexer::tokens(Language::from_path(path), &text).next().map_or(0, |token| token.line);
+            Some(excerpt(path, &text, [start..start + 60]))
         };
         let parts = [
             ("The changed files, before the fix", 50, around.changed_files(whole_file)),

@@ -13,7 +13,7 @@ mod wording;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, OnceLock};
 
 use anyhow::Result;
@@ -27,7 +27,7 @@ use crate::endpoint::{Model, Status, Stop};
 use crate::grade::Tools;
 use crate::project_tests::{Found, TestFinder, Testing};
 use crate::suite::case::Case;
-use crate::suite::catalog::Catalog;
+use crate::suite::catalog::{Catalog, State};
 use crate::suite::spec::Spec;
 use crate::suite::writer_journal::WriterJournal;
 use crate::suite::{Suite, case_editor};
@@ -87,14 +87,25 @@ pub fn is_weak(caught: usize, all: usize) -> bool {
     caught * 10 < all * 9
 }
 
+/// The drafts that `--assist` took up with this model, and has not finished.
+pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
+    let (catalog, journal) = (Catalog::read(suite), WriterJournal::read(suite)?);
+    let is_open = |case: &Case| {
+        journal.is_open(&wording::topic(&model.name, case))
+            || case.test.is_none() && journal.is_open(&rounds::topic(&model.name, case))
+    };
+    let drafts = catalog.in_state(State::Draft).flat_map(|listed| catalog.load(listed));
+    Ok(drafts.filter(is_open).map(|case| case.id.clone()).collect())
+}
+
 impl<'a> Work<'a> {
     pub fn new(suite: &'a Suite, tools: &'a Tools, options: &'a Options, on_event: OnEvent<'a>) -> Self {
         let free_cores = (Mutex::new(rayon::current_num_threads()), Condvar::new());
         Self { suite, tools, options, on_event, reasons: Mutex::default(), free_cores }
     }
 
-    /// The cases in `reworded` get a new question first, since a test may demand only what the question allows.
-    pub fn run(self, ids: &[String], reworded: &[String]) -> Result<Outcome> {
+    /// With `new`, the cases just mined, questions are reworded first: a test may demand only what the question allows.
+    pub fn run(self, ids: &[String], new: Option<&[String]>) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         match &self.options.model {
             None => self.add_project_tests(ids)?,
@@ -103,7 +114,7 @@ impl<'a> Work<'a> {
                 let costs =
                     journal.costs(&model.name, |case| ids.iter().any(|id| id == case) && !self.options.is_fresh);
                 let work = |writer: &Writer| {
-                    wording::reword(&self, writer, reworded)?;
+                    new.iter().try_for_each(|new| wording::reword(&self, writer, ids, new))?;
                     self.add_project_tests(ids)?;
                     self.add_written_tests(writer, ids)
                 };
@@ -217,6 +228,7 @@ impl<'a> Work<'a> {
         specs.sort_by_key(|spec| spec.test.is_some());
         (self.on_event)(Event::Stage("written tests", specs.len()));
         let (toolchains, finished, failures) = (OnceLock::new(), AtomicUsize::new(0), AtomicUsize::new(0));
+        let has_given_up = AtomicBool::new(false);
         writer.each(&specs, |spec| {
             let listed = catalog.find(&spec.id)?;
             let case = catalog.load(listed)?;
@@ -242,6 +254,7 @@ impl<'a> Work<'a> {
                 && case.test.is_none()
                 && failures.fetch_add(1, Relaxed) + 1 >= MOST_FAILURES
             {
+                has_given_up.store(true, Relaxed);
                 writer.stop();
             }
             self.done(&case.id, rounds.failure);
@@ -250,7 +263,7 @@ impl<'a> Work<'a> {
         let unfinished = specs.len() - finished.into_inner();
         let advice = "A stronger model would do better. If the reasons above are errors of the build, install what the project needs";
         let cause = format!("it wrote no usable test for {MOST_FAILURES} cases in a row. {advice}.");
-        Ok((unfinished, (failures.into_inner() >= MOST_FAILURES).then_some(Stop { cause, is_bad_setting: false })))
+        Ok((unfinished, has_given_up.into_inner().then_some(Stop { cause, is_bad_setting: false })))
     }
 }
 

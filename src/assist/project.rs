@@ -8,6 +8,7 @@ use crate::syntax::roles::{Role, role_of};
 use crate::syntax::secrets;
 
 const LARGEST_FILE: usize = 1 << 20;
+const SHORTEST_SECRET: usize = 8;
 
 pub struct Project<'a> {
     pub case: &'a Case,
@@ -43,6 +44,24 @@ impl<'a> Project<'a> {
     pub fn text(&self, path: &str) -> Option<String> {
         let text = self.tree.as_ref().and_then(|tree| tree.text(path)).or_else(|| self.case.tree.get(path).cloned())?;
         (!secrets::is_kept_for_secrets(path) && text.len() <= LARGEST_FILE && !text.contains('\0')).then_some(text)
+    }
+
+    /// Without the values in files that are kept for secrets, which a test may have printed.
+    pub fn without_secrets(&self, text: &str) -> String {
+        let Some(tree) = &self.tree else { return secrets::redacted(text) };
+        let files: String = tree
+            .paths()
+            .filter(|path| secrets::is_kept_for_secrets(path))
+            .filter_map(|path| Some(tree.text(path)? + "\n"))
+            .collect();
+        let values = files
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .map(|line| line.split_once(['=', ':']).map_or(line, |(_, value)| value));
+        let values = values
+            .map(|value| value.trim_matches([' ', '"', '\'', ',']))
+            .filter(|value| value.len() >= SHORTEST_SECRET);
+        secrets::redacted(&values.fold(text.to_owned(), |text, value| text.replace(value, "[left out]")))
     }
 
     pub fn is_under_test(&self, path: &str) -> bool {

@@ -18,7 +18,7 @@ use crate::suite::answers::Reply;
 use crate::suite::case::{Case, HiddenTest, TestFile, TestFiles};
 use crate::suite::prompt::fenced;
 use crate::suite::spec::Test;
-use crate::suite::writer_journal::Topic;
+use crate::suite::writer_journal::{Conversation, Topic};
 use crate::suite::{decode, stable_hash};
 
 /// Long enough for a first build, which later runs need not repeat.
@@ -66,10 +66,10 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
         work.on_a_core(|| project.tree.as_ref().map(|tree| manifests_for(&trial, tree)).unwrap_or_default());
     let machine = Machine { tools: work.tools, testing: &options.testing, toolchains, manifests: &manifests };
     let briefing = LazyCell::new(|| work.on_a_core(|| Briefing::new(project, &machine, usual_room(writer.model))));
-    let earlier = writer.journal.conversation(&topic).replies;
+    let Conversation { replies: earlier, superseded, .. } = writer.journal.conversation(&topic);
     let timeout_s = WRITTEN_TEST_TIMEOUT_S.min(options.testing.timeout.as_secs_f64());
     let mut talk = Talk::new(project, trial, &writer.model.name, manifests.clone(), timeout_s);
-    if !talk.choose_kept_test(&earlier) {
+    if !talk.choose_kept_test(&[&superseded[..], &earlier].concat()) {
         return Ok(Rounds {
             failure: Some("It has two tests already, which are left as they are".into()),
             ..Rounds::default()
@@ -212,6 +212,7 @@ impl<'a> Talk<'a> {
                 (about_flaw(&flaw), true)
             }
         };
+        let said = self.project.without_secrets(&said);
         let quoted = fenced("text", text[..text.floor_char_boundary(LONGEST_QUOTED_REPLY)].trim());
         self.feedback = format!(
             "# Your last reply\n\n{quoted}\n\n# What came of it\n\n{said}\n\nA new reply replaces the last, so give every file and the command whole."

@@ -162,7 +162,15 @@ impl<'a> Surroundings<'a> {
                     && item.kind != ItemKind::Other
                     && item.names.iter().any(|own| bare_name(own) == *name)
             };
-            let files = self.sources.iter().filter(|file| may_define(&file.text, name) && self.may_parse(file));
+            // A plain word that is never called is most likely a local variable, and not worth parsing a file for.
+            let is_used_as =
+                |form: String| case.code.iter().any(|code| code.after.contains(&form) || code.before.contains(&form));
+            let is_shared = name.contains(char::is_uppercase)
+                || name.ends_with("_t")
+                || is_used_as(format!("{name}("))
+                || is_used_as(format!("struct {name}"));
+            let is_worth_it = |file: &File| file.items.get().is_some() || is_shared && self.may_parse(file);
+            let files = self.sources.iter().filter(|file| may_define(&file.text, name) && is_worth_it(file));
             let mut definitions = files.filter_map(|file| Some((file, file.items().iter().rfind(defines)?)));
             let Some((file, item)) = definitions.next() else { continue };
             // A prototype does not say which file must be linked.

@@ -33,13 +33,28 @@ struct Wording {
     concepts: Vec<serde_json::Value>,
 }
 
-pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<()> {
+pub fn topic(model: &str, case: &Case) -> Topic {
+    Topic { task: "question".into(), ..rounds::topic(model, case) }
+}
+
+/// Takes up the questions of the `new` cases, and finishes those of `ids` that an earlier command took up.
+/// A question that the user has edited since is another topic, and so is left alone.
+pub fn reword(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> Result<()> {
     let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
-    (work.on_event)(Event::Stage("questions", ids.len()));
-    writer.each(ids, |id| {
+    let mut open = Vec::new();
+    for id in ids {
+        let case = catalog.load(catalog.find(id)?)?;
+        if new.contains(id) {
+            writer.journal.take_up(&topic(model, &case))?;
+            writer.journal.take_up(&rounds::topic(model, &case))?;
+        }
+        open.extend(writer.journal.is_open(&topic(model, &case)).then_some(id));
+    }
+    (work.on_event)(Event::Stage("questions", open.len()));
+    writer.each(&open, |id| {
         let listed = catalog.find(id)?;
         let case = catalog.load(listed)?;
-        let topic = Topic { task: "question".into(), ..rounds::topic(model, &case) };
+        let topic = topic(model, &case);
         let reply = match (refuse_secrets(&case), writer.journal.conversation(&topic).replies.pop()) {
             (Err(cause), _) => Err(NoReply::Failed(cause)),
             (_, Some(earlier)) => Ok(earlier),
@@ -50,7 +65,11 @@ pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<()> {
             Err(NoReply::Failed(cause) | NoReply::DoesNotFit(cause)) => Err(cause),
             Err(NoReply::Stopped) => return Ok(()),
         };
-        worded.iter().try_for_each(|worded| case_editor::set_wording(work.suite, listed, worded))?;
+        if let Ok(worded) = &worded {
+            writer.journal.take_up(&rounds::topic(model, worded))?;
+            case_editor::set_wording(work.suite, listed, worded)?;
+        }
+        writer.journal.end(&topic, 1)?;
         let said =
             worded.err().map(|cause| format!("the model's wording was dropped: {}", cause.trim_end_matches('.')));
         (work.on_event)(Event::Done(id, said.as_deref()));

@@ -68,7 +68,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if let Some(trouble) = context.tools.sandbox.trouble() {
         bail!("no test can be proved, since {trouble}.");
     }
-    let outcome = assisting::run(context, &context.tools, &options, &ids, &[], flags.yes)?;
+    let outcome = assisting::run(context, &context.tools, &options, &ids, None, flags.yes)?;
     let catalog = context.catalog()?;
     let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
     print(context, &specs, |id| outcome.reasons.get(id).map(|reason| format!("{reason}.")));

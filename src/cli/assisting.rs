@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, error, harmless, note, progress_bar, quoted, warn};
+use super::terminal::{counted, error, harmless, note, progress_bar, warn};
 use super::{Context, Exit, consent, progress};
 use crate::assist::{Event, Options, Outcome, Usage, Work};
 use crate::compare::figures::dollars;
-use crate::endpoint::{Address, Model};
+use crate::endpoint::Model;
 use crate::grade::Tools;
 use crate::project_tests::{Found, Recipe, Testing};
 use crate::run::choice::Choice;
@@ -69,19 +69,20 @@ impl<'a> Commands<'a> {
     }
 }
 
-/// Gives these cases tests, and those in `reworded` a question too.
+/// Gives these cases tests, and with `new`, the cases just mined, questions too.
 pub fn run(
     context: &Context,
     tools: &Tools,
     options: &Options,
     ids: &[String],
-    reworded: &[String],
+    new: Option<&[String]>,
     has_consent: bool,
 ) -> Result<Outcome> {
     let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing, tools));
     let on_event = |event: Event| show(&bar, &commands, event);
     let work = Work::new(&context.suite, tools, options, &on_event);
     if let Some(model) = &options.model {
+        let reworded = new.unwrap_or_default();
         let sent = work.to_be_written(ids, model)?;
         if !sent.is_empty() || !reworded.is_empty() {
             let catalog = Catalog::read(&context.suite);
@@ -101,7 +102,7 @@ pub fn run(
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(250));
     }
-    let outcome = work.run(ids, reworded);
+    let outcome = work.run(ids, new);
     bar.finish_and_clear();
     outcome
 }
@@ -160,15 +161,6 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
             counted(mendable, noun)
         ));
     }
-}
-
-/// The command that goes on with what `--assist` began.
-pub fn add_tests_command(context: &Context, model: &str, endpoint: Option<&str>) -> String {
-    let address = endpoint.map(|text| {
-        Address::parse(text).ok().filter(|_| text.contains(['@', '?'])).map_or(text.to_owned(), |it| it.to_retype())
-    });
-    let endpoint = address.map(|address| format!(" --endpoint {}", quoted(&address))).unwrap_or_default();
-    format!("{} add-tests -m {}{endpoint}", context.program, quoted(model))
 }
 
 /// What the writer cost and why it stopped. `again` is the command that goes on.

@@ -24,6 +24,9 @@ pub struct Flags {
     /// The label for --answers
     #[arg(long)]
     label: Option<Label>,
+    /// Run every test again, whatever an earlier run of it gave
+    #[arg(long)]
+    fresh: bool,
     #[command(flatten)]
     cases: flags::Cases,
 }
@@ -42,6 +45,9 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             "there are no stored answers to grade. `{} run` gets some, and --answers takes them from a file.",
             context.program
         );
+    }
+    if flags.fresh {
+        context.tools.test_runs.distrust_cache();
     }
     let bar = progress_bar("grading", labels.len() * cases.len());
     let ledger = context.ledger(&catalog, &bar)?;

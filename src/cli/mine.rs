@@ -10,8 +10,9 @@ use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
 use super::assisting::{self, Commands};
 use super::terminal::{cell, counted, is_interactive, note, progress_bar, say_json, shortened, table, warn};
-use super::{Context, Exit, flags};
-use crate::assist::Options;
+use super::{Context, Exit, flags, shortfall};
+use crate::assist::{Options, unfinished_drafts};
+use crate::endpoint::Model;
 use crate::grade::Tools;
 use crate::history::{History, without_dots};
 use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
@@ -94,14 +95,25 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         (None, None) => History::open(Path::new("."))?,
     };
     let tools = context.tools_for(&history.root);
-    let mut choice = Choice::of_endpoint(flags.endpoint.clone());
-    choice.flags.max_cost = flags.max_cost;
-    let model = flags.assist.as_ref().map(|name| assisting::writer(&choice, name, &context.settings)).transpose()?;
-    let usual = assisting::options(flags.tests.testing(context, &tools)?, model);
-    let options = Options { jobs: flags.jobs.map_or(usual.jobs, NonZeroUsize::get), ..usual };
-    let harvest = harvest(context, &history, &tools, &flags)?;
-    let ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
-    let exit = if options.model.is_some() { assist(context, &tools, &options, &harvest, &flags)? } else { Exit::Done };
+    let mut options = assisting::options(flags.tests.testing(context, &tools)?, writer(context, &flags)?);
+    options.jobs = flags.jobs.map_or(options.jobs, NonZeroUsize::get);
+    let earlier =
+        options.model.as_ref().map(|model| unfinished_drafts(&context.suite, model)).transpose()?.unwrap_or_default();
+    let goes_on = !earlier.is_empty() && flags.commits.is_empty();
+    let harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &tools, &flags)? };
+    let mut ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
+    let mut exit = Exit::Done;
+    if goes_on {
+        note(format!(
+            "Going on with the {} that the writer has not finished, and mining no more.",
+            counted(earlier.len(), "draft")
+        ));
+    }
+    if flags.assist.is_some() {
+        let new = ids.clone();
+        ids.extend(earlier);
+        exit = assist(context, &tools, &options, &ids, &new, flags.yes)?;
+    }
     if context.json {
         harvest.found.iter().for_each(say_json);
     } else if flags.list && !harvest.found.is_empty() {
@@ -125,7 +137,9 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         });
         table(["draft", "score", "subject"], rows);
     }
-    explain(&harvest, &flags);
+    if !goes_on {
+        explain(&harvest, &flags);
+    }
     if !ids.is_empty() {
         let catalog = Catalog::read(&context.suite);
         let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
@@ -148,25 +162,34 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     Ok(exit)
 }
 
-/// Rewords the new drafts and gives them tests. A named commit that was drafted before gets its test too.
-fn assist(context: &Context, tools: &Tools, options: &Options, harvest: &Harvest, flags: &Flags) -> Result<Exit> {
-    let new: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
-    let is_found = |spec: &Spec| harvest.found.iter().any(|found| spec.commit() == Some(&found.commit));
-    let catalog = Catalog::read(&context.suite);
-    let ids: Vec<String> =
-        catalog.in_state(State::Draft).filter(|it| is_found(&it.spec)).map(|it| it.spec.id.clone()).collect();
+fn writer(context: &Context, flags: &Flags) -> Result<Option<Model>> {
+    let Some(name) = &flags.assist else { return Ok(None) };
+    let mut choice = Choice::of_endpoint(flags.endpoint.clone());
+    choice.flags.max_cost = flags.max_cost;
+    let model = assisting::writer(&choice, name, &context.settings)?;
+    // A script still gets its drafts, as it does when the model cannot be reached.
+    let refused = model.public_host().filter(|_| !flags.yes && !is_interactive());
+    refused.iter().for_each(|host| {
+        warn(format!("nothing goes to {host}, since there is no terminal to ask on. Add --yes to agree."))
+    });
+    Ok(refused.is_none().then_some(model))
+}
+
+/// Gives these drafts tests, and those that are `new` a question.
+fn assist(
+    context: &Context,
+    tools: &Tools,
+    options: &Options,
+    ids: &[String],
+    new: &[String],
+    has_consent: bool,
+) -> Result<Exit> {
     if ids.is_empty() {
         return Ok(Exit::Done);
     }
     tools.sandbox.trouble().into_iter().for_each(|trouble| warn(format!("no test is asked for, since {trouble}.")));
-    // Scripts that name a public host here were never asked, and must keep working.
-    let outcome = assisting::run(context, tools, options, &ids, &new, flags.yes || !is_interactive())?;
-    let model = flags.assist.as_deref().unwrap_or_default();
-    let exit = assisting::conclude(
-        options,
-        &outcome,
-        &assisting::add_tests_command(context, model, flags.endpoint.as_deref()),
-    );
+    let outcome = assisting::run(context, tools, options, ids, Some(new), has_consent)?;
+    let exit = assisting::conclude(options, &outcome, &shortfall::same_command(false));
     // The drafts are there, whether or not the writer finished.
     Ok(if exit == Exit::BadInput { exit } else { Exit::Done })
 }

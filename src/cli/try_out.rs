@@ -66,7 +66,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         let tools = context.tools_for(&history.root);
         let options = assisting::options(flags::Tests::default().testing(context, &tools)?, Some(writer));
         let chosen = &ids[..ids.len().min(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))];
-        let outcome = assisting::run(context, &tools, &options, chosen, &new, flags.yes)?;
+        let outcome = assisting::run(context, &tools, &options, chosen, Some(&new), flags.yes)?;
         assisted = assisting::conclude(&options, &outcome, &shortfall::same_command(false));
         if assisted == Exit::BadInput {
             return Ok(assisted);

@@ -91,7 +91,9 @@ impl Testing {
                         proved.strength.record_in(&mut proved.test.spec);
                         return Ok(Found { test: proved.test, recipe: runner.recipe });
                     }
-                    Err(flaw) if flaw.is_of_the_test => return Err(flaw.cause),
+                    // A remembered command may be that of another part of the project.
+                    Err(flaw) if flaw.is_of_the_test && runner.is_detected() => return Err(flaw.cause),
+                    Err(flaw) if flaw.is_of_the_test && self.given.is_some() => return Err(flaw.cause),
                     Err(flaw) => first = first.or((!sanitize).then_some((command, flaw))),
                 }
             }

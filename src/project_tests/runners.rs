@@ -63,6 +63,10 @@ impl Runner {
         Some(Self { selection: same.selection.clone(), ..Self::without_selection(recipe) })
     }
 
+    pub fn is_detected(&self) -> bool {
+        !self.program.is_empty()
+    }
+
     pub fn command(&self, tests: &[String]) -> String {
         // In one pass, so that a file's name is never taken for a placeholder.
         let with_tests = |part: &str| part.replace(TESTS, &quoted(tests));

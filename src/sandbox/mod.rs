@@ -6,6 +6,7 @@ mod sanitizer;
 mod scratch;
 mod seatbelt;
 mod sight;
+mod template;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,7 @@ pub use self::dependencies::Dependencies;
 pub use self::scratch::Scratch;
 use self::scratch::Yard;
 use self::sight::Sight;
+pub use self::template::Template;
 pub use self::watch::{Ending, Finished};
 
 /// What lets a toolchain find its parts. No other variable gets in, so no key does.

@@ -1,6 +1,6 @@
 //! The folders that sandboxed code may write to. Whatever it left there may be a trap, so no link is ever followed.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
@@ -130,28 +130,26 @@ impl Scratch {
         Some(bytes)
     }
 
-    /// With the times of its files, so that a build redoes only what an answer changes.
-    pub fn copy_work_from(&self, other: &Self) -> io::Result<()> {
-        self.copy_from(other, "", Duration::ZERO)
-    }
-
     /// One folder of another's work, with its files made older by `age`.
     pub fn copy_from(&self, other: &Self, folder: &str, age: Duration) -> io::Result<()> {
-        let (from, to) = (other.work(), self.work());
-        for entry in WalkDir::new(from.join(folder)).follow_root_links(false).min_depth(usize::from(folder.is_empty()))
-        {
+        for entry in WalkDir::new(other.work().join(folder)).follow_root_links(false) {
             let entry = entry?;
-            let (kind, target) =
-                (entry.file_type(), to.join(entry.path().strip_prefix(&from).map_err(io::Error::other)?));
-            if kind.is_dir() {
-                fs::create_dir(target)?;
-            } else if kind.is_symlink() {
-                symlink(fs::read_link(entry.path())?, target)?;
-            } else if kind.is_file() {
-                fs::copy(entry.path(), &target)?;
-                File::open(target)?.set_modified(entry.path().metadata()?.modified()? - age)?;
-            }
+            let inside = entry.path().strip_prefix(other.work()).map_err(io::Error::other)?;
+            copy_entry(entry.path(), &entry.path().symlink_metadata()?, &self.work().join(inside), age)?;
         }
         Ok(())
     }
+}
+
+/// A folder without what it holds, a link as it is, or a file with its time less `age`.
+pub(super) fn copy_entry(from: &Path, metadata: &Metadata, to: &Path, age: Duration) -> io::Result<()> {
+    if metadata.is_dir() {
+        fs::create_dir(to)?;
+    } else if metadata.is_symlink() {
+        symlink(fs::read_link(from)?, to)?;
+    } else if metadata.is_file() {
+        fs::copy(from, to)?;
+        File::open(to)?.set_modified(metadata.modified()? - age)?;
+    }
+    Ok(())
 }

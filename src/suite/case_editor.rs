@@ -18,8 +18,13 @@ use super::{Suite, create_new, decode, disk, schema, spelling};
 /// Makes `tests` the case's tests. One that names no folder yet gets a new one, so that no file is ever written over.
 pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result<()> {
     let mut changes = Map::new();
-    for (table, test) in TEST_TABLES.into_iter().zip(tests) {
-        changes.insert(table.into(), fields_of(&write_files(suite, &listed.spec.id, test)?));
+    for (index, (table, test)) in TEST_TABLES.into_iter().zip(tests).enumerate() {
+        let mut fields = fields_of(&write_files(suite, &listed.spec.id, test)?);
+        let stays = |old: &Test| old.command == test.spec.command && old.files == test.spec.files;
+        if let Some(fields) = fields.as_object_mut().filter(|_| listed.spec.tests().nth(index).is_some_and(stays)) {
+            fields.retain(|name, _| ["strength", "survivors", "guarded"].contains(&name.as_str()));
+        }
+        changes.insert(table.into(), fields);
     }
     edit(suite, listed, |spec| {
         let advisory = spec.advisory.iter().chain(&[Check::Fix]).map(Check::to_string).collect::<Vec<_>>();

@@ -29,6 +29,8 @@ pub struct Topic {
 #[derive(Clone, Default)]
 pub struct Conversation {
     pub replies: Vec<Reply>,
+    /// Those of earlier beginnings.
+    pub superseded: Vec<Reply>,
     /// The limit on rounds under which it came to its end, if it has.
     pub ended_within: Option<usize>,
 }
@@ -83,7 +85,8 @@ impl WriterJournal {
         let Ok(mut all) = self.conversations.lock() else { return };
         let conversation = all.entry(line.topic).or_default();
         if let Some((round, reply)) = line.round.zip(line.reply) {
-            conversation.replies.truncate(round.saturating_sub(1));
+            let kept = round.saturating_sub(1).min(conversation.replies.len());
+            conversation.superseded.extend(conversation.replies.drain(kept..));
             conversation.replies.push(reply);
         }
         conversation.ended_within = line.ended_within;
@@ -100,16 +103,26 @@ impl WriterJournal {
         own.flat_map(|(_, conversation)| &conversation.replies).filter_map(|reply| reply.cost).collect()
     }
 
+    /// Whether the topic was taken up, and has not come to its end.
+    pub fn is_open(&self, topic: &Topic) -> bool {
+        self.conversations.lock().is_ok_and(|all| all.get(topic).is_some_and(|it| it.ended_within.is_none()))
+    }
+
+    /// Before any reply, so that a command that is cut short finds what it had set out to do.
+    pub fn take_up(&self, topic: &Topic) -> Result<()> {
+        self.append(Line { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within: None })
+    }
+
     pub fn add_reply(&self, topic: &Topic, round: usize, reply: &Reply) -> Result<()> {
         let (round, reply) = (Some(round), Some(reply.clone()));
         self.append(Line { format: FORMAT, topic: topic.clone(), round, reply, ended_within: None })
     }
 
     pub fn end(&self, topic: &Topic, most_rounds: usize) -> Result<()> {
-        let (ended_within, conversation) = (Some(most_rounds), self.conversation(topic));
-        if conversation.replies.is_empty() || conversation.ended_within == ended_within {
+        if !self.is_open(topic) && self.conversation(topic).ended_within.is_none_or(|rounds| rounds == most_rounds) {
             return Ok(());
         }
+        let ended_within = Some(most_rounds);
         self.append(Line { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within })
     }
 

@@ -71,7 +71,9 @@ pub fn is_kept_for_secrets(path: &str) -> bool {
 pub fn redacted(text: &str) -> String {
     /// As in a settings file or a shell, where a value needs no quotes.
     static UNQUOTED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i-u)(?:passw(?:or)?d|passphrase|secret|_?key|token) *[=:] *([A-Za-z0-9+/_!@#=-]{8,})\s*$")
+        pattern(
+            r"(?i-u)(?:passw(?:or)?d|passphrase|secret|_?key|token)\s*(?:[:?+]?=|:)\s*([A-Za-z0-9+/_!@#=-]{8,})\s*(?:\s#.*)?$|://[\w.-]*:([!-.0-?A-~]{6,})@\w",
+        )
     });
     static KEY_DATA: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[A-Za-z0-9+/=]{16}|: |^\s*$"));
     let mut is_in_key = false;
@@ -79,7 +81,9 @@ pub fn redacted(text: &str) -> String {
         let starts_key = line.contains("-----BEGIN") && line.contains("PRIVATE KEY");
         let is_key_data = is_in_key && !line.contains("-----END") && KEY_DATA.is_match(line);
         is_in_key = (starts_key || is_key_data) && !line.contains("-----END");
-        let is_unquoted = UNQUOTED.captures(line).is_some_and(|found| is_secret(&found[1]));
+        let is_unquoted = UNQUOTED
+            .captures(line)
+            .is_some_and(|found| found.get(1).or(found.get(2)).is_some_and(|value| is_secret(value.as_str())));
         if is_key_data || is_unquoted || holds_secret(line) {
             "[left out: it looks like a secret]".to_owned()
         } else {

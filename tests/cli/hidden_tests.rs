@@ -92,6 +92,8 @@ fn a_test_that_is_set_up_wrongly_is_refused_and_a_changed_one_is_noticed() {
         ("timeout = 0", "timeout"),
         ("junit = '../r.xml'", "leaves"),
         ("tree = true", "[source]"),
+        ("strength = 'high'", "9/11"),
+        ("guarded = ['a.c']", "path and lines"),
         ("timout = 5", "`timeout`"),
     ] {
         shell_case("true", "sh answer.sh", more).run("check").exits(2).tells(cause);
@@ -109,5 +111,42 @@ fn the_plain_lines_of_cargo_and_go_are_read() {
             &[format!("echo \"{}\"", passed.replace("01", "02")), format!("echo \"{failed}\""), "true".into()],
         );
         assert_eq!(column(&rows, "outcome"), ["pass", "fail", "fail"]);
+    }
+}
+
+#[test]
+fn reports_are_read_as_runners_really_write_them() {
+    let suite = |name: &str, text: &str| {
+        format!(
+            "<testsuites><testsuite><testcase name='{name}'><system-out>{text}</system-out></testcase></testsuite></testsuites>"
+        )
+    };
+    for (report, count) in [
+        (suite("a", "&#x1B;[31m &#0; &#65; &nbsp; a & b"), "1/1"),
+        (format!("<?xml version='1.0'?>\n{}\n<?xml version='1.0'?>\n{}", suite("a", ""), suite("b", "")), "2/2"),
+        ("=== RUN   TestA\nno line break--- PASS: TestA (0.00s)\n".to_owned(), "1/1"),
+        ("test a::b ... no line breakok\n".to_owned(), "1/1"),
+        ("ok 1 one\nno line breakok 2 two\n1..2\n".to_owned(), "2/2"),
+        ("PASS: one\nPASS: two\nSKIP: three\n".to_owned(), "2/2"),
+    ] {
+        let folder = shell_case("cat report", "sh answer.sh", "");
+        folder.write("snippets/a/report", &report);
+        let rows = grade_scripts(&folder, &["cat report; true", "exit 0"]);
+        assert_eq!(
+            (rows[0]["tests"].as_str(), column(&rows, "outcome")),
+            (Some(count), vec!["pass", "fail"]),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_case_with_named_tests_never_falls_back_on_the_exit_status() {
+    for (reference, more) in
+        [("echo \"<testsuite><testcase\"", ""), ("true", "junit = 'r.xml'"), ("true", "checks = 2")]
+    {
+        let folder = shell_case(reference, "sh answer.sh", more);
+        assert_eq!(grade_scripts(&folder, &["exit 0"])[0]["outcome"], "skipped");
+        folder.run("check").exits(1).prints("No result of a single test");
     }
 }

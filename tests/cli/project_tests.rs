@@ -1,10 +1,9 @@
-//! Tests from a project's history, and tests that a model writes for it.
+//! Tests from a project's history.
 
 use serde_json::json;
 
 use crate::support::repo::Repo;
 use crate::support::samples::{TEST_COMMAND, add_agent, ring_project, tested_project};
-use crate::support::server::{Response, Server};
 use crate::support::{Folder, column, fenced, verdicts};
 
 #[test]
@@ -55,7 +54,7 @@ fn a_command_that_never_ran_or_cannot_tell_is_explained() {
     ring_project(&without);
     without.ok("mine project --test-command make").tells("the command never ran");
     tested_project(&with);
-    with.ok("mine project --test-command true").tells("exits with 0 for both").tells("delete those drafts");
+    with.ok("mine project --test-command true").tells("exits with 0 for both").tells("add-tests --test-command");
 }
 
 #[test]
@@ -77,32 +76,105 @@ fn a_test_that_only_the_real_fix_could_pass_is_not_used() {
 }
 
 #[test]
-fn a_models_test_is_kept_only_if_it_runs_the_code_and_tells_the_bug_from_the_fix() {
-    let calling = |items: &str| {
-        let body =
-            format!("int items[] = {{{items}}};\nstruct ring ring = {{items, 2, 1}};\nreturn ring_sum(&ring) != 1;");
-        let file = fenced("c", &format!("#include \"../src/ring.c\"\nint main(void) {{\n{body}\n}}"));
-        format!("`tests/sum.c`:\n{file}\n{}", fenced("sh", "cc -Iinclude tests/sum.c -o t && ./t"))
-    };
-    let replies = [
-        (calling("1, 5"), "Judged by a test: 1 draft"),
-        (calling("1, 0"), "do not tell the bug"),
-        (fenced("sh", "grep -q 'i < ring' src/ring.c"), "reads the text"),
-        (fenced("sh", "cc -c -Iinclude src/ring.c && ! grep -q 'i <= ring' src/ring.c"), "reads the text"),
-        ("I cannot.".to_owned(), "no command"),
-    ];
-    for (index, (reply, told)) in replies.into_iter().enumerate() {
-        let (folder, server) = (Folder::new(), Server::new(move |_| Response::answer(&reply)));
-        let (_, [sum, ..]) = ring_project(&folder);
-        let id = folder
-            .ok(&format!("mine project --commit {sum} --assist m --endpoint {} --json", server.url))
-            .tells(told)
-            .rows()[0]["id"]
+fn an_accepted_case_gets_its_test_and_the_command_is_remembered() {
+    let folder = Folder::new();
+    let repo = tested_project(&folder);
+    folder.ok("mine project").tells("add-tests");
+    folder.ok("accept --all");
+    let row = folder.json("add-tests").remove(0);
+    assert!(row["test"].is_null() && row["why"].as_str().unwrap().contains("--test-command"), "{row}");
+    assert_eq!(folder.json(&format!("add-tests --test-command '{TEST_COMMAND}'"))[0]["test"], "project");
+    folder.ok("mine project --commit HEAD").tells("`add-tests` gives");
+
+    repo.edit("sum.c", "return items[0]", "return items ? items[0] : 0").commit("Fix a crash without items");
+    repo.edit("sum.c", "return a / 2", "return a / 2 + a % 2");
+    repo.edit("tests/run.c", "/* more */", "int half(int); check(\"odd\", half(3) == 2);");
+    repo.commit("Fix wrong half of an odd number");
+    let output = folder.ok("mine --tested --json").tells("1  came without a test");
+    assert_eq!(column(&output.rows(), "subject"), ["Fix wrong half of an odd number"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn each_distinct_edit_is_run_once_across_labels_and_commands() {
+    let mut folder = Folder::new();
+    tested_project(&folder);
+    let (log, path) = (folder.path("runs"), std::env::var("PATH").unwrap());
+    let logging = format!(
+        "#!/bin/sh\ncase \"$*\" in *./run*) echo >> {};; esac\nexec \"$(PATH='{path}' command -v bwrap)\" \"$@\"\n",
+        log.display()
+    );
+    folder.write_program("logging/bwrap", &logging);
+    let id =
+        folder.prefer_programs_in("logging").json(&format!("mine project --test-command '{TEST_COMMAND}'"))[0]["id"]
             .take();
-        let file = folder.read(&format!("cases/drafts/{}.toml", id.as_str().unwrap()));
-        assert_eq!(file.contains("written_by = \"m\""), index == 0);
-        assert_eq!(folder.json("run --drafts -m control:fix")[0]["evidence"] == "tested", index == 0);
+    let runs_of = |line: &str| {
+        folder.write("runs", "");
+        folder.ok(line);
+        folder.read("runs").len()
+    };
+    for (label, start) in [("a", "0"), ("b", "0"), ("c", "1 - 1")] {
+        let code = format!(
+            "int sum(const int *items, int count)\n{{\nreturn count ? *items + sum(items + 1, count - 1) : {start};\n}}"
+        );
+        folder.write(
+            "answers.jsonl",
+            json!({ "case": id, "answer": format!("Says {label}.\n{}", fenced("c", &code)) }).to_string(),
+        );
+        // The tree is built with the bug for an answer that is new.
+        assert_eq!(
+            runs_of(&format!("grade --drafts --answers answers.jsonl --label {label}")),
+            if label == "b" { 0 } else { 2 }
+        );
     }
+    assert_eq!(runs_of("grade --drafts"), 0);
+    std::fs::remove_dir_all(folder.path("results/.test-runs")).unwrap();
+    // The bug, the real fix and two answers.
+    assert_eq!(runs_of("grade --drafts"), 4);
+    assert_eq!(runs_of("grade --drafts --fresh"), 4);
+    assert!(runs_of("check --drafts") >= 2);
+}
+
+#[test]
+fn a_remembered_run_of_the_real_fix_does_not_fail_answers_when_a_dependency_is_gone() {
+    let folder = Folder::new();
+    tested_project(&folder);
+    folder.write("sdk/inner/part", "");
+    folder.write("suite/bugreplay.toml", "read_only = '../sdk'\n");
+    let part = folder.path("sdk/inner/part").canonicalize().unwrap();
+    let id = folder.json(&format!("-C suite mine project --test-command 'cat {} && {TEST_COMMAND}'", part.display()))
+        [0]["id"]
+        .take();
+    std::fs::remove_file(part).unwrap();
+    let right = "int sum(const int *items, int count)\n{\nreturn count ? *items + sum(items + 1, count - 1) : 0;\n}";
+    folder.write("answers.jsonl", json!({ "case": id, "answer": fenced("c", right) }).to_string());
+    let row = folder.json("-C suite grade --drafts --answers answers.jsonl --label a").remove(0);
+    assert!(
+        row["evidence"] != "tested" && row["why"].as_str().unwrap().contains("no longer pass with the real fix"),
+        "{row}"
+    );
+}
+
+#[test]
+fn what_one_answer_does_to_its_folder_does_not_reach_the_next() {
+    let mut folder = Folder::new();
+    tested_project(&folder);
+    let id = folder.json(&format!("mine project --test-command 'test ! -e litter && {TEST_COMMAND}'"))[0]["id"].take();
+    let answer = |deed: &str| {
+        let body = format!(
+            "int system(const char *);\nsystem(\"{deed}\");\nreturn count ? *items + sum(items + 1, count - 1) : 0;"
+        );
+        fenced("c", &format!("int sum(const int *items, int count)\n{{\n{body}\n}}"))
+    };
+    let deeds = [
+        "mkdir litter",
+        "rm -r tests",
+        "cp -p Makefile old; echo x > Makefile; touch -r old Makefile",
+        "chmod 0 tests",
+        "true",
+    ];
+    let rows = folder.set("RAYON_NUM_THREADS", "1").grade(id.as_str().unwrap(), &deeds.map(answer));
+    assert_eq!(column(&rows, "outcome"), ["pass"; 5]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use super::report::Report;
 use super::runs::{Attempted, Obstacle};
 use crate::grade::{GRADER, Tools};
 use crate::history::{History, Id};
-use crate::sandbox::{Dependencies, Scratch, Task};
+use crate::sandbox::{Dependencies, Scratch, Task, Template};
 use crate::suite::case::{Case, HiddenTest};
 use crate::suite::stable_hash;
 use crate::syntax::Language;
@@ -25,6 +25,9 @@ pub const BUILD_CACHE: &str = ".build-cache";
 /// Older than any exported file, so that cargo takes nothing of another commit's own code for up to date.
 const BORROWED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 
+/// A test's timeout may have been measured with a borrowed cache, so a build without one gets this much more.
+const COLD_BUILD_S: f64 = 300.0;
+
 pub struct Bench<'a> {
     case: &'a Case,
     pub test: HiddenTest,
@@ -34,11 +37,12 @@ pub struct Bench<'a> {
     /// Of all that decides a run, other than the edit and the timeout.
     identity: OnceLock<String>,
     built: OnceLock<Result<Built, Obstacle>>,
+    unbuilt: OnceLock<Result<Template, Obstacle>>,
 }
 
 /// The repository's tree after a run with the bug.
 struct Built {
-    scratch: Scratch,
+    folder: Template,
     run: Arc<TestRun>,
     /// What that run wrote, and when.
     products: Vec<(String, SystemTime)>,
@@ -54,7 +58,16 @@ fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {
 
 impl<'a> Bench<'a> {
     pub fn new(case: &'a Case, test: HiddenTest, tools: &'a Tools, unchanged: Edit, reference: Edit) -> Self {
-        Self { case, test, tools, unchanged, reference, identity: OnceLock::new(), built: OnceLock::new() }
+        Self {
+            case,
+            test,
+            tools,
+            unchanged,
+            reference,
+            identity: OnceLock::new(),
+            built: OnceLock::new(),
+            unbuilt: OnceLock::new(),
+        }
     }
 
     pub fn run_fix(&self) -> Attempted {
@@ -89,7 +102,7 @@ impl<'a> Bench<'a> {
             // A run that never reached a test may show only that something is missing here, which the user can mend.
             let is_trusted = match *edit == self.reference {
                 true => run.expected_count() > 0,
-                false => run.has_report() || run.succeeded() || self.fix_passes_now(),
+                false => run.has_reached_the_tests_of(&*self.run_fix()?) || self.fix_passes_now(),
             };
             if is_trusted {
                 runs.keep(&key, timeout_s, &run);
@@ -164,11 +177,14 @@ impl<'a> Bench<'a> {
         }
         let (history, commit) = self.tree()?;
         history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
-        let uses_cache = self.test.spec.command.contains(BUILD_CACHE) || self.case.language() == Language::Go;
-        if let Some(lender) = self.tools.build_cache.get().filter(|_| uses_cache) {
+        if let Some(lender) = self.tools.build_cache.get().filter(|_| self.uses_build_cache()) {
             scratch.copy_from(lender, BUILD_CACHE, BORROWED_AGE).map_err(obstacle)?;
         }
         Ok(scratch)
+    }
+
+    fn uses_build_cache(&self) -> bool {
+        self.test.spec.command.contains(BUILD_CACHE) || self.case.language() == Language::Go
     }
 
     fn built(&self) -> Result<&Built, Obstacle> {
@@ -176,14 +192,17 @@ impl<'a> Bench<'a> {
             let scratch = self.fresh_folder()?;
             lay_out(&scratch, self.case, &self.test, &self.unchanged, false).map_err(obstacle)?;
             let laid_out = scratch.now().map_err(obstacle)?;
-            let run = self.run_in(&scratch, self.test.spec.timeout()).map_err(obstacle)?;
+            let is_cold = self.uses_build_cache() && !scratch.work().join(BUILD_CACHE).exists();
+            let run = self
+                .run_in(&scratch, self.test.spec.timeout() + if is_cold { COLD_BUILD_S } else { 0.0 })
+                .map_err(obstacle)?;
             let dated = |path: String| Some((modified(&scratch, &path)?, path));
             let files = scratch.files("").into_iter().filter_map(dated);
             let products = files.filter(|(time, _)| *time > laid_out).map(|(time, path)| (path, time)).collect();
             if run.has_report() {
                 self.lend_build_cache(&scratch);
             }
-            Ok(Built { scratch, run: Arc::new(run), products })
+            Ok(Built { folder: Template::new(scratch), run: Arc::new(run), products })
         };
         self.built.get_or_init(build).as_ref().map_err(Clone::clone)
     }
@@ -202,21 +221,23 @@ impl<'a> Bench<'a> {
         // Where the command builds everything anew each time, a run with the bug would only cost time.
         let is_build_idle = || self.built.get().is_none() && self.earlier_fix().is_some_and(|fix| !fix.reuses_build);
         let built = (self.test.spec.tree && !is_build_idle()).then(|| self.built()).transpose()?;
-        let scratch = match built {
-            Some(_) => self.tools.sandbox.scratch().map_err(obstacle)?,
-            None => self.fresh_folder()?,
-        };
+        let unbuilt =
+            || self.unbuilt.get_or_init(|| self.fresh_folder().map(Template::new)).as_ref().map_err(Clone::clone);
         let old = |path: &str| self.tree().ok().and_then(|(history, commit)| history.read(commit, path));
-        let run = || {
-            built.iter().try_for_each(|built| scratch.copy_work_from(&built.scratch))?;
-            with_old_test_modules(&scratch, &self.test, edit, old)?;
-            lay_out(&scratch, self.case, &self.test, edit, built.is_some())?;
-            self.run_in(&scratch, timeout_s)
+        let run_in_copy = |scratch: &Scratch| {
+            with_old_test_modules(scratch, &self.test, edit, old)?;
+            lay_out(scratch, self.case, &self.test, edit, built.is_some())?;
+            let mut run = self.run_in(scratch, timeout_s)?;
+            let mut products = built.iter().flat_map(|built| &built.products);
+            run.reuses_build = products.any(|(path, time)| modified(scratch, path) == Some(*time));
+            Ok(Arc::new(run))
         };
-        let mut run = run().map_err(obstacle)?;
-        let mut products = built.iter().flat_map(|built| &built.products);
-        run.reuses_build = products.any(|(path, time)| modified(&scratch, path) == Some(*time));
-        Ok(Arc::new(run))
+        match built {
+            Some(built) => built.folder.with_copy(&self.tools.sandbox, run_in_copy),
+            None if self.test.spec.tree => unbuilt()?.with_copy(&self.tools.sandbox, run_in_copy),
+            None => run_in_copy(&self.fresh_folder()?),
+        }
+        .map_err(obstacle)
     }
 
     fn run_in(&self, scratch: &Scratch, timeout_s: f64) -> io::Result<TestRun> {

@@ -11,6 +11,7 @@ use crate::grade::mutants::{self, Mutant};
 use crate::grade::subject::{Subject, Version, splice};
 use crate::suite::spec::Test;
 use crate::syntax::outline::ItemKind;
+use crate::syntax::tree::Tree;
 use crate::syntax::{Language, lexer};
 
 /// As `guarded` has them. `missed` are the mutants that survived or were not tried.
@@ -69,24 +70,41 @@ pub fn first_change_outside(subject: &Subject, test: &Test, version: &Version) -
     })
 }
 
-/// Counted from the start of `old`. Code is compared by its tokens, so layout and comments are no change.
-fn first_unguarded(language: Language, old: &str, new: &str, is_guarded: impl Fn(usize) -> bool) -> Option<usize> {
-    let [old, new] = [old, new].map(|text| {
-        let is_layout = |text: &str| matches!(text, "{" | "}" | ";" | ",");
-        lexer::tokens(language, text).filter(|token| !is_layout(token.text)).collect::<Vec<_>>()
+/// Each token with its line, and with the number of bodies that it stands in. That takes the place of braces and
+/// indentation, so that layout is no change and moving a statement out of a loop is one.
+fn nested_tokens(language: Language, text: &str) -> (Vec<(&str, usize)>, Vec<usize>) {
+    let (tree, mut bodies) = (Tree::of_fragment(language, text), Vec::new());
+    tree.walk(|node| {
+        bodies.extend(matches!(node.field, Some("body" | "consequence")).then(|| tree.span(node)));
+        // An `else` has no field for its body, and an `else if` is no deeper than its `if`.
+        let is_plain_else =
+            node.field == Some("alternative") && node.child("body").or(node.child("consequence")).is_none();
+        bodies.extend(
+            (is_plain_else && node.children.iter().all(|child| child.child("consequence").is_none()))
+                .then(|| tree.span(node)),
+        );
+        true
     });
-    let [old_texts, new_texts] = [&old, &new].map(|tokens| tokens.iter().map(|token| token.text).collect::<Vec<_>>());
-    capture_diff_slices(Algorithm::Patience, &old_texts, &new_texts).into_iter().find_map(|op| {
+    let depth = |offset| bodies.iter().filter(|body| body.contains(&offset)).count();
+    let tokens = lexer::tokens(language, text).filter(|token| !matches!(token.text, "{" | "}" | ";" | ","));
+    tokens.map(|token| ((token.text, depth(token.offset)), token.line)).unzip()
+}
+
+/// Counted from the start of `old`.
+fn first_unguarded(language: Language, old: &str, new: &str, is_guarded: impl Fn(usize) -> bool) -> Option<usize> {
+    let ((old, lines), (new, _)) = (nested_tokens(language, old), nested_tokens(language, new));
+    capture_diff_slices(Algorithm::Patience, &old, &new).into_iter().find_map(|op| {
         let at = op.old_range();
         match op.tag() {
             DiffTag::Equal => None,
             // Helpers and imports stand before or after the code that was there.
-            DiffTag::Insert if at.start == 0 || at.start == old.len() => None,
+            DiffTag::Insert if at.start == 0 || at.start == old.len() && new[op.new_range().start].1 == 0 => None,
             DiffTag::Insert => {
-                let (above, below) = (old[at.start - 1].line, old[at.start].line);
+                let above = lines[at.start - 1];
+                let below = lines.get(at.start).copied().unwrap_or(above);
                 (!(above..=below).any(&is_guarded)).then_some(below)
             }
-            _ => old[at].iter().map(|token| token.line).find(|line| !is_guarded(*line)),
+            _ => lines[at].iter().copied().find(|line| !is_guarded(*line)),
         }
     })
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::report::{Report, Tally};
 use crate::sandbox::{Ending, Finished};
 use crate::syntax::pattern;
+use crate::syntax::secrets::redacted;
 
 /// The name of the one test of a command that reports none.
 const EXIT_STATUS: &str = "exit status";
@@ -70,7 +71,7 @@ impl TestRun {
         };
         let mut lines = finished.messages.lines().chain(finished.output.lines());
         let complaint = lines.find(|line| COMPLAINT.is_match(line)).or(last_lines.last().map(String::as_str));
-        let complaint = complaint.map(|line| line.trim().chars().take(200).collect());
+        let complaint = complaint.map(|line| redacted(line.trim()).chars().take(200).collect());
         let says = |sign: &Regex| sign.is_match(&finished.messages) || sign.is_match(&finished.output);
         let has_failed = finished.ending != Ending::Status(0) || report.0.values().any(|tally| tally.failed > 0);
         let has_sanitizer_report =
@@ -100,6 +101,12 @@ impl TestRun {
             }
         }
         run
+    }
+
+    /// As against failing to build or load, which some runners report as a failed test of the file's name.
+    pub fn has_reached_the_tests_of(&self, reference: &Self) -> bool {
+        let has_same_names = self.has_report() && self.report.0.keys().eq(reference.report.0.keys());
+        self.succeeded() || self.passes().next().is_some() || has_same_names
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &String> {
@@ -214,5 +221,5 @@ fn excerpt(stream: &str) -> String {
         lines.splice(HALF..lines.len() - HALF, ["…"]);
     }
     let shortened = |line: &str| VARYING.replace_all(&line[..line.floor_char_boundary(240)], "…").into_owned();
-    lines.into_iter().map(shortened).collect::<Vec<_>>().join("\n")
+    redacted(&lines.join("\n")).lines().map(shortened).collect::<Vec<_>>().join("\n")
 }

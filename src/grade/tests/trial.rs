@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::bench::Bench;
 use super::layout::Edit;
+use super::outcome::TestRun;
 use super::runs::Obstacle;
 use super::standing::{CANNOT_TELL, Standing};
 use super::{edit_of, fairness, guarded};
@@ -90,8 +91,7 @@ impl Trial<'_> {
             let cause = "It cannot be built with the bug, so it uses something that only the real fix has";
             return Err(Flaw { log: bug.log.clone(), ..Flaw::of_the_test(cause.into()) });
         }
-        require_steadiness(&bench)?;
-        require_running_the_code(&subject, &bench, must_reveal)?;
+        require_running_the_code(&subject, &bench)?;
         let mut flaws = Vec::from_iter(flaw_of_the_fix(&bench)?);
         flaws.extend(ignore_tests_of_wording(&subject, &mut bench, must_reveal)?);
 
@@ -175,37 +175,41 @@ fn require_standing(bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
     Err(Flaw { cause: format!("{cause}{said}"), log: fix.log.clone(), is_of_the_test })
 }
 
-fn require_steadiness(bench: &Bench) -> Result<(), Flaw> {
-    let (bug, fix) = (bench.run_bug()?, bench.run_fix()?);
-    let fix_again = bench.run_again(&bench.reference, bench.test.spec.timeout())?;
-    let bug_again = bench.run_again(&bench.unchanged, patience(bench)?)?;
-    let has_fix_changed = bench.fault(&fix_again)?.or(fix.fault(&fix_again, 0.0)).is_some();
-    if has_fix_changed || bench.fault(&bug_again)?.is_some() != bench.fault(&bug)?.is_some() {
-        return Err(Flaw { log: fix_again.log.clone(), .."Its tests give different results from run to run".into() });
-    }
-    Ok(())
-}
-
 /// A test that reads the source is fooled by comments, and does not mind code that cannot run. Nor does one that
-/// runs an installed copy.
-fn require_running_the_code(subject: &Subject, bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
-    let passes = |edit: &Edit, timeout_s| bench.fault(&*bench.run_within(edit, timeout_s)?).map(|it| it.is_none());
+/// runs an installed copy. The runs with comments also serve as the second ones of the bug and of the fix.
+fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<(), Flaw> {
+    let reads_the_text = || Flaw::from("It reads the text of the code instead of running it");
     let with_comments = |version, other: fn(&Unit) -> &String| {
         let mut edit = Edit { files: subject.files(&version), ..edit_of(subject, &version) };
         for unit in &subject.units {
-            edit.files
-                .get_mut(&unit.path)
-                .into_iter()
-                .for_each(|file| *file += &as_comment(unit.language, other(unit)));
+            edit.files.entry(unit.path.clone()).or_default().push_str(&as_comment(unit.language, other(unit)));
         }
         edit
     };
+    let (bug, fix) = (bench.run_bug()?, bench.run_fix()?);
+    let is_like_the_fix = |run: &TestRun| run.fault(&fix, 0.0).or(fix.fault(run, 0.0)).is_none();
+    let is_like_the_bug = |run: &TestRun| run.fault(&fix, 0.0).is_some() == bug.fault(&fix, 0.0).is_some();
+    let sides: [(_, _, _, &dyn Fn(&TestRun) -> bool); 2] = [
+        (
+            &bench.reference,
+            with_comments(subject.fixed(), |unit| &unit.before),
+            bench.test.spec.timeout(),
+            &is_like_the_fix,
+        ),
+        (&bench.unchanged, with_comments(subject.unchanged(), |unit| &unit.after), patience(bench)?, &is_like_the_bug),
+    ];
+    for (plain, commented, timeout_s, is_alike) in sides {
+        let run = bench.run_within(&commented, timeout_s)?;
+        if !is_alike(&run) {
+            let is_steady =
+                is_alike(&*bench.run_again(plain, timeout_s)?) && !is_alike(&*bench.run_again(&commented, timeout_s)?);
+            let unsteady = Flaw { log: run.log.clone(), .."Its tests give different results from run to run".into() };
+            return Err(if is_steady { reads_the_text() } else { unsteady });
+        }
+    }
     let mut unloadable = bench.reference.clone();
     unloadable.files.values_mut().for_each(|text| text.insert_str(0, ") ] } not code\n"));
-    let is_real = !passes(&unloadable, patience(bench)?)?
-        && passes(&with_comments(subject.fixed(), |unit| &unit.before), bench.test.spec.timeout())?
-        && !(must_reveal && passes(&with_comments(subject.unchanged(), |unit| &unit.after), patience(bench)?)?);
-    if is_real { Ok(()) } else { Err("It reads the text of the code instead of running it".into()) }
+    bench.fault(&*bench.run_within(&unloadable, patience(bench)?)?)?.map(drop).ok_or_else(reads_the_text)
 }
 
 fn as_comment(language: Language, code: &str) -> String {
