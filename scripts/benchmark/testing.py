@@ -28,7 +28,9 @@ def function(number: int, bound: str) -> str:
 
 def files(number: int, bound: str) -> dict[str, str]:
     """The project as a case has it, with its own function under this bound."""
-    source = "\n".join(function(n, bound if n == number else "i < count" if n < number else "i < count - 1") for n in range(CASES))
+    source = "\n".join(
+        function(n, bound if n == number else "i < count" if n < number else "i < count - 1") for n in range(CASES)
+    )
     call = f"sum{number}(items, 3) == {6 + number}"
     test = f'int items[] = {{1, 2, 3}}, ok = {call}; printf("%sok 1 - all\\n", ok ? "" : "not "); return !ok;'
     head = f"#include <stdio.h>\nint sum{number}(const int *, int);\n"

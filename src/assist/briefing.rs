@@ -4,6 +4,7 @@
 //! one part does not use goes to the next.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use super::project::Project;
 use super::reply::Wanted;
@@ -84,7 +85,7 @@ impl Briefing {
                 .or_else(|| project.text(path));
             let text = text?;
             let start = lexer::tokens(Language::from_path(path), &text).next().map_or(0, |token| token.line);
-            Some(excerpt(path, &text, [start..start + 60]))
+            Some(excerpt(path, &text, once(start..start + 60)))
         };
         let parts = [
             ("The changed files, before the fix", 50, around.changed_files(whole_file)),
@@ -132,7 +133,7 @@ fn requested(project: &Project, Wanted { path, lines }: &Wanted, most_bytes: usi
         size += line.len() + 1;
         size <= most_bytes
     };
-    excerpt(path, &text, [first..last.min(first.saturating_add(text.lines().skip(first).take_while(fits).count()))])
+    excerpt(path, &text, once(first..last.min(first.saturating_add(text.lines().skip(first).take_while(fits).count()))))
 }
 
 fn how_to_build(project: &Project, machine: &Machine, sample: Option<&str>) -> String {
@@ -147,7 +148,7 @@ fn how_to_build(project: &Project, machine: &Machine, sample: Option<&str>) -> S
             (!case.cflags.is_empty())
                 .then(|| format!("The changed files were last compiled with: {}", case.cflags.join(" "))),
         );
-        let generated = project.generated().take(2).map(|(path, text)| excerpt(path, text, [0..80]));
+        let generated = project.generated().take(2).map(|(path, text)| excerpt(path, text, once(0..80)));
         lines.extend(
             generated
                 .map(|shown| format!("In place of a header that the build generates, the work folder has {shown}")),

@@ -4,6 +4,7 @@
 //! test where there is none or a weak one. Whatever it writes is proved before it is kept, so no model ever judges.
 
 mod briefing;
+mod cores;
 mod project;
 mod reply;
 mod rounds;
@@ -14,12 +15,13 @@ mod writer;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use self::briefing::{Briefing, Machine};
+use self::cores::Cores;
 use self::project::Project;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
@@ -79,8 +81,7 @@ pub struct Work<'a> {
     options: &'a Options,
     on_event: OnEvent<'a>,
     reasons: Mutex<BTreeMap<String, String>>,
-    /// More cases may wait for replies than there are cores to run their tests.
-    free_cores: (Mutex<usize>, Condvar),
+    cores: Cores,
 }
 
 pub fn is_weak(caught: usize, all: usize) -> bool {
@@ -100,8 +101,7 @@ pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
 
 impl<'a> Work<'a> {
     pub fn new(suite: &'a Suite, tools: &'a Tools, options: &'a Options, on_event: OnEvent<'a>) -> Self {
-        let free_cores = (Mutex::new(rayon::current_num_threads()), Condvar::new());
-        Self { suite, tools, options, on_event, reasons: Mutex::default(), free_cores }
+        Self { suite, tools, options, on_event, reasons: Mutex::default(), cores: Cores::new() }
     }
 
     /// With `new`, the cases just mined, questions are reworded first: a test may demand only what the question allows.
@@ -150,15 +150,8 @@ impl<'a> Work<'a> {
     }
 
     fn on_a_core<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (free, freed) = &self.free_cores;
-        free.lock()
-            .and_then(|count| freed.wait_while(count, |count| *count == 0))
-            .into_iter()
-            .for_each(|mut count| *count -= 1);
-        let outcome = work();
-        free.lock().into_iter().for_each(|mut count| *count += 1);
-        freed.notify_one();
-        outcome
+        let _core = self.cores.take();
+        work()
     }
 
     fn done(&self, id: &str, reason: Option<String>) {

@@ -155,6 +155,7 @@ impl<'a> Talk<'a> {
             [first, joined] if is_given(joined) => Some(first),
             _ => return false,
         };
+        self.trial.fewest_mutants = self.project.case.test.as_ref().and_then(Test::caught).map_or(0, |(_, all)| all);
         if let Some(kept) = self.kept.filter(|kept| !kept.spec.survivors.is_empty()) {
             self.has_seen_survivors = true;
             self.feedback = format!(
@@ -246,6 +247,7 @@ impl<'a> Talk<'a> {
         let is_worth_it = !self.has_seen_survivors || is_better && is_weak(*caught, caught + survivors.len());
         let goes_on = !proved.flaws.is_empty() || !survivors.is_empty() && is_worth_it;
         self.has_seen_survivors |= !survivors.is_empty();
+        self.trial.fewest_mutants = self.trial.fewest_mutants.max(caught + survivors.len());
         let said = ["The test works.".to_owned()].into_iter().chain(proved.flaws.iter().map(about_flaw));
         let said: Vec<String> = said.chain((!survivors.is_empty()).then(|| about_survivors(survivors))).collect();
         // Of two as good, the later has had the more thought.
@@ -278,6 +280,6 @@ fn about_survivors(survivors: &[String]) -> String {
     let listed: String = survivors.iter().map(|mutant| format!("- {mutant}\n")).collect();
     format!(
         "These mutants, each the real fix with one thing spoilt, still pass:\n\n{listed}\nAdd checks that catch those that are wrong. \
-        Leave one that changes nothing, or only what right fixes could differ in. If that holds for all of them, reply only with `DONE`."
+        Leave one that changes nothing, or only what right fixes could differ in, such as the result for an exotic input. If that holds for all of them, reply only with `DONE`."
     )
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, error, harmless, note, progress_bar, warn};
+use super::terminal::{counted, error, harmless, note, progress_bar, shortened, warn};
 use super::{Context, Exit, consent, progress};
 use crate::assist::{Event, Options, Outcome, Usage, Work};
 use crate::compare::figures::dollars;
@@ -19,6 +19,7 @@ use crate::suite::settings::{Settings, remember_test_command};
 use crate::suite::spec::Spec;
 
 pub const DEFAULT_ROUNDS: usize = 4;
+const LONGEST_COMMAND_SHOWN: usize = 450;
 const ALSO_SENT: &str =
     "So would the real fixes and the code around them. The model may ask for any file of the repository.";
 
@@ -57,7 +58,7 @@ impl<'a> Commands<'a> {
         if seen.contains(recipe) {
             return;
         }
-        note(format!("{id}: the project's tests run with `{}`", test.spec.command));
+        note(format!("{id}: the project's tests run with `{}`", shortened(&test.spec.command, LONGEST_COMMAND_SHOWN)));
         if seen.is_empty() && self.may_remember && (self.testing.given.is_some() || self.testing.remembered.is_none()) {
             let junit = recipe.junit.as_deref().filter(|_| *recipe != Recipe::new(&recipe.command, None));
             match remember_test_command(&self.context.suite, &recipe.command, junit) {

@@ -1,5 +1,7 @@
 //! An old commit names old versions of its dependencies, which the user's caches may not hold. Then it is built with
-//! the checkout's manifests, and so with the versions that are here.
+//! the versions that are here: by the checkout's `go.mod` or `Cargo.lock`, or by its own `Cargo.toml` made to fit.
+
+use toml::{Table, Value};
 
 use super::runners::{entering, folder_of, quoted};
 use crate::grade::trial::Trial;
@@ -32,10 +34,16 @@ pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
         }
         Language::Rust => {
             let root = if tree.has("Cargo.toml") { "" } else { tree.nearest(path, "Cargo.toml").unwrap_or_default() };
-            let lock = || [format!("{root}Cargo.lock")].into_iter();
-            let manifests = tree.paths().filter(|path| path.ends_with("Cargo.toml")).map(String::from);
+            let lock = of_today(vec![format!("{root}Cargo.lock")]);
+            let is_here = |name: &str| trial.tools.dependencies().has_crate(name);
+            let fitted = |path: &str| {
+                Some((path.to_owned(), TestFile::new(fitted_manifest(&tree.text(path)?, &is_here)?.into())))
+            };
+            let mut manifests: TestFiles =
+                tree.paths().filter(|path| path.ends_with("Cargo.toml")).filter_map(fitted).collect();
+            manifests.extend(lock.clone());
             let probe = format!("{}cargo tree --offline --workspace", entering(root));
-            (probe, vec![of_today(lock().collect()), of_today(lock().chain(manifests).collect())])
+            (probe, vec![lock, manifests])
         }
         _ => return TestFiles::new(),
     };
@@ -43,7 +51,39 @@ pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
         let spec = Test { command: probe.clone(), tree: true, ..Test::default() };
         trial.passes_with_the_bug(HiddenTest { spec, files: files.clone() })
     };
-    // Go builds nothing outside a module, so a tree from before modules needs today's in any case.
-    let last_resort = choices[0].clone().into_iter().filter(|(path, _)| !tree.has(path)).collect();
+    // With today's, a written test can at least use the packages that are here.
+    let last_resort = choices[0].clone();
     [TestFiles::new()].into_iter().chain(choices).find(resolves).unwrap_or(last_resort)
+}
+
+/// With any version of each crate that is here, and without those that are not. Cargo insists on resolving even the
+/// ones that only another platform or feature would use.
+fn fitted_manifest(text: &str, is_here: &dyn Fn(&str) -> bool) -> Option<String> {
+    let (mut manifest, mut dropped): (Table, _) = (text.parse().ok()?, Vec::new());
+    fit_dependencies(&mut manifest, is_here, &mut dropped);
+    let is_dropped = |entry: &str| {
+        dropped.iter().any(|name| entry.trim_start_matches("dep:").split(['/', '?']).next() == Some(name))
+    };
+    let features = manifest.get_mut("features").and_then(Value::as_table_mut).into_iter().flat_map(Table::iter_mut);
+    for entries in features.filter_map(|(_, entries)| entries.as_array_mut()) {
+        entries.retain(|entry| !entry.as_str().is_some_and(is_dropped));
+    }
+    Some(manifest.to_string())
+}
+
+fn fit_dependencies(table: &mut Table, is_here: &dyn Fn(&str) -> bool, dropped: &mut Vec<String>) {
+    for (key, inner) in table.iter_mut().filter_map(|(key, value)| Some((key, value.as_table_mut()?))) {
+        if !key.ends_with("dependencies") {
+            fit_dependencies(inner, is_here, dropped);
+            continue;
+        }
+        inner.retain(|name, entry| {
+            let is_local = entry.get("path").or(entry.get("workspace")).is_some();
+            let is_kept = is_local || is_here(entry.get("package").and_then(Value::as_str).unwrap_or(name));
+            dropped.extend((!is_kept).then(|| name.to_owned()));
+            let version = if entry.is_str() { Some(entry) } else { entry.get_mut("version").filter(|_| !is_local) };
+            version.into_iter().for_each(|version| *version = "*".into());
+            is_kept
+        });
+    }
 }

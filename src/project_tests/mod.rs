@@ -44,7 +44,7 @@ pub struct Found {
 
 impl Testing {
     pub fn trial<'a>(&self, case: &'a Case, tools: &'a Tools) -> Trial<'a> {
-        Trial { case, tools, budget: self.budget }
+        Trial { case, tools, budget: self.budget, fewest_mutants: 0 }
     }
 
     /// None if the fix came without tests, and an error if they are no use.
@@ -74,7 +74,12 @@ impl Testing {
         files.extend(changes.files.clone());
         let can_sanitize = case.language().is_c_family() && tools.sandbox.can_sanitize();
         let mut first: Option<(String, Flaw)> = None;
+        let mut have_run = Vec::new();
         for runner in runners {
+            // A wider selection is only for tests that could not be run by themselves.
+            if have_run.contains(&runner.recipe) {
+                continue;
+            }
             for sanitize in [true, false].into_iter().filter(|sanitize| can_sanitize || !sanitize) {
                 let spec = Test {
                     command: runner.command(&changes.paths),
@@ -94,7 +99,10 @@ impl Testing {
                     // A remembered command may be that of another part of the project.
                     Err(flaw) if flaw.is_of_the_test && runner.is_detected() => return Err(flaw.cause),
                     Err(flaw) if flaw.is_of_the_test && self.given.is_some() => return Err(flaw.cause),
-                    Err(flaw) => first = first.or((!sanitize).then_some((command, flaw))),
+                    Err(flaw) => {
+                        have_run.extend(flaw.has_run.then(|| runner.recipe.clone()));
+                        first = first.or((!sanitize).then_some((command, flaw)));
+                    }
                 }
             }
         }

@@ -8,6 +8,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use glob::Pattern;
 use walkdir::WalkDir;
 
 use super::Scratch;
@@ -50,6 +51,14 @@ impl Dependencies {
 
     pub fn python_environment(&self) -> Option<&PathBuf> {
         self.paths.iter().find(|path| is_python_environment(path))
+    }
+
+    /// In any version.
+    pub fn has_crate(&self, name: &str) -> bool {
+        let registries = self.paths.iter().filter(|path| path.ends_with("registry")).filter_map(|path| path.to_str());
+        let pattern =
+            |registry| format!("{}/cache/*/{}-[0-9]*.crate", Pattern::escape(registry), Pattern::escape(name));
+        registries.flat_map(|registry| glob::glob(&pattern(registry))).flatten().next().is_some()
     }
 
     pub fn node_modules(&self) -> impl Iterator<Item = &PathBuf> {

@@ -72,7 +72,7 @@ pub fn redacted(text: &str) -> String {
     /// As in a settings file or a shell, where a value needs no quotes.
     static UNQUOTED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i-u)(?:passw(?:or)?d|passphrase|secret|_?key|token)\s*(?:[:?+]?=|:)\s*([A-Za-z0-9+/_!@#=-]{8,})\s*(?:\s#.*)?$|://[\w.-]*:([!-.0-?A-~]{6,})@\w",
+            r"(?i-u)(?:passw(?:or)?d|passphrase|secret|_?key|token)\s*(?:[:?+]?=|:)\s*([A-Za-z0-9+/_!@#=-]{8,})\s*(?:\s#|$)|://[\w.-]*:([!-.0-?A-~]{6,})@\w",
         )
     });
     static KEY_DATA: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[A-Za-z0-9+/=]{16}|: |^\s*$"));

@@ -114,3 +114,38 @@ fn layout_never_changes_a_verdict() {
         }
     }
 }
+
+#[test]
+fn one_rewritten_block_replaces_the_block_with_its_first_line() {
+    let function = |first: &str| {
+        let other = "    case 2:\n    {\n        if (v == 0)\n        {\n            return 0;\n        }\n        return 1;\n    }";
+        format!(
+            "int same(int kind, const int *v, const int *w)\n{{\n    switch (kind)\n    {{\n{first}\n{other}\n    default:\n        return 0;\n    }}\n}}"
+        )
+    };
+    let block = |start: &str, step: &str, end: &str| {
+        let body =
+            format!("            if (*a != *b)\n            {{\n                return 0;\n            }}\n{step}");
+        format!("    case 1:\n    {{\n{start}\n        {{\n{body}        }}\n{end}\n    }}")
+    };
+    let old = block(
+        "        const int *a, *b;\n        for (a = v, b = w;\n             *a && *b;\n             a++, b++)",
+        "",
+        "        return 1;",
+    );
+    let start = "        const int *a = v;\n        const int *b = w;\n        for (; *a && *b;)";
+    let new = |end: &str| block(start, "            a++;\n            b++;\n", end);
+    let folder = code_case("same.c", "", &function(&old), &function(&new("        return *a == *b;")));
+    let answer = new("        if (*a || *b)\n        {\n            return 0;\n        }\n        return 1;");
+    let rows = folder.grade("a", &[fenced("c", &answer), fenced("c", &function(&answer))]);
+    assert_eq!((&rows[0]["compiles"], &rows[0]["why"]), (&json!(true), &rows[1]["why"]));
+}
+
+#[test]
+fn the_start_of_a_python_function_does_not_replace_the_whole() {
+    let before = "def load(row):\n    row.open()\n    text = row.read()\n    row.close()\n    row.text = text.strip()\n    return row";
+    let after = before.replace("    text = row", "    if row.is_done:\n        return row\n    text = row");
+    let folder = code_case("load.py", "", before, &after);
+    let start = &after[..after.find("    row.close").unwrap()];
+    assert_eq!(verdicts(&folder.grade("a", &[fenced("python", start)])), ["pass"]);
+}

@@ -108,7 +108,10 @@ fn rusts_inline_tests_are_laid_over_the_answers_file() {
     };
     let new = with_tests("    #[test]\n    fn full() {\n        assert_eq!(super::count(), 3);\n    }\n");
     let others = [
-        ("Cargo.toml", "[package]\nname = 'tally'\nversion = '0.1.0'\n"),
+        (
+            "Cargo.toml",
+            "[package]\nname = 'tally'\nversion = '0.1.0'\n[target.'cfg(windows)'.dependencies]\nnot-downloaded = '1'\n",
+        ),
         ("src/lib.rs", "pub mod count;\n#[test]\nfn other() {}\n"),
     ];
     project(&folder, ("src/count.rs", &with_tests("")), &others, &[("src/count.rs", &new)]);

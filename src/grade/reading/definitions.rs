@@ -141,7 +141,12 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
 /// Python has no closing brace to show whether a function goes on.
 fn stops_early(subject: &Subject, text: &str, original: &str) -> bool {
     let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
-    let left_out: Vec<_> = old.iter().rev().take_while(|line| !new.iter().any(|own| own.key == line.key)).collect();
+    // A line that the answer adds, such as a `return`, may also stand among those that it leaves out.
+    let last_given = new.last().and_then(|last| old.iter().rposition(|line| line.key == last.key));
+    let is_left_out = |(at, line): &(usize, &lines::Line)| {
+        last_given.map_or_else(|| !new.iter().any(|own| own.key == line.key), |last| *at > last)
+    };
+    let left_out: Vec<_> = old.iter().enumerate().rev().take_while(is_left_out).map(|(_, line)| line).collect();
     let is_kept_by_fix = |line: &&&lines::Line| subject.units.iter().any(|unit| unit.after.contains(line.text));
     let ends_on_an_old_line =
         new.last().is_some_and(|last| old.iter().any(|line| lines::likeness(line, last) > 0.6 || line.key == last.key));

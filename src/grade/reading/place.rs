@@ -106,7 +106,30 @@ impl<'a> Target<'a> {
                 placement.is_partial |= own.iter().any(Line::is_telling);
             }
         }
+        let is_whole = placement.is_guess && !skips.iter().skip(1).any(|skip| *skip);
+        if let Some(span) = is_whole.then(|| self.block_like(&fragment, &alignment.partners)).flatten() {
+            let new = &raw[fragment[0].number..=fragment[fragment.len() - 1].number];
+            let replacement = self.replace(span.clone(), new, (fragment[0].text, self.lines[span.start].text));
+            return Placement { replacements: vec![replacement], score: placement.score, ..Placement::default() };
+        }
         placement
+    }
+
+    /// A fragment that is one whole block takes the place of the block with the same first line.
+    fn block_like(&self, fragment: &[Line], partners: &[Option<usize>]) -> Option<Range<usize>> {
+        let head =
+            fragment.first().filter(|head| head.is_telling() && block_length(fragment) == Some(fragment.len()))?;
+        let mut same = (0..self.lines.len()).filter(|at| self.lines[*at].key == head.key);
+        let start = same
+            .clone()
+            .find(|at| partners[0] == Some(*at))
+            .or_else(|| same.next().filter(|_| same.next().is_none()))?;
+        let block = start..start + block_length(&self.lines[start..])?;
+        // With much of the old block missing, it was more likely left out than deleted.
+        let missing = self.lines[block.clone()]
+            .iter()
+            .filter(|old| old.is_telling() && fragment.iter().all(|new| new.key != old.key));
+        (missing.count() < SILENT_ELLIPSIS + fragment.len().saturating_sub(block.len())).then_some(block)
     }
 
     /// The stretches of the fragment between its ellipses, written or silent.
@@ -274,6 +297,17 @@ impl<'a> Target<'a> {
         let replacement = self.replace(at..at + 1, &[&line.text.replace(old, new)], ("", ""));
         Some(Placement { replacements: vec![replacement], score: 1.0, ..Placement::default() })
     }
+}
+
+/// The lines up to the brace that closes the one which the first or the second of them opens.
+fn block_length(lines: &[Line]) -> Option<usize> {
+    let opening = lines.iter().take(2).position(|line| line.tokens.last() == Some(&"{"))?;
+    let mut depth = 0;
+    let is_closed = |(at, line): (usize, &Line)| {
+        depth += line.balance;
+        at > opening && depth <= 0
+    };
+    lines.iter().enumerate().position(is_closed).map(|last| last + 1)
 }
 
 fn balance(lines: &[Line]) -> i32 {

@@ -29,6 +29,8 @@ pub struct Trial<'a> {
     pub tools: &'a Tools,
     /// For the mutants of one test.
     pub budget: Duration,
+    /// This many are tried however long they take, so that the strength can be compared with another test's.
+    pub fewest_mutants: usize,
 }
 
 pub struct Proved {
@@ -55,11 +57,13 @@ pub struct Flaw {
     pub log: String,
     /// It lies in the test itself, so another command would do no better.
     pub is_of_the_test: bool,
+    /// The command reached its tests.
+    pub has_run: bool,
 }
 
 impl<T: Into<String>> From<T> for Flaw {
     fn from(cause: T) -> Self {
-        Self { cause: cause.into(), log: String::new(), is_of_the_test: false }
+        Self { cause: cause.into(), log: String::new(), is_of_the_test: false, has_run: false }
     }
 }
 
@@ -91,14 +95,20 @@ impl Trial<'_> {
             let cause = "It cannot be built with the bug, so it uses something that only the real fix has";
             return Err(Flaw { log: bug.log.clone(), ..Flaw::of_the_test(cause.into()) });
         }
-        require_running_the_code(&subject, &bench)?;
+        let bug_again = require_running_the_code(&subject, &bench)?;
         let mut flaws = Vec::from_iter(flaw_of_the_fix(&bench)?);
         flaws.extend(ignore_tests_of_wording(&subject, &mut bench, must_reveal)?);
 
+        // The kept test comes first, since its runs on the mutants are remembered.
         let kept = joins.map(|test| self.bench(&subject, test.clone()));
-        let strength = self.strength_of(&subject, &[&bench].into_iter().chain(&kept).collect::<Vec<_>>())?;
-        // A bug that hangs says nothing of how long the tests take.
-        let longest = if bug.ending == Ending::Timeout { fix.time } else { fix.time.max(bug.time) };
+        let strength = self.strength_of(&subject, &kept.iter().chain([&bench]).collect::<Vec<_>>())?;
+        let longest = match (bug.ending, bug_again) {
+            // A bug that hangs says nothing of how long the tests take.
+            (Ending::Timeout, Ending::Timeout) => fix.time,
+            // The first build was cut short, and the next run finished it.
+            (Ending::Timeout, _) => bug.time + fix.time,
+            _ => bug.time.max(fix.time),
+        };
         let checks = fix.has_report().then(|| bench.run_fix()).transpose()?.map(|fix| fix.expected_count());
         // Whole minutes, with room for a slower or busier machine.
         let timeout = Some(((longest.as_secs_f64() * 5.0 / 60.0).floor() + 1.0) * 60.0);
@@ -128,9 +138,10 @@ impl Trial<'_> {
     fn strength_of(&self, subject: &Subject, benches: &[&Bench]) -> Result<Strength, Obstacle> {
         let (all, start) = (mutants::of(subject), Instant::now());
         let (mut caught, mut survivors, mut untried): (Vec<&Mutant>, Vec<_>, Vec<_>) = Default::default();
-        for (index, mutant) in all.iter().enumerate() {
-            if caught.len() + survivors.len() >= MOST_MUTANTS
-                || index >= FEWEST_MUTANTS && start.elapsed() > self.budget
+        for mutant in &all {
+            let tried = caught.len() + survivors.len();
+            if tried >= MOST_MUTANTS
+                || tried >= self.fewest_mutants.max(FEWEST_MUTANTS) && start.elapsed() > self.budget
             {
                 untried.push(mutant);
                 continue;
@@ -172,12 +183,18 @@ fn require_standing(bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
     let fix = bench.run_fix()?;
     // Where the real fix fails some tests, one of those may be the one that would show the bug.
     let is_of_the_test = cause.starts_with(CANNOT_TELL) && fix.succeeded() && fix.has_report();
-    Err(Flaw { cause: format!("{cause}{said}"), log: fix.log.clone(), is_of_the_test })
+    Err(Flaw {
+        cause: format!("{cause}{said}"),
+        log: fix.log.clone(),
+        is_of_the_test,
+        has_run: fix.passes().next().is_some(),
+    })
 }
 
 /// A test that reads the source is fooled by comments, and does not mind code that cannot run. Nor does one that
 /// runs an installed copy. The runs with comments also serve as the second ones of the bug and of the fix.
-fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<(), Flaw> {
+/// Returns how the bug's ended.
+fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<Ending, Flaw> {
     let reads_the_text = || Flaw::from("It reads the text of the code instead of running it");
     let with_comments = |version, other: fn(&Unit) -> &String| {
         let mut edit = Edit { files: subject.files(&version), ..edit_of(subject, &version) };
@@ -189,17 +206,19 @@ fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<(), Flaw
     let (bug, fix) = (bench.run_bug()?, bench.run_fix()?);
     let is_like_the_fix = |run: &TestRun| run.fault(&fix, 0.0).or(fix.fault(run, 0.0)).is_none();
     let is_like_the_bug = |run: &TestRun| run.fault(&fix, 0.0).is_some() == bug.fault(&fix, 0.0).is_some();
-    let sides: [(_, _, _, &dyn Fn(&TestRun) -> bool); 2] = [
+    let sides = [
         (
             &bench.reference,
             with_comments(subject.fixed(), |unit| &unit.before),
             bench.test.spec.timeout(),
-            &is_like_the_fix,
+            &is_like_the_fix as &dyn Fn(&TestRun) -> bool,
         ),
         (&bench.unchanged, with_comments(subject.unchanged(), |unit| &unit.after), patience(bench)?, &is_like_the_bug),
     ];
+    let mut last_ending = bug.ending;
     for (plain, commented, timeout_s, is_alike) in sides {
         let run = bench.run_within(&commented, timeout_s)?;
+        last_ending = run.ending;
         if !is_alike(&run) {
             let is_steady =
                 is_alike(&*bench.run_again(plain, timeout_s)?) && !is_alike(&*bench.run_again(&commented, timeout_s)?);
@@ -209,7 +228,7 @@ fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<(), Flaw
     }
     let mut unloadable = bench.reference.clone();
     unloadable.files.values_mut().for_each(|text| text.insert_str(0, ") ] } not code\n"));
-    bench.fault(&*bench.run_within(&unloadable, patience(bench)?)?)?.map(drop).ok_or_else(reads_the_text)
+    bench.fault(&*bench.run_within(&unloadable, patience(bench)?)?)?.map(|_| last_ending).ok_or_else(reads_the_text)
 }
 
 fn as_comment(language: Language, code: &str) -> String {
