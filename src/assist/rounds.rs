@@ -89,11 +89,11 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
             })? {
                 Ok(reply) => replies.push(reply),
                 Err(no_reply) => {
-                    rounds.is_unfinished = !matches!(no_reply, NoReply::DoesNotFit(_));
+                    rounds.is_unfinished = !matches!(no_reply, NoReply::Impossible(_));
                     talk.failure = Some(match no_reply {
                         NoReply::Stopped => "The writer was stopped".into(),
                         NoReply::Failed(cause) => format!("No reply came: {cause}"),
-                        NoReply::DoesNotFit(cause) => cause,
+                        NoReply::Impossible(cause) => cause,
                     });
                     break;
                 }

@@ -56,20 +56,23 @@ pub fn reword(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> R
         let case = catalog.load(listed)?;
         let topic = topic(model, &case);
         let reply = match (refuse_secrets(&case), writer.journal.conversation(&topic).replies.pop()) {
-            (Err(cause), _) => Err(NoReply::Failed(cause)),
+            (Err(cause), _) => Err(NoReply::Impossible(cause)),
             (_, Some(earlier)) => Ok(earlier),
             (_, None) => writer.ask(&topic, 1, |_| redacted(&format!("{TASK}\n\n{}", the_fix(&case))))?,
         };
+        let is_owed = matches!(reply, Err(NoReply::Failed(_)));
         let worded = match reply {
             Ok(reply) => work.on_a_core(|| reworded(&case, &reply.answer.unwrap_or_default(), model, work.tools)),
-            Err(NoReply::Failed(cause) | NoReply::DoesNotFit(cause)) => Err(cause),
+            Err(NoReply::Failed(cause) | NoReply::Impossible(cause)) => Err(cause),
             Err(NoReply::Stopped) => return Ok(()),
         };
         if let Ok(worded) = &worded {
             writer.journal.take_up(&rounds::topic(model, worded))?;
             case_editor::set_wording(work.suite, listed, worded)?;
         }
-        writer.journal.end(&topic, 1)?;
+        if !is_owed {
+            writer.journal.end(&topic, 1)?;
+        }
         let said =
             worded.err().map(|cause| format!("the model's wording was dropped: {}", cause.trim_end_matches('.')));
         (work.on_event)(Event::Done(id, said.as_deref()));

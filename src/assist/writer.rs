@@ -51,7 +51,8 @@ pub enum NoReply {
     Stopped,
     /// Another try may work.
     Failed(String),
-    DoesNotFit(String),
+    /// Another try would end the same way.
+    Impossible(String),
 }
 
 pub fn usual_room(model: &Model) -> usize {
@@ -133,7 +134,7 @@ impl Writer<'_> {
             if let Some(misfit) = &reply.skipped {
                 let (room, shorter) = (text.len() / 2, prompt(text.len() / 2));
                 if shorter.len() >= text.len() {
-                    return Ok(Err(NoReply::DoesNotFit(misfit.trim_end_matches('.').to_owned())));
+                    return Ok(Err(NoReply::Impossible(misfit.trim_end_matches('.').to_owned())));
                 }
                 self.room.fetch_min(room, Relaxed);
                 text = shorter;

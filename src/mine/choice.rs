@@ -18,15 +18,25 @@ const PROMISING_SCORE: f32 = 0.75;
 pub struct Choice {
     waiting: Vec<Candidate>,
     newest: i64,
+    cost_of_a_year: f32,
     by_path: HashMap<String, f32>,
     by_kind: HashMap<Kind, f32>,
     edits: HashSet<String>,
 }
 
 impl Choice {
-    pub fn new(catalog: &Catalog) -> Self {
+    pub fn new(catalog: &Catalog, needs_test: bool) -> Self {
         let edits = catalog.all().map(|listed| edit_key(&listed.spec)).collect();
-        Self { waiting: Vec::new(), newest: i64::MIN, by_path: HashMap::new(), by_kind: HashMap::new(), edits }
+        // The dependencies that are installed today fit only recent commits.
+        let cost_of_a_year = if needs_test { 0.15 } else { 0.0 };
+        Self {
+            cost_of_a_year,
+            waiting: Vec::new(),
+            newest: i64::MIN,
+            by_path: HashMap::new(),
+            by_kind: HashMap::new(),
+            edits,
+        }
     }
 
     pub fn offer(&mut self, fixes: impl Iterator<Item = Candidate>) {
@@ -53,7 +63,7 @@ impl Choice {
             Clarity::Nothing => 0.0,
         };
         let size = 0.01 * fix.changed_lines as f32 + 0.03 * fix.places as f32;
-        fix.judgement.score + clarity - 0.03 * years.sqrt() - size - crowding
+        fix.judgement.score + clarity - 0.03 * years.sqrt() - self.cost_of_a_year * years - size - crowding
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {

@@ -30,6 +30,8 @@ use crate::suite::catalog::Catalog;
 const WINDOW: usize = 512;
 /// How many candidates there should be for each draft, so that there is something to choose.
 const CHOICE: usize = 3;
+/// In a row. Past that, the history is taken to be older than the dependencies that are here.
+const MOST_UNUSABLE_TESTS: usize = 40;
 
 #[derive(Debug, Default)]
 pub struct Filters {
@@ -224,8 +226,15 @@ impl Miner<'_> {
     pub fn mine(&self, limit: usize, mut keep: impl FnMut(Draft) -> Result<()>) -> Result<Harvest> {
         let mut scanner = Scanner::new(self.history, &self.filters)?;
         let mut harvest = Harvest::default();
-        let mut choice = Choice::new(self.catalog);
+        let mut choice = Choice::new(self.catalog, self.needs_test);
+        let mut unusable_in_a_row = 0;
         while harvest.found.len() < limit {
+            if unusable_in_a_row >= MOST_UNUSABLE_TESTS {
+                harvest.warnings.push(format!(
+                    "the tests of {unusable_in_a_row} fixes in a row could not be used, so older ones were not tried. If the reasons above name a missing package, install it in the checkout."
+                ));
+                break;
+            }
             let lacking = limit - harvest.found.len();
             while scanner.seen < scanner.total() && choice.promising() < lacking.saturating_mul(CHOICE) {
                 choice.offer(self.read_on(&mut scanner, &mut harvest).into_iter().filter(|fix| fix.obstacle.is_none()));
@@ -252,6 +261,10 @@ impl Miner<'_> {
             let test =
                 |(fix, draft): (Candidate, Result<Draft, Reason>)| (fix, draft.and_then(|it| self.with_own_test(it)));
             for (fix, drafted) in admitted.into_par_iter().with_max_len(1).map(test).collect::<Vec<_>>() {
+                unusable_in_a_row = match drafted {
+                    Ok(_) => 0,
+                    Err(reason) => unusable_in_a_row + usize::from(reason == Reason::UnusableTest),
+                };
                 match drafted {
                     Ok(draft) => {
                         harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(&fix) });

@@ -32,7 +32,9 @@ impl Dependencies {
         let cargo = variable("CARGO_HOME").unwrap_or_else(|| home.join(".cargo"));
         let go_path = variable("GOPATH").and_then(|all| std::env::split_paths(&all).next());
         let go = variable("GOMODCACHE").unwrap_or_else(|| go_path.unwrap_or_else(|| home.join("go")).join("pkg/mod"));
+        // By its real path, since it may hold relative links that lead out of it.
         let maven = home.join(".m2/repository");
+        let maven = maven.canonicalize().unwrap_or(maven);
         // Cargo finds the packages of a mirror only through the settings that name it.
         let cargo_settings = ["config.toml", "config"]
             .map(|name| cargo.join(name))

@@ -106,8 +106,12 @@ impl<'a> Target<'a> {
                 placement.is_partial |= own.iter().any(Line::is_telling);
             }
         }
-        let is_whole = placement.is_guess && !skips.iter().skip(1).any(|skip| *skip);
-        if let Some(span) = is_whole.then(|| self.block_like(&fragment, &alignment.partners)).flatten() {
+        let has_ellipsis = skips.iter().skip(1).any(|skip| *skip);
+        let is_likelier = |block: &Range<usize>| {
+            let end = self.first_line + self.lines[block.end - 1].number + 1;
+            !has_ellipsis && (placement.is_guess || placement.replacements.iter().any(|it| it.lines.end > end))
+        };
+        if let Some(span) = self.block_like(&fragment, &alignment.partners).filter(is_likelier) {
             let new = &raw[fragment[0].number..=fragment[fragment.len() - 1].number];
             let replacement = self.replace(span.clone(), new, (fragment[0].text, self.lines[span.start].text));
             return Placement { replacements: vec![replacement], score: placement.score, ..Placement::default() };

@@ -20,7 +20,8 @@ static CRASH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?im)^crashed|segfault|segmentation fault|ERROR: \w+Sanitizer|\bSIG(SEGV|ABRT|BUS|FPE|ILL)\b")
 });
 
-static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference"));
+static COMPLAINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference|\[ERROR\] \w"));
 /// An exception of the code's own, as against a failed assertion.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "Type|Reference|Syntax|Range|Attribute|Name|Import|Key|Index|Value|Recursion|ZeroDivision";
