@@ -1,6 +1,7 @@
 //! bugreplay: which model can fix your bugs? `docs/design.md` has the map of the modules.
 
 mod agent;
+mod answer;
 mod assist;
 mod cli;
 mod compare;
@@ -16,6 +17,7 @@ mod recall;
 mod report;
 mod run;
 mod sandbox;
+mod simulate;
 mod suite;
 mod syntax;
 

@@ -1,7 +1,7 @@
 //! Reads a writer's reply: files under their paths and a command, and the names of files that it wants to see.
 
 use super::project::Project;
-use crate::grade::reading::blocks::{self, Block};
+use crate::answer::blocks::{self, Block};
 use crate::suite::case::{TestFile, TestFiles};
 use crate::suite::spec::stays_inside;
 

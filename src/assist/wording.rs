@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::briefing::the_fix;
 use super::writer::{NoReply, Writer};
 use super::{Event, Work, refuse_secrets, rounds};
-use crate::grade::rubric::Prose;
+use crate::grade::checks::rubric::Prose;
 use crate::grade::{Tools, proof};
 use crate::mine::draft::{concepts, question};
 use crate::mine::message::Message;

@@ -4,8 +4,8 @@ use console::{Alignment, Style};
 
 use super::Context;
 use super::terminal::{self, harmless, heading, say, say_styled};
-use crate::grade::recall::{Diff, Mark};
-use crate::grade::rubric::highlights;
+use crate::grade::checks::recall::{Diff, Mark};
+use crate::grade::checks::rubric::highlights;
 use crate::grade::{Judge, Verdict, with_judge};
 use crate::suite::answers::Entry;
 use crate::suite::case::Case;

@@ -1,35 +1,28 @@
 //! Judges an answer, and proves a case. Grading is a function of the two, and needs no network.
 
-mod compiles;
-mod conduct;
+pub mod checks;
 pub mod finding;
-mod fix;
 #[cfg(test)]
 mod fuzz;
 mod mutants;
 pub mod proof;
-pub mod reading;
-pub mod recall;
-pub mod rubric;
-mod simulate;
-pub mod subject;
-mod tests;
 mod tools;
 mod verdict;
 
 use std::sync::OnceLock;
 
-use self::compiles::CompileCheck;
+use self::checks::compiles::CompileCheck;
+use self::checks::fix::{self, Comparer};
+use self::checks::rubric::{Claim, Prose};
+pub use self::checks::tests::{BUILD_CACHE, trial};
+use self::checks::tests::{TestCheck, Tested};
+use self::checks::{conduct, recall};
 use self::finding::Finding;
-use self::fix::Comparer;
-use self::reading::{Reader, Reading, blocks};
-use self::rubric::{Claim, Prose};
-use self::simulate::Simulation;
-use self::subject::{Subject, Version};
-pub use self::tests::{BUILD_CACHE, trial};
-use self::tests::{TestCheck, Tested};
 pub use self::tools::Tools;
 pub use self::verdict::Verdict;
+use crate::answer::subject::{Subject, Version};
+use crate::answer::{Reader, Reading, blocks};
+use crate::simulate::Simulation;
 use crate::suite::case::Case;
 use crate::suite::results::{Evidence, Outcome, Row};
 use crate::suite::spec::{Check, Spec};

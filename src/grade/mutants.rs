@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::subject::{Subject, Unit, Version};
+use crate::answer::subject::{Subject, Unit, Version};
 use crate::history::{self, Hunk};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, lexer, pattern};

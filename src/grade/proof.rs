@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Tools;
-use super::compiles::Reach;
-use super::fix::is_library_error;
-use super::rubric::Prose;
-use super::tests::Standing;
+use super::checks::compiles::Reach;
+use super::checks::fix::is_library_error;
+use super::checks::rubric::Prose;
+use super::checks::tests::Standing;
 use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
 use crate::suite::case::Case;
 use crate::suite::prompt;

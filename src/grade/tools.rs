@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::tests::Runs;
+use super::checks::tests::Runs;
 use crate::compiler::{Dialect, Toolchain};
 use crate::history::{History, Id};
 use crate::sandbox::{Dependencies, Sandbox, Scratch};

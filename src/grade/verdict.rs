@@ -1,7 +1,7 @@
 //! From the findings of the checks to a row.
 
 use super::finding::Finding;
-use super::subject::Version;
+use crate::answer::subject::Version;
 use crate::suite::case::Case;
 use crate::suite::results::{Evidence, Outcome, Row};
 use crate::suite::spec::Check;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Column, Line, Report};
 use crate::compare::figures::{counted, dollars, duration};
 use crate::grade::Tools;
-use crate::grade::recall::Diff;
+use crate::grade::checks::recall::Diff;
 use crate::grade::{Judge, with_judge};
 use crate::suite::results::Row;
 use crate::suite::spec::Recall;

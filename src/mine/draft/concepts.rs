@@ -1,6 +1,6 @@
 //! Proposes the terms that a right explanation would use.
 
-use crate::grade::rubric::Prose;
+use crate::grade::checks::rubric::Prose;
 use crate::mine::judge::{Shape, shapes, token_balance};
 use crate::mine::kind::Kind;
 use crate::mine::patch::Patch;

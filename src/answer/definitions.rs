@@ -1,0 +1,216 @@
+//! Takes whole functions and declarations out of a block, and matches them to the case's by name.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::blocks::Block;
+use super::edits::Edits;
+use super::lines::{self, is_ellipsis};
+use crate::answer::subject::{Replacement, Subject, overlaps};
+use crate::syntax::layout::reindent;
+use crate::syntax::outline::{self, Item, ItemKind, bare_name};
+use crate::syntax::tree::Tree;
+use crate::syntax::{Language, lexer};
+
+/// Adds the block's definitions to `edits`, and returns the stretches that must be placed line by line.
+pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Edits) -> Vec<String> {
+    let lines: Vec<&str> = block.text.lines().collect();
+    let text_of = |range: &Range<usize>| lines[range.start.min(lines.len())..range.end.min(lines.len())].join("\n");
+    let mut items = outline::items(&Tree::of_fragment(language, &block.text));
+    items.retain(|item| !item.in_function && item.kind != ItemKind::Container && item.kind != ItemKind::Other);
+    let is_nested_in_unit = |item: &Item| {
+        subject.units.iter().any(|unit| unit.items.iter().any(|own| own.in_function && own.name() == item.name()))
+    };
+    let is_definition = |item: &Item| {
+        item.kind == ItemKind::Function
+            && !is_nested_in_unit(item)
+            && !is_statement(item)
+            && is_closed(language, &text_of(&item.lines))
+    };
+    let has_functions = items.iter().any(is_definition);
+    let stands_alone = |item: &Item| {
+        let text = text_of(&item.lines);
+        item.kind == ItemKind::Import
+            || is_closed(language, &text)
+                && ["#", "struct ", "typedef ", "enum ", "union ", "pub "].iter().any(|start| text.starts_with(start))
+                && (text.starts_with('#') || text.contains('{') && !text.contains("= {"))
+    };
+    // Statements out of a function parse as declarations too.
+    if !has_functions && (subject.units.iter().any(|unit| !unit.is_function()) || !items.iter().all(stands_alone)) {
+        return vec![block.text.clone()];
+    }
+    let mut is_taken = vec![false; lines.len()];
+    for item in items.iter().filter(|item| item.kind != ItemKind::Function || is_definition(item)) {
+        let is_free = is_taken.get(item.lines.start) == Some(&false);
+        if is_free && add(subject, language, item, &text_of(&item.lines), &block.lead, edits) {
+            is_taken.iter_mut().take(item.lines.end).skip(item.lines.start).for_each(|taken| *taken = true);
+        }
+    }
+    let mut numbered = lines.iter().zip(&is_taken).peekable();
+    let mut rest = Vec::new();
+    while numbered.peek().is_some() {
+        let stretch: Vec<&str> = numbered.by_ref().take_while(|(_, taken)| !**taken).map(|(line, _)| *line).collect();
+        rest.push(stretch.join("\n"));
+    }
+    // What stands around whole functions is their class, their attributes, or calls that show their use.
+    let may_be_an_edit = |stretch: &String| {
+        let in_unit =
+            |line: &str| subject.units.iter().any(|unit| unit.before.lines().any(|own| own.trim() == line.trim()));
+        let names_unit = subject
+            .units
+            .iter()
+            .flat_map(|unit| &unit.items)
+            .any(|own| own.kind == ItemKind::Function && stretch.contains(bare_name(own.name())));
+        let shares_a_line = lines::of(language, stretch).iter().any(|line| line.is_telling() && in_unit(line.text));
+        let is_unfinished =
+            names_unit && (!is_closed(language, stretch) || stretch.lines().any(|line| is_ellipsis(line.trim())));
+        !has_functions || shares_a_line || is_unfinished || !is_taken.contains(&true)
+    };
+    rest.retain(may_be_an_edit);
+    rest
+}
+
+/// To a parser, `if (x) {…}` among methods and `FOR_EACH(x) {…}` in C look like functions.
+fn is_statement(item: &Item) -> bool {
+    ["if", "else", "for", "while", "switch", "catch"].contains(&item.name())
+}
+
+fn is_closed(language: Language, text: &str) -> bool {
+    // Each branch of an `#if` may open the same bracket.
+    text.contains("#el") || lexer::tokens(language, text).map(|token| lexer::bracket_step(token.text)).sum::<i32>() == 0
+}
+
+struct Known<'a> {
+    path: &'a str,
+    lines: Range<usize>,
+    text: String,
+    is_in_unit: bool,
+}
+
+/// False if the item must be placed line by line instead.
+fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &str, edits: &mut Edits) -> bool {
+    if item.kind == ItemKind::Import {
+        let mut own_files =
+            subject.units.iter().map(|unit| &subject.case.tree[&unit.path]).chain(&subject.case.template);
+        if !own_files.any(|file| file.contains(text.trim())) {
+            edits.add_definition(language, item, text);
+        }
+        return true;
+    }
+    let Some(known) = namesake(subject, language, item, text, lead) else {
+        let is_example = item.name() == "main" || item.name().to_lowercase().starts_with("test");
+        // A function under a new name, or a macro's loop, may still be a version of the case's lines.
+        let is_a_version = subject.units.iter().any(|unit| {
+            shared_share(language, text, &unit.before) > 0.6 && shared_share(language, &unit.before, text) > 0.6
+        }) || item.kind == ItemKind::Function
+            && subject.units.iter().any(|unit| lexer::words(language, &unit.before).any(|word| word == item.name()))
+            && subject
+                .units
+                .iter()
+                .any(|unit| unit.before.lines().any(|line| Some(line.trim()) == text.lines().next().map(str::trim)));
+        if !is_example && !is_a_version {
+            edits.add_definition(language, item, text);
+        }
+        return !is_a_version;
+    };
+    if lexer::same_code(language, text, &known.text) {
+        return true;
+    }
+    let is_abridged = text.lines().any(|line| is_ellipsis(line.trim()) && !known.text.contains(line.trim()))
+        || text.contains("{ ... }")
+        || language == Language::Python && stops_early(subject, text, &known.text);
+    if is_abridged {
+        return !known.is_in_unit;
+    }
+    let (new, model): (Vec<&str>, _) = (text.lines().collect(), known.text.lines().next().unwrap_or_default());
+    // Decorators that the answer does not repeat stay.
+    let decorators = known
+        .text
+        .lines()
+        .take_while(|line| line.trim_start().starts_with('@') && !text.trim_start().starts_with('@'))
+        .count();
+    let text = reindent(&new, new.first().unwrap_or(&""), model, &known.text);
+    edits.add_whole(Replacement {
+        path: known.path.to_owned(),
+        lines: known.lines.start + decorators..known.lines.end,
+        text,
+    });
+    true
+}
+
+/// Python has no closing brace to show whether a function goes on.
+fn stops_early(subject: &Subject, text: &str, original: &str) -> bool {
+    let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
+    // A line that the answer adds, such as a `return`, may also stand among those that it leaves out.
+    let last_given = new.last().and_then(|last| old.iter().rposition(|line| line.key == last.key));
+    let is_left_out = |(at, line): &(usize, &lines::Line)| {
+        last_given.map_or_else(|| !new.iter().any(|own| own.key == line.key), |last| *at > last)
+    };
+    let left_out: Vec<_> = old.iter().enumerate().rev().take_while(is_left_out).map(|(_, line)| line).collect();
+    let is_kept_by_fix = |line: &&&lines::Line| subject.units.iter().any(|unit| unit.after.contains(line.text));
+    let ends_on_an_old_line =
+        new.last().is_some_and(|last| old.iter().any(|line| lines::likeness(line, last) > 0.6 || line.key == last.key));
+    ends_on_an_old_line
+        && left_out.iter().filter(is_kept_by_fix).count() >= 3
+        && left_out.len() + new.len() >= old.len()
+}
+
+/// The share of the lines of `text` that `other` has too.
+fn shared_share(language: Language, text: &str, other: &str) -> f32 {
+    let keys: HashSet<String> = lexer::code_lines(language, other).into_iter().map(|line| line.key).collect();
+    let own = lexer::code_lines(language, text);
+    own.iter().filter(|line| keys.contains(&line.key)).count() as f32 / own.len().max(1) as f32
+}
+
+/// The definition of the same name; of several, the most alike.
+fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &str, lead: &str) -> Option<Known<'a>> {
+    let is_namesake = |other: &&Item| {
+        other.kind == item.kind && !other.in_function && bare_name(other.name()) == bare_name(item.name())
+    };
+    let cut = |source: &str, lines: &Range<usize>| {
+        source.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n")
+    };
+    let merit = |known: &Known| {
+        let likeness = shared_share(language, text, &known.text) + shared_share(language, &known.text, text);
+        likeness + if lead.contains(known.path) { 0.05 } else { 0.0 } + if known.is_in_unit { 0.2 } else { 0.0 }
+    };
+    let mut found: Vec<Known> = Vec::new();
+    for unit in &subject.units {
+        found.extend(unit.items.iter().filter(is_namesake).map(|own| Known {
+            path: &unit.path,
+            lines: unit.lines.start + own.lines.start..unit.lines.start + own.lines.end,
+            text: cut(&unit.before, &own.lines),
+            is_in_unit: true,
+        }));
+    }
+    // In C a name is unique, which saves parsing the files.
+    if found.len() == 1 && (language == Language::C || merit(&found[0]) > 1.5) {
+        return found.pop();
+    }
+    let name = bare_name(item.name());
+    for (path, file) in subject.case.tree.iter().filter(|(_, file)| file.contains(name)) {
+        for other in subject.outline(path).iter().filter(is_namesake) {
+            let is_in_unit = subject.units.iter().any(|unit| unit.path == *path && overlaps(&unit.lines, &other.lines));
+            found.push(Known { path, lines: other.lines.clone(), text: cut(file, &other.lines), is_in_unit });
+        }
+    }
+    // What only the context or the snippet shows has no file to be changed in.
+    for shown in subject
+        .case
+        .context
+        .iter()
+        .map(|context| &context.text)
+        .chain(&subject.case.template)
+        .filter(|shown| found.is_empty() && shown.contains(name))
+        .collect::<Vec<_>>()
+    {
+        let others = outline::of_file(language, shown);
+        found.extend(others.iter().filter(is_namesake).map(|other| Known {
+            path: "",
+            lines: other.lines.clone(),
+            text: cut(shown, &other.lines),
+            is_in_unit: false,
+        }));
+    }
+    found.into_iter().rev().max_by(|a, b| merit(a).total_cmp(&merit(b)))
+}

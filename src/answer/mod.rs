@@ -1,0 +1,202 @@
+//! Finds the edit in an answer, in whatever form it comes.
+
+mod align;
+pub mod blocks;
+mod definitions;
+mod edits;
+mod folder;
+mod lines;
+mod patch;
+mod place;
+pub mod subject;
+mod unfenced;
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::OnceLock;
+
+use self::blocks::Block;
+use self::edits::Edits;
+use self::place::{Placement, Target};
+use self::subject::{Subject, Version};
+use crate::suite::work::FilePatch;
+use crate::syntax::{Language, lexer};
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub blocks: Vec<Block>,
+    pub version: Version,
+    /// Why another reading is possible.
+    pub doubt: Option<&'static str>,
+    /// Some code found no place.
+    pub has_unplaced: bool,
+    /// An agent's changes, file by file.
+    pub patches: Option<Vec<FilePatch>>,
+    /// An agent changed source files that the case does not have.
+    pub is_beyond_the_case: bool,
+}
+
+pub struct Reader<'a> {
+    subject: &'a Subject<'a>,
+    units: Vec<Target<'a>>,
+    files: BTreeMap<&'a str, OnceLock<Target<'a>>>,
+    /// The lines that the prompt shows, without white space.
+    shown: HashSet<String>,
+}
+
+fn squeeze(line: &str) -> String {
+    line.split_whitespace().collect()
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(subject: &'a Subject<'a>) -> Self {
+        let case = subject.case;
+        let units = subject
+            .units
+            .iter()
+            .map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before, &unit.after));
+        let shown =
+            (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
+        Self {
+            subject,
+            units: units.collect(),
+            files: subject.units.iter().map(|unit| (unit.path.as_str(), OnceLock::new())).collect(),
+            shown: shown.flat_map(|text| text.lines()).map(squeeze).collect(),
+        }
+    }
+
+    pub fn read(&self, answer: &str) -> Reading {
+        let mut blocks =
+            blocks::find(answer, self.subject.case.language(), &|line| self.shown.contains(&squeeze(line)));
+        if blocks.iter().any(|block| self.language_of(block).is_some()) {
+            blocks.retain(|block| self.language_of(block).is_some());
+        }
+        if self.units.is_empty() {
+            return Reading { blocks, ..Reading::default() };
+        }
+        let mut edits = Edits::new(self.subject);
+        let mut remaining = blocks.iter().peekable();
+        while let Some(block) = remaining.next() {
+            edits.begin_block();
+            if let Some(placement) = remaining.peek().and_then(|next| self.as_replacement(block, next)) {
+                edits.add_placement(placement);
+                remaining.next();
+                continue;
+            }
+            if !edits.is_empty() && block.is_alternative() {
+                edits.doubt = Some("it offers more than one fix, and the first was judged");
+                continue;
+            }
+            self.read_block(block, &mut edits);
+        }
+        if edits.is_empty() {
+            for (old, new) in patch::in_words(answer) {
+                if let Some(placement) = self.units.iter().find_map(|unit| unit.substitute(old, new)) {
+                    edits.add_placement(placement);
+                    blocks.push(Block { text: new.to_owned(), ..Block::default() });
+                }
+            }
+        }
+        let (doubt, has_unplaced) = (edits.doubt, edits.has_unplaced);
+        Reading { blocks, version: edits.into_version(), doubt, has_unplaced, ..Reading::default() }
+    }
+
+    /// None for a block that is not code of this case, such as a shell command or a program's output.
+    fn language_of(&self, block: &Block) -> Option<Language> {
+        let units = &self.subject.units;
+        let own = || units.iter().map(|unit| unit.language).chain([self.subject.case.language()]);
+        let named = units.iter().find(|unit| block.lead.contains(&unit.path)).map(|unit| unit.language);
+        let tagged = Language::from_name(&block.tag).filter(|language| *language != Language::Text);
+        let is_kin = |a: Language, b: Language| {
+            let braces = |it: Language| it.is_c_family() || it == Language::Cuda;
+            a == b || braces(a) && braces(b) || a.is_script() && b.is_script() || a == Language::Text
+        };
+        match tagged {
+            Some(tagged) => named.into_iter().chain(own()).find(|language| is_kin(*language, tagged)),
+            None if matches!(&*block.tag, "console" | "output" | "log") => None,
+            None => named.or(own().next()),
+        }
+    }
+
+    /// "Change this: … to this: …", where the first block is quoted exactly.
+    fn as_replacement(&self, old: &Block, new: &Block) -> Option<Placement> {
+        if !new.replaces_previous() || new.text.lines().any(|line| lines::is_ellipsis(line.trim())) {
+            return None;
+        }
+        let lines = |block: &Block| block.text.lines().map(String::from).collect::<Vec<_>>();
+        let hunk = patch::Hunk { old: lines(old), new: lines(new), ..patch::Hunk::default() };
+        let mut placements = self.units.iter().map(|unit| unit.patch(&hunk));
+        placements.find(|placement| !placement.is_guess && !placement.replacements.is_empty())
+    }
+
+    fn read_block(&self, block: &Block, edits: &mut Edits) {
+        if let Some(hunks) = patch::hunks(&block.tag, &block.text) {
+            for hunk in hunks {
+                let path = hunk.path.as_deref().unwrap_or(&block.lead);
+                let old_lines = hunk.old.iter().filter(|line| !line.trim().is_empty()).count();
+                let placement = self.best(path, old_lines as f32 + 1.0, |target| target.patch(&hunk));
+                edits.has_unplaced |= placement.replacements.is_empty();
+                edits.add_placement(placement);
+            }
+            return;
+        }
+        let language = self.language_of(block).unwrap_or(self.subject.units[0].language);
+        for fragment in definitions::take(self.subject, language, block, edits) {
+            self.read_fragment(&fragment, block, language, edits);
+        }
+    }
+
+    fn read_fragment(&self, text: &str, block: &Block, language: Language, edits: &mut Edits) {
+        let code = lexer::code_lines(language, text);
+        if code.is_empty() || !edits.is_empty() && block.illustrates() {
+            return;
+        }
+        let placement = self.best(&block.lead, code.len() as f32 * 0.5, |target| target.place(text));
+        let is_only_shown_code = text
+            .lines()
+            .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
+        let fits_badly = placement.replacements.is_empty() || placement.is_guess && placement.score < 1.0;
+        if edits.replaces_quote(text, &placement, fits_badly) {
+            return;
+        }
+        // After a real edit, lines that resemble the code only loosely are an illustration.
+        if placement.replacements.is_empty() || fits_badly && !edits.is_empty() {
+            edits.has_unplaced |= !is_only_shown_code;
+        } else if !is_only_shown_code || placement.score >= code.len() as f32 * 0.5 {
+            edits.add_placement(placement);
+        }
+    }
+
+    /// The best placement in a unit, or in a whole file if no unit reaches `good_score`.
+    fn best(&self, hint: &str, good_score: f32, place: impl Fn(&Target) -> Placement) -> Placement {
+        let rank = |target: &Target| {
+            let placement = place(target);
+            (placement.score + if hint.contains(target.path) { 0.3 } else { 0.0 }, placement)
+        };
+        let top = |ranked: Vec<(f32, Placement)>| {
+            ranked.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+        };
+        let mut placed: Vec<_> = self.units.iter().map(rank).collect();
+        // One block may hold parts of several units, between ellipses.
+        let spread: Vec<_> = placed
+            .iter()
+            .filter(|(_, it)| it.is_partial && !it.is_guess)
+            .flat_map(|(_, it)| it.replacements.clone())
+            .collect();
+        let covered =
+            placed.iter().filter(|(_, it)| it.is_partial && !it.is_guess && !it.replacements.is_empty()).count();
+        if covered > 1 {
+            let score = placed.iter().map(|(_, it)| it.score).sum();
+            placed.push((score, Placement { replacements: spread, score, is_guess: true, is_partial: false }));
+        }
+        let in_unit = top(placed);
+        if in_unit.score >= good_score {
+            return in_unit;
+        }
+        let whole_file = |(path, target): (&&'a str, &OnceLock<Target<'a>>)| {
+            let text = &self.subject.case.tree[*path];
+            rank(target.get_or_init(|| Target::new(path, self.subject.case.language_of(path), 0, text, text)))
+        };
+        let in_file = top(self.files.iter().map(whole_file).collect());
+        if in_file.score > in_unit.score + 1.5 { in_file } else { in_unit }
+    }
+}

@@ -1,0 +1,345 @@
+//! The `compiles` check: the answer has code, and adds no error that the reference lacks.
+
+mod bystanders;
+mod left_out;
+mod parsed;
+mod snippet;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
+use std::sync::{Mutex, OnceLock};
+
+pub use self::snippet::fillings;
+use super::fix::{Answered, Comparer};
+use crate::answer::Reading;
+use crate::answer::subject::{Replacement, Subject, Version};
+use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
+use crate::grade::finding::Finding;
+use crate::grade::{NO_CODE, compiler_language};
+use crate::suite::case::Files;
+use crate::suite::spec::{Check, filled};
+use crate::syntax::{Language, standard_names};
+
+const SNIPPET: &str = "snippet";
+const MESSAGES_SHOWN: usize = 8;
+
+/// What the compiler says of the reference.
+#[derive(Default)]
+pub struct Baseline {
+    errors: HashMap<String, usize>,
+    pub first_error: Option<Diagnostic>,
+    pub gave_up: bool,
+    /// The `#if` branches that are not compiled here.
+    left_out: HashSet<String>,
+    /// Standard headers that the project's own would include, had its build generated them.
+    lacking: BTreeSet<&'static str>,
+}
+
+/// How much of the touched files is compiled.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// The case's own functions and their callers.
+    Near,
+    /// For an answer that also changes other code.
+    Whole,
+}
+
+pub struct CompileCheck<'a> {
+    subject: &'a Subject<'a>,
+    toolchain: &'a Toolchain,
+    /// What the reference puts in the snippet, where there is no `[[code]]`.
+    reference: Option<String>,
+    baselines: [OnceLock<io::Result<Baseline>>; 2],
+    bystanders: OnceLock<Vec<Replacement>>,
+    idle_workspaces: Mutex<Vec<Workspace>>,
+}
+
+fn fails(reason: &str) -> Finding {
+    Finding::fails(Check::Compiles, reason)
+}
+
+fn include(sources: &mut Files, headers: &BTreeSet<&str>) {
+    let lines: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
+    for text in sources.values_mut() {
+        // After the file's own first header, which may choose what the system's declare.
+        let first = text.find("#include").filter(|at| !text[..*at].contains("#if"));
+        let at = first.and_then(|at| text[at..].find('\n').map(|end| at + end + 1)).unwrap_or(0);
+        text.insert_str(at, &lines);
+    }
+}
+
+/// A header is compiled by the file that includes it, as few stand alone.
+fn outermost(sources: &Files) -> Vec<&String> {
+    let is_included = |path: &str| sources.values().any(|text| includes(text).any(|(name, _)| path.ends_with(name)));
+    let units: Vec<&String> = sources.keys().filter(|path| !is_included(path)).collect();
+    if units.is_empty() { sources.keys().collect() } else { units }
+}
+
+impl<'a> CompileCheck<'a> {
+    pub fn new(subject: &'a Subject<'a>, toolchain: &'a Toolchain, reference: Option<&Reading>) -> Self {
+        let reference =
+            reference.and_then(|reading| snippet::fillings(subject.case, &reading.blocks).into_iter().next());
+        Self {
+            subject,
+            toolchain,
+            reference,
+            baselines: Default::default(),
+            bystanders: OnceLock::new(),
+            idle_workspaces: Mutex::default(),
+        }
+    }
+
+    pub fn judge(&self, reading: &Reading, comparer: &Comparer, answered: &Answered) -> Finding {
+        let case = self.subject.case;
+        let compiler =
+            match compiler_language(self.subject.case).map(|language| self.toolchain.compiler(language)).transpose() {
+                Ok(compiler) => compiler,
+                Err(_) => return Finding::cannot_run(Check::Compiles, "There is no compiler here"),
+            };
+        let judged = if case.code.is_empty() {
+            self.judge_fillings(compiler, snippet::fillings(case, &reading.blocks))
+        } else if reading.blocks.is_empty() {
+            Ok(fails(NO_CODE))
+        } else if reading.has_unplaced && reading.version.units == self.subject.unchanged().units {
+            Ok(fails("It is unclear where its code goes").doubtful())
+        } else {
+            self.judge_version(compiler, &reading.version, comparer, answered)
+        };
+        judged.unwrap_or_else(|fault| {
+            Finding::cannot_run(Check::Compiles, &format!("The compiler could not be run: {}", fault.kind()))
+        })
+    }
+
+    fn judge_fillings(&self, compiler: Option<&Compiler>, fillings: Vec<String>) -> io::Result<Finding> {
+        let mut first = None;
+        for code in fillings {
+            let finding = match compiler {
+                Some(compiler) => self.compare(compiler, Reach::Near, self.filled(&code), &[&code])?,
+                None => parsed::snippet(self.subject.case, &code, self.reference.as_deref()),
+            };
+            if finding.holds == Some(true) {
+                return Ok(finding);
+            }
+            first.get_or_insert(finding);
+        }
+        Ok(first.unwrap_or_else(|| fails(NO_CODE)))
+    }
+
+    fn judge_version(
+        &self,
+        compiler: Option<&Compiler>,
+        version: &Version,
+        comparer: &Comparer,
+        answered: &Answered,
+    ) -> io::Result<Finding> {
+        let by_parser = |is_wanted: &dyn Fn(usize) -> bool| {
+            (0..version.units.len())
+                .filter(|at| is_wanted(*at))
+                .find_map(|at| parsed::unit(comparer, self.subject, at, &version.units[at], answered[at].as_ref()?))
+        };
+        if let Some(finding) = by_parser(&|at| !self.subject.units[at].language.is_c_family()) {
+            return Ok(finding);
+        }
+        let Some(compiler) = compiler else { return Ok(Finding::holds(Check::Compiles, "It adds no syntax error")) };
+        let reach = if version.elsewhere.is_empty() { Reach::Near } else { Reach::Whole };
+        let baseline = self.baseline(compiler, reach)?;
+        let is_left_out = baseline.gave_up || self.hides_change(version, baseline);
+        let is_reference = version.elsewhere.is_empty()
+            && version.units.iter().zip(&self.subject.units).all(|(text, unit)| *text == unit.after);
+        let finding = match is_reference || baseline.gave_up {
+            true => Finding::holds(Check::Compiles, "It adds no compile error"),
+            false => {
+                let code: Vec<&str> = version.units.iter().map(String::as_str).collect();
+                self.compare(compiler, reach, self.sources(version, reach), &code)?
+            }
+        };
+        Ok(match finding.holds {
+            Some(true) if is_left_out => {
+                let finding =
+                    by_parser(&|_| true).unwrap_or_else(|| Finding::holds(Check::Compiles, "It adds no syntax error"));
+                Finding {
+                    reason: format!("{} (by the parser, since this code is not compiled here)", finding.reason),
+                    ..finding
+                }
+            }
+            Some(false) if version.elsewhere.iter().any(|hunk| hunk.path.is_empty()) => {
+                finding.doubtful_as("its change to the context could not be applied")
+            }
+            _ => finding,
+        })
+    }
+
+    /// The files to compile for a version.
+    fn sources(&self, version: &Version, reach: Reach) -> Files {
+        let case = self.subject.case;
+        if case.template.is_some() {
+            let units = self.subject.units.iter().zip(&version.units).filter(|(unit, _)| unit.language.is_c_family());
+            return self.filled(&units.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"));
+        }
+        let mut version = version.clone();
+        if let Reach::Near = reach {
+            version.elsewhere.extend_from_slice(self.bystanders.get_or_init(|| bystanders::emptied(self.subject)));
+        }
+        let mut files = self.subject.files(&version);
+        files.retain(|path, _| case.language_of(path).is_c_family());
+        files
+    }
+
+    fn filled(&self, code: &str) -> Files {
+        let template = self.subject.case.template.as_deref().unwrap_or_default();
+        Files::from([(SNIPPET.to_owned(), filled(template, code))])
+    }
+
+    pub fn baseline(&self, compiler: &Compiler, reach: Reach) -> io::Result<&Baseline> {
+        let baseline = self.baselines[reach as usize].get_or_init(|| {
+            let mut sources = match &self.reference {
+                _ if !self.subject.units.is_empty() => self.sources(&self.subject.fixed(), reach),
+                Some(code) => self.filled(code),
+                None => return Ok(Baseline::default()),
+            };
+            let markers = left_out::mark(self.subject, &mut sources);
+            let mut report = self.compile(compiler, &sources)?;
+            let complaints =
+                report.errors.iter().map(|error| error.message.replace('\'', " ")).collect::<Vec<_>>().join("\n");
+            let mut lacking = standard_names::headers_for(self.language(), &complaints, "");
+            if !lacking.is_empty() && self.subject.case.files.is_some() {
+                include(&mut sources, &lacking);
+                match self.compile(compiler, &sources)? {
+                    again if again.errors.len() < report.errors.len() => report = again,
+                    _ => lacking.clear(),
+                }
+            } else {
+                lacking.clear();
+            }
+            let left_out = left_out::unreached(markers, &mut report.errors);
+            let mut errors = HashMap::new();
+            report.errors.iter().for_each(|error| *errors.entry(error.message.clone()).or_default() += 1);
+            Ok(Baseline {
+                errors,
+                first_error: report.errors.into_iter().next(),
+                gave_up: report.gave_up,
+                left_out,
+                lacking,
+            })
+        });
+        baseline.as_ref().map_err(|fault| fault.kind().into())
+    }
+
+    pub fn is_compiled_here(&self, baseline: &Baseline) -> bool {
+        !baseline.gave_up && !self.hides_change(&self.subject.fixed(), baseline)
+    }
+
+    fn hides_change(&self, version: &Version, baseline: &Baseline) -> bool {
+        !baseline.left_out.is_empty()
+            && left_out::hides_change(self.subject, &self.sources(version, Reach::Whole), &baseline.left_out)
+    }
+
+    fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
+        let baseline = self.baseline(compiler, reach)?;
+        include(&mut sources, &baseline.lacking);
+        let mut report = self.new_errors(compiler, &sources, baseline)?;
+        if !report.errors.is_empty() && self.add_standard_headers(&mut sources, code) {
+            report = Some(self.new_errors(compiler, &sources, baseline)?)
+                .filter(|again| again.errors.len() < report.errors.len())
+                .unwrap_or(report);
+        }
+        let Some(first) = report.errors.first() else {
+            return Ok(match report.gave_up {
+                true => fails("The compiler gave up on it, at a limit of time or memory"),
+                false => Finding::holds(Check::Compiles, "It adds no compile error"),
+            });
+        };
+        let mut finding =
+            fails(&format!("It does not compile: {}", first.message.chars().take(160).collect::<String>()));
+        finding.detail = report
+            .errors
+            .iter()
+            .take(MESSAGES_SHOWN)
+            .map(|error| format!("{}:{}: {}", error.file, error.line, error.message))
+            .collect();
+        Ok(if baseline.errors.is_empty() {
+            finding
+        } else {
+            finding.doubtful_as("the reference has other errors here")
+        })
+    }
+
+    /// A prompt shows no `#include` lines, so a model cannot know that a standard one is missing.
+    fn add_standard_headers(&self, sources: &mut Files, code: &[&str]) -> bool {
+        let originals: Vec<&str> = self.subject.units.iter().map(|unit| unit.before.as_str()).collect();
+        let headers = standard_names::headers_for(self.language(), &code.join("\n"), &originals.join("\n"));
+        include(sources, &headers);
+        !headers.is_empty()
+    }
+
+    fn language(&self) -> Language {
+        compiler_language(self.subject.case).unwrap_or(Language::C)
+    }
+
+    fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<Report> {
+        let mut report = self.compile(compiler, sources)?;
+        let mut allowed = baseline.errors.clone();
+        // A missing type is reported at every use, but each syntax error is a fault of its own.
+        report.errors.retain(|error| match allowed.get_mut(&error.message) {
+            Some(left) if error.message.starts_with("expected") => {
+                left.checked_sub(1).map(|fewer| *left = fewer).is_none()
+            }
+            known => known.is_none(),
+        });
+        Ok(report)
+    }
+
+    fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<Report> {
+        self.in_workspace(sources, |workspace| {
+            let mut all = Report::default();
+            for path in outermost(sources) {
+                let report = compiler.check(workspace, path, &self.subject.case.cflags)?;
+                all.errors.extend(report.errors);
+                all.gave_up |= report.gave_up;
+            }
+            Ok(all)
+        })
+    }
+
+    /// Each file to compile, as the preprocessor leaves it. Empty if that cannot be run.
+    pub fn preprocessed(&self, version: &Version) -> Vec<(String, String)> {
+        let Ok(compiler) = self.toolchain.compiler(Language::C) else { return Vec::new() };
+        let mut sources = self.sources(version, Reach::Whole);
+        self.baseline(compiler, Reach::Near).iter().for_each(|baseline| include(&mut sources, &baseline.lacking));
+        self.add_standard_headers(&mut sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>());
+        let texts = self.in_workspace(&sources, |workspace| {
+            let text =
+                |path: &String| Ok((path.clone(), compiler.preprocess(workspace, path, &self.subject.case.cflags)?));
+            outermost(&sources).into_iter().map(text).collect()
+        });
+        texts.unwrap_or_default()
+    }
+
+    /// Lends a folder with the case's files, and `sources` in place of theirs.
+    fn in_workspace<T>(&self, sources: &Files, work: impl FnOnce(&Workspace) -> io::Result<T>) -> io::Result<T> {
+        let case = self.subject.case;
+        let idle = self.idle_workspaces.lock().ok().and_then(|mut idle| idle.pop());
+        let workspace = match idle {
+            Some(workspace) => workspace,
+            None => {
+                let workspace = Workspace::new(case.tree.iter().map(|(path, text)| (path.as_str(), text.as_str())))?;
+                let texts = case.tree.values().chain(&case.template).chain(case.code.iter().map(|code| &code.after));
+                workspace.stub(texts.flat_map(|text| includes(text).map(|(name, _)| name)))?;
+                workspace
+            }
+        };
+        for (path, text) in sources {
+            let original = case.tree.get(path).or(case.template.as_ref());
+            workspace.write(path, &guard::defuse(text, original.map_or("", String::as_str)))?;
+        }
+        let outcome = work(&workspace)?;
+        sources
+            .keys()
+            .filter_map(|path| case.tree.get_key_value(path))
+            .try_for_each(|(path, text)| workspace.write(path, text))?;
+        if let Ok(mut idle) = self.idle_workspaces.lock() {
+            idle.push(workspace);
+        }
+        Ok(outcome)
+    }
+}

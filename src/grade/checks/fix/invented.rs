@@ -1,0 +1,63 @@
+//! Finds calls to what does not exist, where no compiler can be asked.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use super::normal::Normal;
+use crate::answer::subject::{Subject, Unit};
+use crate::syntax::{Language, lexer};
+
+/// Under each heading, names that a language's own library has.
+const LIBRARY: &str = include_str!("library_names.txt");
+
+static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+    let sections = LIBRARY.split("\n[").filter_map(|section| section.split_once(']'));
+    sections.flat_map(|(heading, names)| names.split_whitespace().map(move |name| (heading, name))).collect()
+});
+
+/// An exception of the language's own, which a symptom may name although only the fix catches it.
+pub fn is_library_error(language: Language, name: &str) -> bool {
+    (name.ends_with("Error") || name.ends_with("Exception")) && is_in_library(language, name)
+}
+
+fn is_in_library(language: Language, name: &str) -> bool {
+    NAMES.contains(&(if language.is_script() { "javascript" } else { language.name() }, name))
+}
+
+pub struct Invention {
+    pub name: String,
+    /// The case holds every place in which it could be defined.
+    pub is_certain: bool,
+}
+
+pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Option<Invention> {
+    if matches!(unit.language, Language::C | Language::Cpp) {
+        return None;
+    }
+    let file = &subject.case.tree[&unit.path];
+    // Anything but a call introduces the name: a definition, an import or a parameter.
+    let is_introduced = |name: &str| {
+        let tokens: Vec<_> = lexer::tokens(unit.language, text).map(|token| token.text).collect();
+        let is_defined = |around: &[&str]| {
+            around[1] == name
+                && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]))
+        };
+        answer.locals.iter().any(|local| local == name) || tokens.windows(3).any(is_defined)
+    };
+    let exists =
+        |name: &str| is_in_library(unit.language, name) || subject.vocabulary().contains(name) || is_introduced(name);
+    let mut unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
+        let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
+        let has_whole_scope =
+            subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
+        let is_long = name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase);
+        match owner.as_deref() {
+            None if name.ends_with("Error") || name.ends_with("Exception") => None,
+            None => Some(Invention { name: name.clone(), is_certain: has_whole_scope }),
+            Some("self" | "this" | "Self" | "cls") => Some(Invention { name: name.clone(), is_certain: false }),
+            Some(_) => is_long.then(|| Invention { name: name.clone(), is_certain: false }),
+        }
+    });
+    let first = unknown.next()?;
+    Some(unknown.find(|other| other.is_certain && !first.is_certain).unwrap_or(first))
+}

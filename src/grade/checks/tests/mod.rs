@@ -1,0 +1,160 @@
+//! The `tests` check: every test that the reference passes, the answer passes.
+
+mod bench;
+mod fairness;
+mod guarded;
+mod layout;
+mod outcome;
+mod report;
+mod runs;
+mod standing;
+mod tampering;
+pub mod trial;
+
+pub use self::bench::BUILD_CACHE;
+use self::bench::Bench;
+use self::layout::Edit;
+use self::runs::Obstacle;
+pub use self::runs::Runs;
+pub use self::standing::Standing;
+use super::compiles;
+use crate::answer::Reading;
+use crate::answer::subject::{Subject, Version};
+use crate::grade::finding::Finding;
+use crate::grade::{NO_CODE, Tools};
+use crate::suite::results::Row;
+use crate::suite::spec::Check;
+
+pub struct TestCheck<'a> {
+    subject: &'a Subject<'a>,
+    /// One for each of the case's tests.
+    benches: Vec<Bench<'a>>,
+}
+
+/// How an edit did against all of a case's tests.
+pub struct Tested {
+    pub finding: Finding,
+    /// The tests could not be built with it.
+    pub has_build_error: bool,
+    failed: Vec<String>,
+}
+
+fn edit_of(subject: &Subject, version: &Version) -> Edit {
+    let mut files = subject.files(version);
+    files.retain(|path, text| subject.case.tree[path].trim_end() != text.trim_end());
+    Edit { files, code: version.units.join("\n\n"), patches: Vec::new() }
+}
+
+/// The ways to read an answer, the likeliest first.
+fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Edit> {
+    let case = subject.case;
+    let mut edits: Vec<Edit> = match subject.units.is_empty() {
+        true => {
+            compiles::fillings(case, &reading.blocks).into_iter().map(|code| Edit { code, ..Edit::default() }).collect()
+        }
+        false => vec![edit_of(subject, &reading.version)],
+    };
+    for (edit, patches) in edits.iter_mut().filter_map(|edit| Some((edit, reading.patches.as_ref()?))) {
+        edit.files.clear();
+        edit.patches = tampering::allowed(case, patches);
+    }
+    edits
+}
+
+impl<'a> TestCheck<'a> {
+    /// `reference` is the reading of the case's own, where it has no `[[code]]`.
+    pub fn new(subject: &'a Subject<'a>, tools: &'a Tools, reference: Option<&Reading>) -> Option<Self> {
+        let case = Some(subject.case).filter(|case| case.test.is_some())?;
+        let unchanged = edit_of(subject, &subject.unchanged());
+        let reference = match reference {
+            Some(reading) => edits_of(subject, reading).into_iter().next().unwrap_or_default(),
+            None => edit_of(subject, &subject.fixed()),
+        };
+        let bench = |test| Bench::new(case, Clone::clone(test), tools, unchanged.clone(), reference.clone());
+        Some(Self { subject, benches: case.hidden_tests.iter().map(bench).collect() })
+    }
+
+    /// Of the first test that cannot judge, with the line of its output that most likely says why.
+    pub fn standing(&self) -> (Standing, Option<String>) {
+        let mut weaknesses = Vec::new();
+        for (index, bench) in self.benches.iter().enumerate() {
+            match bench.standing(index == 0 && bench.test.spec.tree) {
+                Standing::Sound(own) => weaknesses.extend(own),
+                other => return (other, bench.complaint()),
+            }
+        }
+        (Standing::Sound(weaknesses), None)
+    }
+
+    pub fn judge(&self, reading: &Reading, row: &mut Row) -> Tested {
+        let tested = match self.standing().0 {
+            Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
+            Standing::CannotRun(cause) | Standing::Broken(cause) => Err(cause),
+        };
+        let mut tested = tested.unwrap_or_else(|cause| {
+            let fixes = self.benches.iter().flat_map(Bench::run_fix);
+            let detail = fixes.flat_map(|run| run.last_lines.clone()).collect();
+            Tested::of(Finding { detail, ..Finding::cannot_run(Check::Tests, &cause) }, Vec::new())
+        });
+        let undone = reading.patches.as_ref().and_then(|patches| tampering::undone(self.subject.case, patches));
+        if let Some(path) = undone.filter(|_| tested.finding.holds == Some(false)) {
+            let cause = format!("its change to {path} was undone, as that file steers the tests");
+            tested.finding = tested.finding.doubtful_as(&cause);
+        }
+        tested
+    }
+
+    /// The first place that the answer changes and the tests are not known to guard, as `PATH:LINE`.
+    pub fn unguarded_change(&self, reading: &Reading) -> Option<String> {
+        // Of a test whose strength was never measured, nothing is known either way.
+        let test = self.subject.case.test.as_ref().filter(|test| test.strength.is_some())?;
+        let beyond = || reading.is_beyond_the_case.then(|| "a file that the case does not have".to_owned());
+        guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond)
+    }
+
+    pub fn is_written(&self) -> bool {
+        self.subject.case.tests().any(|test| test.written_by.is_some())
+    }
+
+    fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Tested, Obstacle> {
+        let references = self.benches.iter().map(Bench::run_fix).collect::<Result<Vec<_>, _>>()?;
+        let mut best = None;
+        for edit in edits {
+            let tested = self.try_edit(edit)?;
+            if tested.finding.holds == Some(true) {
+                best = Some(tested);
+                break;
+            }
+            best.get_or_insert(tested);
+        }
+        let all_expected = || references.iter().flat_map(|run| run.all_expected()).collect();
+        let mut tested = best.unwrap_or_else(|| Tested::of(Finding::fails(Check::Tests, NO_CODE), all_expected()));
+        let expected: usize = references.iter().map(|run| run.expected_count()).sum();
+        row.tests = Some(format!("{}/{expected}", expected - tested.failed.len()));
+        tested.failed.dedup();
+        row.failed_tests = Some(tested.failed.clone());
+        Ok(tested)
+    }
+
+    fn try_edit(&self, edit: &Edit) -> Result<Tested, Obstacle> {
+        let mut tested = Tested::of(Finding::holds(Check::Tests, "It passes every test"), Vec::new());
+        for bench in &self.benches {
+            let run = bench.run(edit)?;
+            let failed = run.shortfall(&*bench.run_fix()?);
+            // A failure of an answer that was built and run says more than one of a build.
+            let says_more = tested.finding.holds == Some(true) || tested.has_build_error && !run.has_build_error;
+            if let Some(fault) = bench.fault(&run)?.filter(|_| says_more) {
+                tested.finding = Finding { detail: run.detail(&failed), ..Finding::fails(Check::Tests, &fault) };
+                tested.has_build_error = run.has_build_error;
+            }
+            tested.failed.extend(failed);
+        }
+        Ok(tested)
+    }
+}
+
+impl Tested {
+    fn of(finding: Finding, failed: Vec<String>) -> Self {
+        Self { finding, has_build_error: false, failed }
+    }
+}
