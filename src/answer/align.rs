@@ -1,7 +1,6 @@
 //! Lines a fragment up with the code that it was cut from and changed.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::lines::{Line, likeness};
 use crate::syntax::lexer::indent_of;
@@ -24,8 +23,8 @@ enum Step {
     Delete,
 }
 
-/// `skips[i]` says that any target lines may be left out before line `i`. Of equal places, one in `favoured` wins.
-pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Range<usize>]) -> Alignment {
+/// `skips[i]` says that any target lines may be left out before line `i`.
+pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
     let (rows, columns) = (fragment.len(), target.len());
     let mut partners = vec![None; rows];
     if rows * columns > MOST_PAIRS {
@@ -41,8 +40,7 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line], favoured: &[Ran
     let is_shifted = |line: &Line, other: &Line| shift.is_some_and(|shift| depth(line) - depth(other) != shift);
     let worth = |line: &Line, column: usize| {
         let other = &target[column];
-        let bonus = if favoured.iter().any(|range| range.contains(&column)) { 0.02 } else { 0.0 }
-            - if line.is_telling() && is_shifted(line, other) { 0.15 } else { 0.0 };
+        let bonus = if line.is_telling() && is_shifted(line, other) { -0.15 } else { 0.0 };
         if line.key == other.key {
             return Some(
                 bonus

@@ -3,10 +3,15 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{patch, unfenced};
 use crate::syntax::{Language, lexer};
+
+/// Each block is tried against whole files, so a reply that repeats itself without end must not cost without end.
+const MOST_BLOCKS: usize = 100;
+const LONGEST_DOCSTRING: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -78,7 +83,22 @@ pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -
             unfenced::find(answer, language, is_known)
         };
     }
-    blocks.into_iter().flat_map(split_before_and_after).filter(|block| !block.text.trim().is_empty()).collect()
+    let blocks = blocks.into_iter().map(|block| without_line_numbers(block, is_known)).flat_map(split_before_and_after);
+    blocks.filter(|block| !block.text.trim().is_empty()).take(MOST_BLOCKS).collect()
+}
+
+/// Of code as an editor's tools print it, with `10 | ` before each line.
+fn without_line_numbers(block: Block, is_known: &dyn Fn(&str) -> bool) -> Block {
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^ *(?:(?<number>\d+)(?: *[|│→] ?|: ?|\t)|\+? *[|│] ?)").expect("valid"));
+    let lines = || block.text.lines().filter(|line| !line.trim().is_empty());
+    let numbers: Vec<usize> = lines().filter_map(|line| NUMBER.captures(line)?.name("number")?.as_str().parse().ok()).collect();
+    // The entries of a table may start with numbers too.
+    let is_table = || lines().any(is_known) || !block.text.contains(['|', '│']) && lines().all(|line| line.ends_with(','));
+    if numbers.is_empty() || !numbers.is_sorted() || !lines().all(|line| NUMBER.is_match(line)) || is_table() {
+        return block;
+    }
+    Block { text: NUMBER.replace_all(&block.text, "").into_owned(), ..block }
 }
 
 /// A reply in JSON as the text that it stands for, so that escapes hide no word from the rubric.
@@ -92,7 +112,9 @@ fn json_object(text: &str) -> Option<serde_json::Map<String, Value>> {
     let start = text[..key].match_indices('{').map(|(at, _)| at).find(|at| {
         text[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| matches!(last, '\n' | ':'))
     })?;
-    let object = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next()?.ok()?;
+    // Models leave line breaks and tabs in strings unescaped.
+    let mut reader = serde_json_lenient::Deserializer::from_slice_with_options(&text.as_bytes()[start..], true, true, true, true, true);
+    let object = Value::deserialize(&mut reader).ok()?;
     object.as_object().filter(|fields| fields.get("code").is_some_and(Value::is_string)).cloned()
 }
 
@@ -131,8 +153,18 @@ pub fn fenced(answer: &str) -> Vec<Block> {
             block.tag.clear();
         } else {
             let mut body = Vec::new();
-            for line in lines.by_ref() {
+            let (mut is_in_docstring, mut quoted_lines) = (false, 0usize);
+            while let Some(line) = lines.next() {
                 let line = line.strip_prefix(&opening["indent"]).unwrap_or(line);
+                if quoted_lines > 0 {
+                    (quoted_lines, is_in_docstring) = (quoted_lines - 1, false);
+                    body.push(line);
+                    continue;
+                }
+                if let Some(quotes) = ["\"\"\"", "'''"].into_iter().find(|quotes| line.matches(quotes).count() % 2 == 1) {
+                    is_in_docstring = !is_in_docstring;
+                    quoted_lines = docstring_with_examples(lines.clone(), quotes, fence).filter(|_| is_in_docstring).unwrap_or(0);
+                }
                 if line.trim_start().starts_with(fence) {
                     break;
                 }
@@ -149,6 +181,21 @@ pub fn fenced(answer: &str) -> Vec<Block> {
         lead = "";
     }
     blocks
+}
+
+/// How many lines are left of a docstring, if the fences in it open and close examples of its own.
+fn docstring_with_examples<'a>(lines: impl Iterator<Item = &'a str>, quotes: &str, fence: &str) -> Option<usize> {
+    let mut is_in_example = false;
+    for (at, line) in lines.take(LONGEST_DOCSTRING).enumerate() {
+        if let Some(tag) = line.trim().strip_prefix(fence) {
+            let opens = !tag.is_empty() || line.starts_with([' ', '\t']);
+            (if is_in_example { tag.is_empty() } else { opens }).then_some(())?;
+            is_in_example = !is_in_example;
+        } else if line.contains(quotes) {
+            return (!is_in_example).then_some(at + 1);
+        }
+    }
+    None
 }
 
 /// One block that shows the old code and the new, each under a comment that says so, is two blocks.

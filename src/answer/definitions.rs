@@ -5,19 +5,25 @@ use std::ops::Range;
 
 use super::blocks::Block;
 use super::edits::Edits;
+use super::imports::Offered;
 use super::lines::{self, is_ellipsis};
-use crate::answer::subject::{Replacement, Subject, overlaps};
-use crate::syntax::layout::reindent;
+use super::subject::{Replacement, Subject, Unit, overlaps};
+use crate::syntax::layout::{reindent, start_of_preamble};
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::tree::Tree;
-use crate::syntax::{Language, lexer};
+use crate::syntax::{Language, imports, lexer};
 
 /// Adds the block's definitions to `edits`, and returns the stretches that must be placed line by line.
 pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Edits) -> Vec<String> {
+    let block = &Block { text: without_imports(subject, language, block, edits), ..block.clone() };
     let lines: Vec<&str> = block.text.lines().collect();
     let text_of = |range: &Range<usize>| lines[range.start.min(lines.len())..range.end.min(lines.len())].join("\n");
     let mut items = outline::items(&Tree::of_fragment(language, &block.text));
-    items.retain(|item| !item.in_function && item.kind != ItemKind::Container && item.kind != ItemKind::Other);
+    let is_taken_whole = |item: &Item| match item.kind {
+        ItemKind::Container => is_new_class(subject, item, &text_of(&item.lines)),
+        kind => !matches!(kind, ItemKind::Other | ItemKind::Import),
+    };
+    items.retain(|item| !item.in_function && is_taken_whole(item));
     let is_nested_in_unit = |item: &Item| {
         subject.units.iter().any(|unit| unit.items.iter().any(|own| own.in_function && own.name() == item.name()))
     };
@@ -27,23 +33,27 @@ pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Ed
             && !is_statement(item)
             && is_closed(language, &text_of(&item.lines))
     };
-    let has_functions = items.iter().any(is_definition);
+    let has_functions = items.iter().any(|item| is_definition(item) || item.kind == ItemKind::Container);
     let stands_alone = |item: &Item| {
         let text = text_of(&item.lines);
-        item.kind == ItemKind::Import
-            || is_closed(language, &text)
-                && ["#", "struct ", "typedef ", "enum ", "union ", "pub "].iter().any(|start| text.starts_with(start))
-                && (text.starts_with('#') || text.contains('{') && !text.contains("= {"))
+        let starts = ["#", "struct ", "typedef ", "enum ", "union ", "pub ", "class ", "type ", "interface "];
+        let is_type_or_macro = starts.iter().any(|start| text.starts_with(start))
+            && (text.starts_with(['#', 'c']) || text.contains('{') && !text.contains("= {"));
+        is_closed(language, &text) && (is_type_or_macro || is_constant(subject, item, &text, &block.lead))
     };
     // Statements out of a function parse as declarations too.
-    if !has_functions && (subject.units.iter().any(|unit| !unit.is_function()) || !items.iter().all(stands_alone)) {
+    let shows_declarations = subject.units.iter().any(|unit| !unit.is_function());
+    if !has_functions && (shows_declarations || !items.iter().all(stands_alone)) {
         return vec![block.text.clone()];
     }
     let mut is_taken = vec![false; lines.len()];
     for item in items.iter().filter(|item| item.kind != ItemKind::Function || is_definition(item)) {
         let is_free = is_taken.get(item.lines.start) == Some(&false);
-        if is_free && add(subject, language, item, &text_of(&item.lines), &block.lead, edits) {
-            is_taken.iter_mut().take(item.lines.end).skip(item.lines.start).for_each(|taken| *taken = true);
+        let start = start_of_preamble(language, &lines, item.lines.start.min(lines.len()));
+        let preamble = lines[start..].iter().take(item.lines.start - start).filter(|line| !is_ellipsis(line.trim()));
+        let preamble: String = preamble.flat_map(|line| [line, "\n"]).collect();
+        if is_free && add(subject, language, item, (&preamble, &text_of(&item.lines)), &block.lead, edits) {
+            is_taken.iter_mut().take(item.lines.end).skip(start).for_each(|taken| *taken = true);
         }
     }
     let mut numbered = lines.iter().zip(&is_taken).peekable();
@@ -70,6 +80,55 @@ pub fn take(subject: &Subject, language: Language, block: &Block, edits: &mut Ed
     rest
 }
 
+/// Takes out the imports that are meant for the top of the file.
+fn without_imports(subject: &Subject, language: Language, block: &Block, edits: &mut Edits) -> String {
+    let mut found = imports::find(language, &block.text);
+    let mut lines: Vec<&str> = block.text.lines().collect();
+    let is_shown = |text: &str| subject.units.iter().any(|unit| unit.before.contains(text));
+    // Where the prompt shows the imports, they are lines like any other.
+    if found.iter().any(|import| !import.is_indented && is_shown(&import.text)) {
+        return block.text.clone();
+    }
+    // The first of some statements cut from a function may be an import, and is then no less indented than they are.
+    let is_among_statements = |end: usize| {
+        let next = lines[end.min(lines.len())..].iter().take_while(|line| !line.trim().is_empty());
+        let mut statements = next.skip_while(|line| line.starts_with("import ") || line.starts_with("from ")).take(1);
+        language == Language::Python && statements.any(|line| !line.starts_with([' ', '\t', '@', '#', '.']) && !line.contains("def ") && !line.starts_with("class "))
+    };
+    found.retain(|import| !import.is_indented && !is_among_statements(import.lines.end));
+    let is_go_group = |line: &str| language == Language::Go && (line == "import (" || line.starts_with("package "));
+    for import in found {
+        let after = lines.get(import.lines.end).is_some_and(|line| language == Language::Go && *line == ")");
+        lines.iter_mut().take(import.lines.end + usize::from(after)).skip(import.lines.start).for_each(|line| *line = "");
+        if !block.illustrates() || edits.is_empty() || block.lead.contains("import") {
+            edits.imports.push(Offered { import, language, lead: block.lead.clone() });
+        }
+    }
+    lines.retain(|line| !is_go_group(line));
+    lines.join("\n")
+}
+
+/// A class or `impl` that the case's files lack, as against one that only frames the changed methods.
+fn is_new_class(subject: &Subject, item: &Item, text: &str) -> bool {
+    let head = text.lines().next().unwrap_or_default().trim_end_matches(['{', ' ']);
+    let is_known = |file: &String| {
+        if head.starts_with("impl") { file.contains(head) || !head.contains(" for ") && file.contains(item.name()) } else { file.contains(item.name()) }
+    };
+    let holds_a_unit = subject.units.iter().flat_map(|unit| &unit.items).any(|own| {
+        own.kind == ItemKind::Function && own.owner.is_none() && text.contains(&format!(" {}(", own.name()))
+    });
+    item.owner.is_none() && !item.names.is_empty() && !holds_a_unit && !subject.case.tree.values().any(is_known)
+}
+
+/// A declaration in a block of its own that belongs outside the functions.
+fn is_constant(subject: &Subject, item: &Item, text: &str, lead: &str) -> bool {
+    let name = item.name();
+    let is_local = |unit: &Unit| unit.before.contains(name) && !subject.outline(&unit.path).iter().any(|it| it.name() == name && it.owner.is_none());
+    let looks_global = name.len() > 2 && !name.contains(char::is_lowercase) || name.starts_with('_') || text.starts_with("static ");
+    let is_said_to_be = ["module", "top of the file", "file scope", "package", "global"].iter().any(|word| lead.contains(word));
+    item.kind == ItemKind::Declaration && !text.starts_with([' ', '\t']) && (looks_global || is_said_to_be) && !subject.units.iter().any(is_local)
+}
+
 /// To a parser, `if (x) {…}` among methods and `FOR_EACH(x) {…}` in C look like functions.
 fn is_statement(item: &Item) -> bool {
     ["if", "else", "for", "while", "switch", "catch"].contains(&item.name())
@@ -77,7 +136,7 @@ fn is_statement(item: &Item) -> bool {
 
 fn is_closed(language: Language, text: &str) -> bool {
     // Each branch of an `#if` may open the same bracket.
-    text.contains("#el") || lexer::tokens(language, text).map(|token| lexer::bracket_step(token.text)).sum::<i32>() == 0
+    text.contains("#el") || lexer::balance(language, text) == 0
 }
 
 struct Known<'a> {
@@ -87,16 +146,8 @@ struct Known<'a> {
     is_in_unit: bool,
 }
 
-/// False if the item must be placed line by line instead.
-fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &str, edits: &mut Edits) -> bool {
-    if item.kind == ItemKind::Import {
-        let mut own_files =
-            subject.units.iter().map(|unit| &subject.case.tree[&unit.path]).chain(&subject.case.template);
-        if !own_files.any(|file| file.contains(text.trim())) {
-            edits.add_definition(language, item, text);
-        }
-        return true;
-    }
+/// False if the item must be placed line by line instead. `preamble` is the comments and attributes above it.
+fn add(subject: &Subject, language: Language, item: &Item, (preamble, text): (&str, &str), lead: &str, edits: &mut Edits) -> bool {
     let Some(known) = namesake(subject, language, item, text, lead) else {
         let is_example = item.name() == "main" || item.name().to_lowercase().starts_with("test");
         // A function under a new name, or a macro's loop, may still be a version of the case's lines.
@@ -109,7 +160,7 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
                 .iter()
                 .any(|unit| unit.before.lines().any(|line| Some(line.trim()) == text.lines().next().map(str::trim)));
         if !is_example && !is_a_version {
-            edits.add_definition(language, item, text);
+            edits.add_definition(language, item, &format!("{preamble}{text}"));
         }
         return !is_a_version;
     };
@@ -118,9 +169,10 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
     }
     let is_abridged = text.lines().any(|line| is_ellipsis(line.trim()) && !known.text.contains(line.trim()))
         || text.contains("{ ... }")
-        || language == Language::Python && stops_early(subject, text, &known.text);
+        || language == Language::Python && stops_early(text, &known.text);
     if is_abridged {
-        return !known.is_in_unit;
+        let is_only_mentioned = known.path.is_empty() || text.lines().count() < 4;
+        return !known.is_in_unit && is_only_mentioned;
     }
     let (new, model): (Vec<&str>, _) = (text.lines().collect(), known.text.lines().next().unwrap_or_default());
     // Decorators that the answer does not repeat stay.
@@ -139,7 +191,7 @@ fn add(subject: &Subject, language: Language, item: &Item, text: &str, lead: &st
 }
 
 /// Python has no closing brace to show whether a function goes on.
-fn stops_early(subject: &Subject, text: &str, original: &str) -> bool {
+fn stops_early(text: &str, original: &str) -> bool {
     let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
     // A line that the answer adds, such as a `return`, may also stand among those that it leaves out.
     let last_given = new.last().and_then(|last| old.iter().rposition(|line| line.key == last.key));
@@ -147,11 +199,15 @@ fn stops_early(subject: &Subject, text: &str, original: &str) -> bool {
         last_given.map_or_else(|| !new.iter().any(|own| own.key == line.key), |last| *at > last)
     };
     let left_out: Vec<_> = old.iter().enumerate().rev().take_while(is_left_out).map(|(_, line)| line).collect();
-    let is_kept_by_fix = |line: &&&lines::Line| subject.units.iter().any(|unit| unit.after.contains(line.text));
+    let indent = |line: &lines::Line| lexer::indent_of(line.text).len();
+    let body_indent = new.iter().map(indent).filter(|own| Some(*own) > new.first().map(indent)).min();
+    let last_statement = new.iter().rfind(|line| Some(indent(line)) == body_indent && line.is_telling());
+    let is_finished = last_statement.is_some_and(|line| matches!(line.tokens[0], "return" | "raise"));
     let ends_on_an_old_line =
         new.last().is_some_and(|last| old.iter().any(|line| lines::likeness(line, last) > 0.6 || line.key == last.key));
     ends_on_an_old_line
-        && left_out.iter().filter(is_kept_by_fix).count() >= 3
+        && !is_finished
+        && left_out.iter().filter(|line| line.is_code()).count() >= 3
         && left_out.len() + new.len() >= old.len()
 }
 

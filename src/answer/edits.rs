@@ -1,37 +1,30 @@
 //! Gathers the replacements of an answer's blocks into one version of the code.
 
-use std::collections::HashSet;
-
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::Guess;
+use super::additions::{self, Definition};
+use super::imports::{self, Offered};
 use super::place::Placement;
-use crate::answer::subject::{Replacement, Subject, Unit, Version, contains, overlaps, splice};
-use crate::syntax::layout::{as_neighbour, reindent};
-use crate::syntax::outline::{Item, ItemKind, bare_name};
+use super::subject::{Replacement, Subject, Unit, Version, contains, overlaps, splice};
+use crate::syntax::layout::reindent;
+use crate::syntax::outline::Item;
 use crate::syntax::{Language, lexer};
-
-const GUESSED: &str = "the place of its fragment is a guess";
 
 struct Change {
     replacement: Replacement,
     is_whole: bool,
 }
 
-/// A helper, constant or import that the case's files lack.
-struct Definition {
-    language: Language,
-    item: Item,
-    text: String,
-}
-
 pub struct Edits<'a> {
     subject: &'a Subject<'a>,
     changes: Vec<Change>,
     definitions: Vec<Definition>,
+    pub imports: Vec<Offered>,
     /// The lines that this block, and the one before it, only quoted.
     quote: Option<Replacement>,
-    previous_quote: Option<Replacement>,
-    pub doubt: Option<&'static str>,
+    pub previous_quote: Option<Replacement>,
+    pub guess: Option<Guess>,
     pub has_unplaced: bool,
 }
 
@@ -41,9 +34,10 @@ impl<'a> Edits<'a> {
             subject,
             changes: Vec::new(),
             definitions: Vec::new(),
+            imports: Vec::new(),
             quote: None,
             previous_quote: None,
-            doubt: None,
+            guess: None,
             has_unplaced: false,
         }
     }
@@ -68,7 +62,7 @@ impl<'a> Edits<'a> {
         let language = self.subject.case.language_of(&replacement.path);
         for earlier in self.changes.extract_if(.., |earlier| collide(&earlier.replacement, &replacement)) {
             if earlier.is_whole && !lexer::same_code(language, &earlier.replacement.text, &replacement.text) {
-                self.doubt = Some("it gives two versions of a function, and the last was judged");
+                self.guess = Some(Guess::TwoVersions);
             }
         }
         self.changes.push(Change { replacement, is_whole: true });
@@ -87,10 +81,10 @@ impl<'a> Edits<'a> {
                 let joined = |text: &str| lexer::tokens(language, text).map(|token| token.text).collect::<String>();
                 let known = joined(&whole.replacement.text);
                 if !replacement.text.lines().all(|line| known.contains(&joined(line))) {
-                    self.doubt = Some("a fragment differs from the whole function, which was judged");
+                    self.guess = Some(Guess::FragmentDiffers);
                 }
             } else {
-                self.doubt = self.doubt.or(placement.is_guess.then_some(GUESSED));
+                self.guess = self.guess.or(placement.is_guess.then_some(Guess::Place));
                 let trimmed = self.trimmed(replacement);
                 self.changes.retain(|earlier| !collide(&earlier.replacement, &trimmed));
                 self.changes.push(Change { replacement: trimmed, is_whole: false });
@@ -106,19 +100,14 @@ impl<'a> Edits<'a> {
         let first = |text: &'_ str| text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().to_owned();
         let replacement =
             Replacement { text: reindent(&new, &first(text), &first(&quote.text), &quote.text), ..quote.clone() };
-        let balance =
-            |text: &str| lexer::tokens(language, text).map(|token| lexer::bracket_step(token.text)).sum::<i32>();
-        let is_real_fix = self
-            .unit_of(&replacement)
-            .is_some_and(|unit| lexer::same_code(language, &self.applied(unit, &replacement), &unit.after));
+        let balance = |text: &str| lexer::balance(language, text);
         let is_within =
             placement.replacements.iter().all(|own| own.path == quote.path && overlaps(&own.lines, &quote.lines));
         let is_about_as_long =
             new.len() + 1 >= quote.lines.len() && !placement.replacements.iter().all(|own| self.changes_nothing(own));
         let is_whole_unit =
             self.subject.units.iter().any(|unit| unit.path == quote.path && quote.lines.len() + 1 >= unit.lines.len());
-        let takes_its_place = is_real_fix
-            || balance(text) == balance(&quote.text)
+        let takes_its_place = balance(text) == balance(&quote.text)
                 && !is_whole_unit
                 && !text.lines().any(|line| super::lines::is_ellipsis(line.trim()))
                 && (fits_badly && self.is_empty()
@@ -126,8 +115,7 @@ impl<'a> Edits<'a> {
                         && is_about_as_long
                         && placement.replacements.iter().all(|own| contains(&quote.lines, &own.lines)));
         if takes_its_place {
-            let is_guess =
-                !is_real_fix && (fits_badly || placement.replacements.iter().any(|own| own.lines != quote.lines));
+            let is_guess = fits_badly || placement.replacements.iter().any(|own| own.lines != quote.lines);
             self.add_placement(Placement { replacements: vec![replacement], is_guess, ..Placement::default() });
         }
         takes_its_place
@@ -145,7 +133,7 @@ impl<'a> Edits<'a> {
     }
 
     fn old_text(&self, replacement: &Replacement) -> String {
-        splice(self.subject.case.tree.get(&replacement.path).map_or("", String::as_str), replacement.lines.clone(), [])
+        splice(self.subject.file(&replacement.path), replacement.lines.clone(), [])
     }
 
     fn changes_nothing(&self, replacement: &Replacement) -> bool {
@@ -203,41 +191,9 @@ impl<'a> Edits<'a> {
             splice(&self.subject.case.tree[&unit.path], unit.lines.clone(), own)
         };
         let mut version = Version { units: self.subject.units.iter().map(text_of).collect(), elsewhere };
-        self.insert_definitions(&mut version);
+        version.elsewhere.splice(..0, additions::place(self.subject, &self.definitions, &version));
+        imports::add(self.subject, &self.imports, &mut version);
         version
-    }
-
-    /// Puts each new definition that the code uses before the first unit that needs it.
-    fn insert_definitions(&self, version: &mut Version) {
-        let mut served = HashSet::new();
-        let mut order: Vec<usize> = (0..version.units.len()).collect();
-        order.sort_by_key(|at| self.subject.units[*at].lines.start);
-        for at in order {
-            let (unit, text) = (&self.subject.units[at], &version.units[at]);
-            let changed = version.elsewhere.iter().map(|hunk| &hunk.text).chain([text]);
-            let mut used: HashSet<&str> = changed.flat_map(|text| lexer::words(unit.language, text)).collect();
-            let mut wanted = vec![false; self.definitions.len()];
-            let is_used = |definition: &Definition, used: &HashSet<&str>| {
-                let is_import = definition.item.kind == ItemKind::Import;
-                definition.language == unit.language
-                    && (is_import || definition.item.names.iter().any(|name| used.contains(bare_name(name))))
-            };
-            while let Some(next) =
-                (0..wanted.len()).find(|next| !wanted[*next] && is_used(&self.definitions[*next], &used))
-            {
-                wanted[next] = true;
-                used.extend(lexer::words(unit.language, &self.definitions[next].text));
-            }
-            let mut joined = String::new();
-            for (index, definition) in self.definitions.iter().enumerate().filter(|(index, _)| wanted[*index]) {
-                if served.insert((&unit.path, index)) {
-                    let placed =
-                        as_neighbour(unit.language, &definition.text, definition.item.kind == ItemKind::Import, text);
-                    joined.extend(placed.map(|placed| placed + "\n\n"));
-                }
-            }
-            version.units[at] = joined + text;
-        }
     }
 }
 

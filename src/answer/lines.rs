@@ -45,15 +45,22 @@ pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
         .filter(|end| language != Language::Python && !text[..*end].contains("/*") && !text[..*end].contains('"'))
         .map_or(0, |end| end + 2);
     let first_line = text[..skipped].matches('\n').count();
+    let mut previous = ":";
     for token in lexer::tokens(language, &text[skipped..]) {
         let is_long_string = token.kind == Kind::Quoted && token.text.contains('\n');
-        if let Some(line) = lines.get_mut(first_line + token.line).filter(|_| !is_long_string) {
-            line.tokens.push(token.text);
-            line.balance += lexer::bracket_step(token.text);
+        let is_docstring = language == Language::Python && matches!(previous, ":" | "r");
+        let own = lines.iter_mut().skip(first_line + token.line);
+        match is_long_string {
+            true if is_docstring => {}
+            // A fragment of a template or a script comes without the quotes around it, and is split as if it were code.
+            true => own.zip(token.text.lines()).for_each(|(line, part)| line.tokens.extend(lexer::tokens(language, part).map(|it| it.text))),
+            false => own.take(1).for_each(|line| line.tokens.push(token.text)),
         }
+        previous = token.text;
     }
     lines.retain(|line| !line.text.trim().is_empty());
     for line in &mut lines {
+        line.balance = line.tokens.iter().map(|token| lexer::bracket_step(token)).sum();
         line.key = if line.is_code() { line.tokens.join(" ") } else { line.text.split_whitespace().collect() };
     }
     lines
@@ -64,7 +71,7 @@ static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)^(?:\[?\(?(?:\.\.\.+|…)\)?\]?;?\s*(?:$|//|/\*|#|\(|[a-z ]+(?:\.\.\.|…)?$)",
         r"|(?://+|/\*+|#)\s*[\[(]?\s*(?:\.\.\.|…|snip\b|(?:the )?(?:rest|remainder) of (?:the )?(?:\w+ )?(?:function|code|method|file|loop|body|class|implementation)",
         r"|(?:existing|previous|remaining|other|more|earlier) (?:code|cases|checks|logic|lines|methods|functions)",
-        r"|.{0,50}\b(?:omitted|as before|(?:remains?|stays?) (?:the same|unchanged))\b|(?:\w+ ){0,3}unchanged\W*$))",
+        r"|.{0,50}\b(?:omitted|as before|same as (?:above|before|(?:the |in the )?original)|no (?:other |further )?changes? (?:here|below|above)|(?:remains?|stays?) (?:the same|unchanged))\b|(?:\w+ ){0,3}unchanged\W*$))",
     ))
     .expect("valid")
 });

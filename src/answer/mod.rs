@@ -1,13 +1,21 @@
-//! Finds the edit in an answer, in whatever form it comes.
+//! Turns a reply into the edit that a person would have made by following it.
+//!
+//! `blocks` finds the code. Whole definitions replace their namesakes, and other lines are lined up with the code that
+//! they most resemble. New helpers and imports go where the language wants them. Nothing here looks at the real fix,
+//! which would favour the answers that copy it, and nothing here knows of verdicts.
 
+pub mod additions;
 mod align;
 pub mod blocks;
 mod definitions;
+pub mod diffs;
+mod directions;
 mod edits;
-mod folder;
+pub mod imports;
 mod lines;
 mod patch;
 mod place;
+pub mod reference;
 pub mod subject;
 mod unfenced;
 
@@ -16,17 +24,26 @@ use std::sync::OnceLock;
 
 use self::blocks::Block;
 use self::edits::Edits;
+use self::imports::Offered;
 use self::place::{Placement, Target};
 use self::subject::{Subject, Version};
 use crate::suite::work::FilePatch;
 use crate::syntax::{Language, lexer};
 
+/// Why another reading is possible.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Guess {
+    Place,
+    Alternatives,
+    TwoVersions,
+    FragmentDiffers,
+}
+
 #[derive(Debug, Default)]
 pub struct Reading {
     pub blocks: Vec<Block>,
     pub version: Version,
-    /// Why another reading is possible.
-    pub doubt: Option<&'static str>,
+    pub guess: Option<Guess>,
     /// Some code found no place.
     pub has_unplaced: bool,
     /// An agent's changes, file by file.
@@ -53,7 +70,7 @@ impl<'a> Reader<'a> {
         let units = subject
             .units
             .iter()
-            .map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before, &unit.after));
+            .map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before));
         let shown =
             (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
         Self {
@@ -73,6 +90,11 @@ impl<'a> Reader<'a> {
         if self.units.is_empty() {
             return Reading { blocks, ..Reading::default() };
         }
+        if let [only] = &blocks[..]
+            && let Some(version) = self.apply_diff(only)
+        {
+            return Reading { blocks, version, ..Reading::default() };
+        }
         let mut edits = Edits::new(self.subject);
         let mut remaining = blocks.iter().peekable();
         while let Some(block) = remaining.next() {
@@ -83,21 +105,28 @@ impl<'a> Reader<'a> {
                 continue;
             }
             if !edits.is_empty() && block.is_alternative() {
-                edits.doubt = Some("it offers more than one fix, and the first was judged");
+                edits.guess = Some(Guess::Alternatives);
                 continue;
             }
             self.read_block(block, &mut edits);
         }
         if edits.is_empty() {
-            for (old, new) in patch::in_words(answer) {
+            for (old, new) in directions::substitutions(answer).take(100) {
                 if let Some(placement) = self.units.iter().find_map(|unit| unit.substitute(old, new)) {
                     edits.add_placement(placement);
                     blocks.push(Block { text: new.to_owned(), ..Block::default() });
                 }
             }
         }
-        let (doubt, has_unplaced) = (edits.doubt, edits.has_unplaced);
-        Reading { blocks, version: edits.into_version(), doubt, has_unplaced, ..Reading::default() }
+        let language = self.subject.units[0].language;
+        for (code, line) in directions::requested_code(answer).take(100) {
+            for import in crate::syntax::imports::find(language, code) {
+                blocks.extend(blocks.is_empty().then(|| Block { text: code.to_owned(), ..Block::default() }));
+                edits.imports.push(Offered { import, language, lead: line.to_owned() });
+            }
+        }
+        let (guess, has_unplaced) = (edits.guess, edits.has_unplaced);
+        Reading { blocks, version: edits.into_version(), guess, has_unplaced, ..Reading::default() }
     }
 
     /// None for a block that is not code of this case, such as a shell command or a program's output.
@@ -155,6 +184,14 @@ impl<'a> Reader<'a> {
             .lines()
             .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
         let fits_badly = placement.replacements.is_empty() || placement.is_guess && placement.score < 1.0;
+        if let Some(place) = directions::place(&block.lead).filter(|_| fits_badly || placement.score < 1.0) {
+            let quote = edits.previous_quote.as_ref();
+            let insert = |unit: &Target| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));
+            let mut insertions = self.units.iter().filter_map(insert);
+            if let Some(insertion) = insertions.next().filter(|_| insertions.next().is_none()) {
+                return edits.add_placement(insertion);
+            }
+        }
         if edits.replaces_quote(text, &placement, fits_badly) {
             return;
         }
@@ -194,7 +231,7 @@ impl<'a> Reader<'a> {
         }
         let whole_file = |(path, target): (&&'a str, &OnceLock<Target<'a>>)| {
             let text = &self.subject.case.tree[*path];
-            rank(target.get_or_init(|| Target::new(path, self.subject.case.language_of(path), 0, text, text)))
+            rank(target.get_or_init(|| Target::new(path, self.subject.case.language_of(path), 0, text)))
         };
         let in_file = top(self.files.iter().map(whole_file).collect());
         if in_file.score > in_unit.score + 1.5 { in_file } else { in_unit }

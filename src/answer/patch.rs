@@ -18,15 +18,10 @@ static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?ms)^[ \t]*[<-]{4,} *(?:SEARCH|ORIGINAL)[^\n]*\n(.*?)^[ \t]*={4,}[ \t]*\n(.*?)(?:^[ \t]*[>+]{4,} *(?:REPLACE|UPDATED)|\z)")
         .expect("valid")
 });
-static IN_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i)\b(?:change|changing|replace|replacing)\b[^`.\n]{0,40}`([^`\n]+)` +(?:to|with|by|into) +`([^`\n]+)`",
-    )
-    .expect("valid")
-});
+const BEGIN_PATCH: &str = "*** Begin Patch";
 
 pub fn is_patch(text: &str) -> bool {
-    (text.contains("@@") && HEADER.is_match(text)) || (text.contains("====") && SEARCH.is_match(text))
+    text.contains(BEGIN_PATCH) || (text.contains("@@") && HEADER.is_match(text)) || (text.contains("====") && SEARCH.is_match(text))
 }
 
 /// The hunks of a block, or none if it is plain code.
@@ -47,7 +42,7 @@ pub fn hunks(tag: &str, text: &str) -> Option<Vec<Hunk>> {
 }
 
 fn unified(text: &str) -> Vec<Hunk> {
-    let has_headers = HEADER.is_match(text);
+    let has_headers = HEADER.is_match(text) || text.contains(BEGIN_PATCH);
     let mut hunks = vec![Hunk::default()];
     let mut path = None;
     let mut is_inside = !has_headers;
@@ -59,6 +54,11 @@ fn unified(text: &str) -> Vec<Hunk> {
             path =
                 new_name[4..].split_whitespace().next().map(|name| name.strip_prefix("b/").unwrap_or(name).to_owned());
             hunks.push(Hunk { path: path.clone(), ..Hunk::default() });
+        } else if let Some(name) = line.strip_prefix("*** Update File:") {
+            (path, is_inside) = (Some(name.trim().to_owned()), true);
+            hunks.push(Hunk { path: path.clone(), ..Hunk::default() });
+        } else if line.starts_with("*** End Patch") {
+            is_inside = false;
         } else if line.starts_with("@@") || super::lines::is_ellipsis(line.trim()) {
             let number = HEADER.captures(line).and_then(|found| found.get(1)?.as_str().parse::<usize>().ok());
             hunks.push(Hunk {
@@ -87,12 +87,4 @@ fn unified(text: &str) -> Vec<Hunk> {
     }
     hunks.retain(|hunk| hunk.old != hunk.new);
     hunks
-}
-
-/// Each "change `this` to `that`" of the prose.
-pub fn in_words(answer: &str) -> impl Iterator<Item = (&str, &str)> {
-    IN_WORDS.captures_iter(answer).map(|found| {
-        let (_, [old, new]) = found.extract();
-        (old, new)
-    })
 }

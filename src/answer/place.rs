@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
-
 use super::align::align;
+use super::directions::Place;
 use super::lines::{self, Line, is_ellipsis};
 use super::patch::Hunk;
-use crate::answer::subject::{Replacement, overlaps};
+use super::subject::Replacement;
 use crate::syntax::{Language, layout};
 
 /// This many lines missing from a fragment, with nothing in their place, were left out and not deleted.
@@ -20,9 +19,6 @@ pub struct Target<'a> {
     text: &'a str,
     first_line: usize,
     pub lines: Vec<Line<'a>>,
-    fixed: Vec<Line<'a>>,
-    /// How the real fix turns `lines` into `fixed`.
-    fix: Vec<DiffOp>,
 }
 
 #[derive(Debug, Default)]
@@ -36,18 +32,8 @@ pub struct Placement {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(path: &'a str, language: Language, first_line: usize, text: &'a str, fixed: &'a str) -> Self {
-        let (lines, fixed) = (lines::of(language, text), lines::of(language, fixed));
-        let fix = capture_diff_slices(Algorithm::Myers, &keys(&lines), &keys(&fixed));
-        Self { path, language, text, first_line, lines, fixed, fix }
-    }
-
-    fn changes(&self) -> impl Iterator<Item = &DiffOp> {
-        self.fix.iter().filter(|op| !matches!(op, DiffOp::Equal { .. }))
-    }
-
-    fn near_fix(&self) -> Vec<Range<usize>> {
-        self.changes().map(|op| op.old_range().start.saturating_sub(1)..op.old_range().end + 1).collect()
+    pub fn new(path: &'a str, language: Language, first_line: usize, text: &'a str) -> Self {
+        Self { path, language, text, first_line, lines: lines::of(language, text) }
     }
 
     /// Replaces `span` of `lines`. `anchor` pairs a line of `new` with the line whose indentation it should have.
@@ -71,22 +57,16 @@ impl<'a> Target<'a> {
                 skips.push(std::mem::take(&mut skipping));
             }
         }
-        let alignment = align(&fragment, &skips, &self.lines, &self.near_fix());
+        let alignment = align(&fragment, &skips, &self.lines);
         let mut placement = Placement { score: alignment.score, ..Placement::default() };
         for part in self.parts(&fragment, &skips, &alignment.partners, &mut placement.is_guess) {
             let (own, partners) = (&fragment[part.clone()], &alignment.partners[part]);
             let new = &raw[own[0].number..=own[own.len() - 1].number];
-            let aligned = self.aligned_span(own, partners);
-            if let Some((span, anchor, is_anchored)) = self.as_real_fix(own, aligned.as_ref()) {
-                placement.is_guess |= !is_anchored;
-                placement.score += 1.0;
-                placement.replacements.push(self.replace(span, new, anchor));
-            } else if let Some(span) = aligned {
+            if let Some(span) = self.aligned_span(own, partners) {
                 let pairs =
                     || own.iter().zip(partners).filter_map(|(line, partner)| Some((line, &self.lines[(*partner)?])));
                 placement.is_guess |= !pairs().any(|(line, partner)| lines::likeness(line, partner) > 0.6);
                 // An edit that would unpair the brackets, or that rests on few of its lines, may well be misplaced.
-
                 let dropped = self.lines[span.clone()].iter().filter(|line| line.is_telling()).count();
                 let matched = pairs().filter(|(line, partner)| line.is_telling() && line.key == partner.key).count();
                 placement.is_guess |= balance(own) != balance(&self.lines[span.clone()]) || dropped > 2 * matched + 2;
@@ -145,19 +125,24 @@ impl<'a> Target<'a> {
         is_guess: &mut bool,
     ) -> Vec<Range<usize>> {
         let mut parts: Vec<Range<usize>> = Vec::new();
+        // The prompt asks for an excerpt whole, so one that is there from end to end has left nothing out.
+        let paired = || partners.iter().flatten();
+        let is_whole = paired().next() == Some(&0)
+            && paired().next_back().is_some_and(|last| last + 1 == self.lines.len())
+            && 2 * paired().count() > self.lines.len()
+            && !skips.iter().skip(1).any(|skip| *skip);
         for index in 0..fragment.len() {
             let gap = index.checked_sub(1).and_then(|previous| Some(partners[previous]? + 1..partners[index]?));
             let is_silent = !skips[index]
+                && !is_whole
                 && gap.is_some_and(|gap| {
-                    let deleted_by_fix: usize =
-                        self.changes().map(|op| op.old_range().filter(|line| gap.contains(line)).count()).sum();
                     let missing = self.lines[gap.clone()].iter().filter(|line| line.is_code()).count();
                     let balance: i32 = self.lines[gap].iter().map(|line| line.balance).sum();
                     let is_set_apart = fragment[index].number > fragment[index - 1].number + 1;
                     let both_changed = [index - 1, index]
                         .iter()
                         .all(|at| partners[*at].is_some_and(|partner| self.lines[partner].key != fragment[*at].key));
-                    missing > 2 * deleted_by_fix
+                    missing > 0
                         && (missing >= SILENT_ELLIPSIS || balance != 0 && is_set_apart || both_changed)
                 });
             *is_guess |= is_silent;
@@ -190,53 +175,35 @@ impl<'a> Target<'a> {
         Some(grown.filter(|_| !fits(&span)).unwrap_or(span))
     }
 
-    /// If the lines stand together in the real fix and hold a change of it: what they replace there, an
-    /// anchor for indenting, and whether the fragment itself shows that place.
-    fn as_real_fix<'f>(
-        &self,
-        own: &[Line<'f>],
-        aligned: Option<&Range<usize>>,
-    ) -> Option<(Range<usize>, (&'f str, &'a str), bool)> {
-        let code: Vec<&Line> = own.iter().filter(|line| line.is_code()).collect();
-        let stands_in = |lines: &[Line]| {
-            let all: Vec<usize> = (0..lines.len()).filter(|at| lines[*at].is_code()).collect();
-            let windows = all
-                .windows(code.len().max(1))
-                .filter(|window| window.iter().map(|at| &lines[*at].key).eq(code.iter().map(|line| &line.key)));
-            windows.map(|window| window[0]..window[window.len() - 1] + 1).collect::<Vec<_>>()
+    /// Inserts lines where the prose says. `quote` is the lines of the file that the answer has just quoted.
+    pub fn insert(&self, text: &str, place: &Place, quote: Option<&Range<usize>>) -> Option<Placement> {
+        let is_quoted = |line: &Line| quote.is_some_and(|lines| lines.contains(&(self.first_line + line.number)));
+        let ends_statement = |start: usize| {
+            (start + 1..=self.lines.len()).find(|end| balance(&self.lines[start..*end]) <= 0 || self.opens_block(end - 1))
         };
-        let cuts_a_comment = |line: &Line| !line.is_code() && line.text.contains("/*") != line.text.contains("*/");
-        if !stands_in(&self.lines).is_empty() || own.iter().filter(|line| cuts_a_comment(line)).count() % 2 == 1 {
-            return None;
-        }
-        stands_in(&self.fixed).into_iter().find_map(|new| {
-            let touched: Vec<&DiffOp> = self.fix.iter().filter(|op| overlaps(&op.new_range(), &new)).collect();
-            let edge = |op: &DiffOp, at: usize, whole: usize| match op {
-                DiffOp::Equal { old_index, new_index, .. } => Some(old_index + at - new_index),
-                _ => {
-                    let unsaid = if at <= op.new_range().start || whole == op.old_range().start {
-                        op.new_range().start..at
-                    } else {
-                        at..op.new_range().end
-                    };
-                    self.fixed.get(unsaid).unwrap_or_default().iter().all(|line| !line.is_code()).then_some(whole)
-                }
-            };
-            let (first, last) = (*touched.first()?, *touched.last()?);
-            let start = edge(first, new.start, first.old_range().start)?;
-            let end = match last {
-                DiffOp::Equal { .. } => edge(last, new.end, 0)?,
-                _ => self.fixed[new.end..last.new_range().end]
-                    .iter()
-                    .all(|line| !line.is_code())
-                    .then_some(last.old_range().end)?,
-            };
-            let span = start..end;
-            let is_anchored = aligned.is_some_and(|aligned| overlaps(aligned, &span)) || !span.is_empty();
-            let is_whole_comments = |lines: &[Line]| lines.iter().filter(|line| cuts_a_comment(line)).count() % 2 == 0;
-            is_whole_comments(&self.lines[span.clone()])
-                .then(|| (span, (code[0].text, self.fixed[new.start].text), is_anchored))
-        })
+        let at = match place {
+            Place::Beside { line: Some(wanted), is_after } => {
+                let wanted = wanted.trim_end_matches(')');
+                let mut holders = (0..self.lines.len()).filter(|at| self.lines[*at].is_code() && self.lines[*at].text.contains(wanted));
+                let holder = holders.next().filter(|_| holders.next().is_none())?;
+                if *is_after { ends_statement(holder)? } else { holder }
+            }
+            Place::Beside { is_after: true, .. } => self.lines.iter().rposition(is_quoted)? + 1,
+            Place::Beside { .. } => self.lines.iter().position(is_quoted)?,
+            Place::StartOfFunction => {
+                let body = (0..self.lines.len()).find(|at| self.opens_block(*at))? + 1;
+                body + self.lines[body..].iter().take_while(|line| !line.is_code()).count()
+            }
+        };
+        let is_after = matches!(place, Place::Beside { is_after: true, .. }) && !self.opens_block(at - 1);
+        let model = self.lines.get(at - usize::from(is_after))?;
+        let new: Vec<&str> = text.lines().collect();
+        let replacement = self.replace(at..at, &new, (new.iter().find(|line| !line.trim().is_empty())?, model.text));
+        Some(Placement { replacements: vec![replacement], is_guess: true, ..Placement::default() })
+    }
+
+    fn opens_block(&self, at: usize) -> bool {
+        self.lines[at].tokens.last() == Some(if self.language == Language::Python { &":" } else { &"{" })
     }
 
     /// Places a hunk by its old lines.
@@ -259,11 +226,9 @@ impl<'a> Target<'a> {
             let number = self.lines[span.start].number.saturating_sub(old[0].number);
             hunk.line.is_some_and(|line| line == number || line == self.first_line + number)
         };
-        let is_near_fix = |span: &&Range<usize>| self.near_fix().iter().any(|near| overlaps(near, span));
-        if let Some(span) = spans.iter().find(is_numbered).or_else(|| spans.iter().find(is_near_fix)).or(spans.first())
-        {
+        if let Some(span) = spans.iter().find(is_numbered).or(spans.first()) {
             let replacement = self.replace(span.clone(), &new, (old[0].text, self.lines[span.start].text));
-            let score = old.len() as f32 + 1.0 + if is_near_fix(&span) { 0.1 } else { 0.0 };
+            let score = old.len() as f32 + 1.0;
             return Placement {
                 replacements: vec![replacement],
                 score,
@@ -275,7 +240,7 @@ impl<'a> Target<'a> {
         if let Some(placement) = self.substitute(old_text.trim(), hunk.new.join("\n").trim()) {
             return placement;
         }
-        let alignment = align(&old, &vec![false; old.len()], &self.lines, &self.near_fix());
+        let alignment = align(&old, &vec![false; old.len()], &self.lines);
         let Some(span) = self.aligned_span(&old, &alignment.partners) else { return Placement::default() };
         let anchor = old
             .iter()
@@ -320,8 +285,4 @@ fn balance(lines: &[Line]) -> i32 {
 
 fn indent(line: &str) -> usize {
     crate::syntax::lexer::indent_of(line).len()
-}
-
-fn keys<'l>(lines: &'l [Line]) -> Vec<&'l str> {
-    lines.iter().map(|line| line.key.as_str()).collect()
 }

@@ -101,6 +101,11 @@ pub fn explanation(judge: &Judge, answer: Answer, width: usize) -> Vec<Line> {
         let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after)].concat();
         all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
     }
+    for (title, version) in [("The real fix", &judge.subject.fixed()), ("The answer", &verdict.version)] {
+        for (place, before, after) in judge.subject.changes(version).skip(version.units.len()) {
+            all.extend([lines(Tone::Title, &format!("\n{title} also changes {place}")), edit(&before, after)].concat());
+        }
+    }
     all.extend(lines(Tone::Title, "\nAnswer"));
     all.extend(highlighted(case, answer.text.trim_end()));
     if let Some(work) = answer.work {

@@ -1,22 +1,37 @@
 //! `bugreplay check`.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use clap::Args;
 use console::Style;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::terminal::{counted, progress_bar, say, say_json, say_styled};
+use super::terminal::{counted, note, progress_bar, say, say_json, say_styled, warn};
 use super::{Context, Exit, answer_view, flags, test_view};
 use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
+use crate::mine::reference::Departure;
 use crate::suite::case::Case;
+use crate::suite::case_editor;
 use crate::suite::catalog::Selection;
 
-pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
-    let selection = Selection::from(cases);
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    cases: flags::Cases,
+    /// Make each reference give its commit's files again; prompts, and so stored answers, stay as they are
+    #[arg(long)]
+    mend: bool,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let selection = Selection::from(flags.cases);
+    if flags.mend {
+        mend(context, &selection)?;
+    }
     let ((_, cases), is_named) = (context.require_cases(&selection)?, !selection.only.is_empty());
     context.tools.test_runs.distrust_cache();
-    let proofs = prove_all(context, &cases, prove_and_reveal);
+    let proofs = prove_all(context, &cases, prove_against_its_commit);
     let unsound = proofs.iter().filter(|proof| !proof.is_sound()).count();
     for (case, proof) in cases.iter().zip(&proofs) {
         if context.json {
@@ -46,6 +61,33 @@ pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
         }
     }
     Ok(if unsound == 0 { Exit::Done } else { Exit::GateFailed })
+}
+
+fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
+    let mut proof = prove_and_reveal(case, tools);
+    if let Some(Departure { path, is_in_code, .. }) = tools.history().and_then(|history| Departure::of(case, &history)) {
+        let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
+        match is_in_code {
+            true => proof.problems.push(format!("The reference does not give the commit's {path}. {next}")),
+            false => proof.warnings.push(format!("The reference gives {path} with other comments, layout or tests than the commit's. {next}")),
+        }
+    }
+    proof
+}
+
+fn mend(context: &Context, selection: &Selection) -> Result<()> {
+    let history = context.tools.history().context("--mend needs the repository. Set `repo` in bugreplay.toml to its path.")?;
+    let (catalog, cases) = context.require_cases(selection)?;
+    for (case, departure) in cases.iter().filter_map(|case| Some((case, Departure::of(case, &history)?))) {
+        match departure.mend(case) {
+            Ok(mended) => {
+                case_editor::set_reference(&context.suite, catalog.find(&case.id)?, &mended)?;
+                note(format!("Mended the reference of {}.", case.id));
+            }
+            Err(fault) => warn(format!("{} cannot be mended: {fault:#}. Mine its commit again with --commit.", case.id)),
+        }
+    }
+    Ok(())
 }
 
 pub fn prove_all(context: &Context, cases: &[Case], prove: fn(&Case, &Tools) -> Proof) -> Vec<Proof> {

@@ -7,7 +7,7 @@ use super::terminal::{cell, counted, note, say_json, shortened, table};
 use super::{Context, Exit, flags};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Selection, State};
-use crate::suite::prompt;
+use crate::answer::reference;
 
 pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
     let selection = Selection::from(cases);
@@ -18,7 +18,7 @@ pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
     } else if context.json {
         for case in &cases {
             say_json(&json!({
-                "id": case.id, "question": case.question, "prompt": case.prompt, "reference": prompt::reference(case),
+                "id": case.id, "question": case.question, "prompt": case.prompt, "reference": reference::of(case),
                 "commit": case.commit(), "tags": case.tags, "draft": is_draft(case),
             }));
         }

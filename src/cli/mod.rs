@@ -93,7 +93,7 @@ enum Command {
     List(flags::Cases),
     /// Prove that the real fix passes each case, and that cheap answers fail it
     #[command(after_help = "Example:\n  bugreplay check --only CASE")]
-    Check(flags::Cases),
+    Check(check::Flags),
     /// List what an endpoint offers, with context sizes and prices
     #[command(after_help = "Example:\n  bugreplay models --endpoint openrouter --free")]
     Models(models::Flags),
@@ -192,7 +192,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Accept(flags) => curate::accept(&context, flags),
         Command::Reject(which) => curate::reject(&context, which),
         Command::List(cases) => list::run(&context, cases),
-        Command::Check(cases) => check::run(&context, cases),
+        Command::Check(flags) => check::run(&context, flags),
         Command::Models(flags) => models::run(&context, flags),
         Command::Run(flags) => run::run(&context, flags),
         Command::Grade(flags) => grade::run(&context, flags),

@@ -65,12 +65,14 @@ pub fn hunks(unit: &Unit) -> Vec<Hunk> {
 
 /// The most telling first: the hunks, then the lines of the fix, then the lines nearest to those.
 pub fn of(subject: &Subject) -> Vec<Mutant> {
-    let mut ranked = Vec::new();
+    let (mut ranked, fixed) = (Vec::new(), subject.fixed());
     for (index, unit) in subject.units.iter().enumerate() {
         let hunks = hunks(unit);
         let above = subject.units.iter().filter(|it| it.path == unit.path && it.lines.start < unit.lines.start);
         let growth: isize = above.map(|it| it.after.lines().count() as isize - it.lines.len() as isize).sum();
-        let first_line = unit.lines.start.saturating_add_signed(growth) + 1;
+        let added = fixed.elsewhere.iter().filter(|it| it.path == unit.path && it.lines.end <= unit.lines.start);
+        let added: isize = added.map(|it| it.text.lines().count() as isize - it.lines.len() as isize).sum();
+        let first_line = unit.lines.start.saturating_add_signed(growth + added) + 1;
         let mutant = |lines: Range<usize>, undone, what: String, text| Mutant {
             description: format!("{}:{}: {what}", unit.path, first_line + lines.start),
             unit: index,

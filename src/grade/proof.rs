@@ -10,6 +10,7 @@ use super::checks::fix::is_library_error;
 use super::checks::rubric::Prose;
 use super::checks::tests::Standing;
 use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
+use crate::answer::reference;
 use crate::suite::case::Case;
 use crate::suite::prompt;
 use crate::suite::results::Outcome;
@@ -88,7 +89,7 @@ fn look_at_tests(judge: &Judge, proof: &mut Proof) {
 }
 
 fn try_reference(judge: &Judge, proof: &mut Proof) {
-    let Some(reference) = prompt::reference(judge.subject.case) else {
+    let Some(reference) = reference::of(judge.subject.case) else {
         return proof.warnings.push("There is no reference, so nothing shows that the case can be passed.".into());
     };
     let verdict = judge.grade(reference.as_str().into());

@@ -6,6 +6,7 @@ mod judge;
 mod kind;
 pub mod message;
 mod patch;
+pub mod reference;
 mod scan;
 pub mod symptom;
 

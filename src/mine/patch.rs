@@ -69,8 +69,21 @@ impl Patch {
         Ok(patch)
     }
 
+    /// The files that a case is made of.
+    pub fn of_fix(history: &History, commit: &Commit, is_chosen: bool) -> Result<Self> {
+        let changes = history.changes(commit)?;
+        let mut patch = Self::read(history, commit, &changes, is_chosen)?;
+        if is_chosen {
+            patch.add_any_text(history, &changes)?;
+        }
+        if patch.files.iter().any(|file| file.role == Role::Source) {
+            patch.files.retain(|file| file.role == Role::Source);
+        }
+        Ok(patch)
+    }
+
     /// For a commit that the user chose although it changes no code that is shipped.
-    pub fn add_any_text(&mut self, history: &History, changes: &[FileChange]) -> Result<()> {
+    fn add_any_text(&mut self, history: &History, changes: &[FileChange]) -> Result<()> {
         for is_code in [true, false] {
             let mut others =
                 changes.iter().filter(|change| (Language::from_path(&change.path) != Language::Text) == is_code);

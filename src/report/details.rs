@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Column, Line, Report};
+use crate::answer::subject::Version;
 use crate::compare::figures::{counted, dollars, duration};
 use crate::grade::Tools;
 use crate::grade::checks::recall::Diff;
@@ -37,12 +38,12 @@ struct Pane {
     text: String,
 }
 
-fn edit_pane(title: &'static str, judge: &Judge, units: &[String]) -> Option<Pane> {
-    let edits = judge.subject.units.iter().zip(units).map(|(unit, after)| {
-        let lines = layout::edit(&unit.before, after).join("\n");
-        format!("@ {}:{}\n{}", unit.path, unit.lines.start + 1, if lines.is_empty() { "  (no change)" } else { &lines })
+fn edit_pane(title: &'static str, judge: &Judge, version: &Version) -> Option<Pane> {
+    let edits = judge.subject.changes(version).map(|(place, before, after)| {
+        let lines = layout::edit(&before, after).join("\n");
+        format!("@ {place}\n{}", if lines.is_empty() { "  (no change)" } else { &lines })
     });
-    (!units.is_empty()).then(|| Pane { title, marked: true, text: edits.collect::<Vec<_>>().join("\n") })
+    (!version.units.is_empty()).then(|| Pane { title, marked: true, text: edits.collect::<Vec<_>>().join("\n") })
 }
 
 impl Report<'_> {
@@ -66,7 +67,7 @@ impl Report<'_> {
         let Some(judge) = judge else { return Details { cells, ..Details::default() } };
         let case = judge.subject.case;
         let reference = || Some(Pane { title: "The reference", marked: false, text: case.reference.clone()? });
-        let real = edit_pane("The real fix", judge, &judge.subject.fixed().units).or_else(reference);
+        let real = edit_pane("The real fix", judge, &judge.subject.fixed()).or_else(reference);
         // The page would otherwise hold the file once for each case.
         let in_short = |recall: &Recall| {
             format!("[the {} lines of {}]\n\n{}", case.recalled.lines().count(), recall.file, case.question)
@@ -86,7 +87,7 @@ impl Report<'_> {
                 Some(Pane { title: Diff::LEGEND, marked: true, text: lines.join("\n") })
             }
             None if judge.subject.units.is_empty() => None,
-            None => edit_pane("The answer's edit", judge, &judge.edit_of(answer).units),
+            None => edit_pane("The answer's edit", judge, &judge.edit_of(answer)),
         });
         let facts = [
             Some(row.evidence.to_string()),

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use crate::grade::{proof, unchanged_answer};
 use crate::suite::answers::Reply;
 use crate::suite::case::Case;
-use crate::suite::prompt;
+use crate::answer::reference;
 use crate::suite::spec::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +33,7 @@ impl Control {
     }
 
     pub fn reply(self, case: &Case) -> Reply {
-        match (self, prompt::reference(case)) {
+        match (self, reference::of(case)) {
             (Self::Unchanged, _) => Reply::of(unchanged_answer(case)),
             (Self::Fix, None) => Reply::skipped("The case has no reference.".into()),
             // The real fix is code alone, so its explanation is taken as given.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::disk::{LARGEST_FILE, LARGEST_SOURCE, read_up_to};
-use super::spec::{Check, Code, PLACEHOLDER, Spec, Test};
+use super::spec::{Check, PLACEHOLDER, Spec, Test};
 use super::term::Term;
 use super::{Suite, decode, prompt, stable_hash};
 
@@ -58,6 +58,8 @@ pub struct Case {
     pub tree: Files,
     /// For each `[[code]]`, its lines in the file, counted from 0.
     pub spans: Vec<Range<usize>>,
+    /// The same for each `[[other_change]]`.
+    pub other_spans: Vec<Range<usize>>,
     /// In the order of [`Spec::tests`].
     pub hidden_tests: Vec<HiddenTest>,
     /// The text of the file of `[recall]`.
@@ -142,7 +144,7 @@ impl Case {
         let mut spans: Vec<Range<usize>> = Vec::new();
         for code in &spec.code {
             let span = match tree.get(&code.path) {
-                Some(text) => locate(code, text).with_context(|| {
+                Some(text) => locate(&code.before, code.line, text).with_context(|| {
                     format!("a `before` is not in {} under `files`. Copy whole lines from that file.", code.path)
                 })?,
                 None => {
@@ -160,6 +162,19 @@ impl Case {
             spans.push(span);
         }
         tree.append(&mut made_up);
+        let mut other_spans = Vec::new();
+        for change in &spec.other_change {
+            let (path, line) = (&change.path, change.line);
+            let is_shown = |span: &Range<usize>| {
+                let mut shown = spec.code.iter().zip(&spans);
+                shown.any(|(code, taken)| code.path == *path && taken.start < span.end && span.start < taken.end)
+            };
+            match locate(&change.before, Some(line), tree.get(path).map_or("", String::as_str)) {
+                Some(span) if !is_shown(&span) => other_spans.push(span),
+                Some(_) => bail!("the `[[other_change]]` at {path}:{line} is inside a `[[code]]`. Make it in that `after`."),
+                None => bail!("the `before` of the `[[other_change]]` at {path}:{line} is not in that file under `files`. Copy whole lines from it."),
+            }
+        }
         let prompt = prompt::render(&spec);
         let prompt_hash = stable_hash([&prompt]);
         Ok(Self {
@@ -167,6 +182,7 @@ impl Case {
             template,
             tree,
             spans,
+            other_spans,
             hidden_tests: Vec::new(),
             recalled: String::new(),
             prompt,
@@ -208,6 +224,8 @@ impl Case {
                     );
                 }
             }
+            let others = self.other_change.iter().zip(&self.other_spans);
+            parts.extend(others.map(|(it, span)| json!([it.path, span.start, span.end, it.after]).to_string()));
             parts.extend(self.keep.iter().cloned());
             parts.extend(self.recall.as_ref().map(|recall| json!([recall.line, recall.lines]).to_string()));
             let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
@@ -241,11 +259,11 @@ fn read_folder<'a>(suite: &Suite, folders: impl Iterator<Item = &'a String>) -> 
     Ok(files)
 }
 
-/// The lines of `text` that `code.before` quotes; of several places, the nearest to `code.line`.
-fn locate(code: &Code, text: &str) -> Option<Range<usize>> {
+/// The lines of `text` that `before` quotes; of several places, the nearest to `line`.
+fn locate(before: &str, line: Option<usize>, text: &str) -> Option<Range<usize>> {
     let lines: Vec<_> = text.lines().map(str::trim).collect();
-    let wanted: Vec<_> = code.before.lines().map(str::trim).collect();
-    let hint = code.line.map(|line| line.saturating_sub(1));
+    let wanted: Vec<_> = before.lines().map(str::trim).collect();
+    let hint = line.map(|line| line.saturating_sub(1));
     if wanted.is_empty() {
         let at = hint.unwrap_or(lines.len()).min(lines.len());
         return Some(at..at);

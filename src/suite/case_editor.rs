@@ -1,4 +1,4 @@
-//! Gives a stored case a test, or a new question, and leaves the rest of its file as the user wrote it.
+//! Gives a stored case a test, a new question or a mended reference, and leaves the rest of its file as the user wrote it.
 
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
@@ -11,9 +11,11 @@ use super::case::{Case, HiddenTest};
 use super::case_writer::inline;
 use super::catalog::{Catalog, Listed};
 use super::parse::Record;
-use super::spec::{Check, Spec, TEST_TABLES, Test};
+use super::spec::{Check, OtherChange, Spec, TEST_TABLES, Test};
 use super::term::Term;
 use super::{Suite, create_new, decode, disk, schema, spelling};
+
+const LISTS_OF_TABLES: [&str; 2] = ["code", "other_change"];
 
 /// Makes `tests` the case's tests. One that names no folder yet gets a new one, so that no file is ever written over.
 pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result<()> {
@@ -46,6 +48,27 @@ pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()
         "must_mention": reworded.must_mention.iter().map(Term::to_value).collect::<Vec<_>>(),
         "advisory": reworded.advisory.iter().map(Check::to_string).collect::<Vec<_>>(),
         "source": { "assisted_by": reworded.source.as_ref().and_then(|source| source.assisted_by.as_ref()) },
+    });
+    edit(suite, listed, |_| changes.as_object().cloned().unwrap_or_default())
+}
+
+/// Takes each `after` and every `[[other_change]]` from `mended`, and its copies of the files that those change.
+pub fn set_reference(suite: &Suite, listed: &Listed, mended: &Case) -> Result<()> {
+    for (folder, (path, _)) in mended.files.iter().flat_map(|folder| mended.fixed_texts().map(move |it| (folder, it))) {
+        let file = suite.path(folder).join(path);
+        match mended.tree.get(path) {
+            Some(text) if !file.exists() => create_new(&file, text)?,
+            Some(text) if super::read_text(&file)? != *text => disk::replace(&file, text)?,
+            _ => {}
+        }
+    }
+    let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    let other = |it: &OtherChange| {
+        json!({ "path": it.path, "line": it.line, "before": unless_empty(&it.before), "after": unless_empty(&it.after) })
+    };
+    let changes = json!({
+        "code": mended.code.iter().map(|code| json!({ "after": format!("{}\n", code.after) })).collect::<Vec<_>>(),
+        "other_change": Some(mended.other_change.iter().map(other).collect::<Vec<_>>()).filter(|all| !all.is_empty()),
     });
     edit(suite, listed, |_| changes.as_object().cloned().unwrap_or_default())
 }
@@ -119,6 +142,9 @@ pub(super) fn merge_into_toml(table: &mut dyn TableLike, changes: &Map<String, V
             if let Some(inner) = table.entry(key).or_insert(toml_edit::table()).as_table_like_mut() {
                 merge_into_toml(inner, fields);
             }
+        } else if let Some(entries) = value.as_array().filter(|_| LISTS_OF_TABLES.contains(&key.as_str())) {
+            let item = table.entry(key).or_insert(toml_edit::array());
+            merge_into_tables(item, entries);
         } else if value.is_null() {
             table.remove(key);
         } else if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
@@ -132,6 +158,20 @@ pub(super) fn merge_into_toml(table: &mut dyn TableLike, changes: &Map<String, V
             table.insert(key, laid_out(value).into());
         }
     }
+}
+
+/// Entry by entry, however the list is written.
+fn merge_into_tables(item: &mut Item, entries: &[Value]) {
+    let mut tables = match std::mem::take(item).into_array_of_tables() {
+        Ok(tables) => tables,
+        Err(other) => other.into_table().into_iter().collect(),
+    };
+    (entries.len()..tables.len()).rev().for_each(|index| drop(tables.remove(index)));
+    tables.extend((tables.len()..entries.len()).map(|_| toml_edit::Table::new()));
+    for (table, fields) in tables.iter_mut().zip(entries.iter().filter_map(Value::as_object)) {
+        merge_into_toml(table, fields);
+    }
+    *item = Item::ArrayOfTables(tables);
 }
 
 /// A long list gets a line for each item.
@@ -154,6 +194,15 @@ fn merge_into_json(object: &mut Value, changes: &Map<String, Value>) {
                     object[key] = json!({});
                 }
                 merge_into_json(&mut object[key], fields);
+            }
+            Value::Array(entries) if LISTS_OF_TABLES.contains(&key.as_str()) => {
+                let old = object[key].take();
+                let old = old.as_array().cloned().unwrap_or(Vec::from_iter(old.is_object().then_some(old)));
+                let merged = |(mut entry, fields): (Value, &Value)| {
+                    fields.as_object().into_iter().for_each(|fields| merge_into_json(&mut entry, fields));
+                    entry
+                };
+                object[key] = old.into_iter().chain(std::iter::repeat(json!({}))).zip(entries).map(merged).collect();
             }
             Value::Null => drop(object.as_object_mut().map(|fields| fields.shift_remove(key))),
             _ => object[key] = value.clone(),

@@ -66,6 +66,13 @@ fn to_toml(spec: &Spec) -> String {
         out.block("before", &code.before);
         out.block("after", &code.after);
     }
+    for change in &spec.other_change {
+        out.0.push_str("\n[[other_change]]\n");
+        out.text("path", Some(&change.path));
+        out.bare("line", Some(change.line));
+        out.text("before", Some(&change.before).filter(|text| !text.is_empty()));
+        out.text("after", Some(&change.after).filter(|text| !text.is_empty()));
+    }
     for context in &spec.context {
         out.0.push_str("\n[[context]]\n");
         out.text("path", Some(&context.path));

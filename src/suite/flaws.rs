@@ -62,7 +62,7 @@ impl Spec {
         }
         let paths = [("files", &self.files), ("snippet_file", &self.snippet_file)];
         (paths.into_iter().filter_map(|(field, path)| Some((field, path.as_ref()?))))
-            .chain(self.code.iter().map(|code| ("path", &code.path)))
+            .chain(self.fixed_texts().map(|(path, _)| ("path", path)))
             .chain(
                 self.tests()
                     .flat_map(|test| test.files.iter().chain(&test.junit).chain(&test.inline))

@@ -12,11 +12,6 @@ pub fn render(spec: &Spec) -> String {
     format!("{}\n\n{}", spec.question.trim_end(), parts.join("\n\n").trim_end())
 }
 
-/// A whole right reply: the case's own, or one made from the real fix.
-pub fn reference(spec: &Spec) -> Option<String> {
-    spec.reference.clone().or_else(|| (!spec.code.is_empty()).then(|| each_code(spec, |code| code.after.clone())))
-}
-
 /// A reply that gives one text for each `[[code]]`.
 pub fn each_code(spec: &Spec, text: impl Fn(&Code) -> String) -> String {
     spec.code.iter().map(|code| under_path(spec, &code.path, &text(code))).collect::<Vec<_>>().join("\n\n")

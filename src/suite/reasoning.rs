@@ -4,14 +4,43 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A fence at the start of a line, or a tag.
+/// The marks around the reasoning of each family of models, as regular expressions.
+const MARKS: [(&str, &str); 11] = [
+    // DeepSeek, Qwen, GLM and many more; Seed, MiniMax and LongCat put their name first.
+    (r"<(?:\w+[:_])?(?:think|thinking|thought|reasoning)>", r"</(?:\w+[:_])?(?:think|thinking|thought|reasoning)>"),
+    // Mistral
+    (r"\[THINK\]", r"\[/THINK\]"),
+    // gpt-oss, with its special tokens and without
+    (
+        r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|(?-i:\Aanalysis\B)",
+        r"(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>final(?: *<\|constrain\|>\w+)?<\|message\|>|(?-i:assistantfinal)",
+    ),
+    // Kimi
+    ("◁think▷", "◁/think▷"),
+    // Cohere
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>(?:\s*<\|START_(?:RESPONSE|TEXT)\|>)?"),
+    // Sky-T1, OpenThinker
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>(?:\s*<\|begin_of_solution\|>)?"),
+    // Gemma
+    (r"<\|channel>thought", r"<channel\|>"),
+    // Apertus
+    (r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),
+    // Granite
+    (r"\AHere(?: is|'s) my thought process:", r"^Here(?: is|'s) my response:"),
+    // Apriel
+    (r"\AHere are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
+    // Solar
+    (r"<\|think\|>", r"<\|content\|>"),
+];
+
+/// A fence at the start of a line, or one of the marks.
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
-    let tags = "think|thinking|thought|reasoning";
-    let marks = format!(r"(?<fence>^[ \t]*(?:```|~~~))|(?<opens><(?:{tags})>|\[THINK\])|</(?:{tags})>|\[/THINK\]");
-    Regex::new(&format!("(?im-u){marks}")).expect("valid")
+    let (opening, closing) = (MARKS.map(|marks| marks.0).join("|"), MARKS.map(|marks| marks.1).join("|"));
+    let marks = format!(r"(?<fence>^[ \t]*(?:```|~~~))|(?<opens>{opening})|{closing}");
+    Regex::new(&format!("(?im-u){}", marks.replace('◁', "(?u:◁)").replace('▷', "(?u:▷)"))).expect("valid")
 });
 
-/// The answer, and the reasoning that stood in tags.
+/// The answer, and the reasoning that stood between marks.
 pub fn split(text: &str) -> (String, Option<String>) {
     let (mut answer, mut thoughts) = (String::new(), Vec::new());
     let (mut done, mut is_thinking, mut is_fenced, mut has_seen_tag) = (0, false, false, false);

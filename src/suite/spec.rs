@@ -73,6 +73,9 @@ pub struct Spec {
     pub language: Option<String>,
     #[serde(default, deserialize_with = "lenient::list")]
     pub code: Vec<Code>,
+    /// What else the real fix changed in `files`, such as imports and new helpers. Never sent.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub other_change: Vec<OtherChange>,
     /// Shown, and not to be edited.
     #[serde(default, deserialize_with = "lenient::list")]
     pub context: Vec<Context>,
@@ -179,6 +182,19 @@ pub struct Code {
     pub after: String,
 }
 
+/// Whole lines, each with its line break, so that empty ones count too.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+pub struct OtherChange {
+    #[serde(deserialize_with = "lenient::path")]
+    pub path: String,
+    /// Before the fix, counted from 1. New lines go above this one.
+    pub line: usize,
+    #[serde(default)]
+    pub before: String,
+    #[serde(default)]
+    pub after: String,
+}
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Context {
     #[serde(deserialize_with = "lenient::path")]
@@ -195,6 +211,9 @@ pub struct Source {
     pub message: Option<String>,
     /// The model that drafted the question and the concepts.
     pub assisted_by: Option<String>,
+    /// The case's fix is meant to differ from the commit's, so `check` does not compare them.
+    #[serde(default)]
+    pub edited: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -227,6 +246,12 @@ impl Spec {
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.test.iter().chain(&self.joined_test)
+    }
+
+    /// What the real fix writes, each text with its path.
+    pub fn fixed_texts(&self) -> impl Iterator<Item = (&String, &String)> {
+        let others = self.other_change.iter().map(|change| (&change.path, &change.after));
+        self.code.iter().map(|code| (&code.path, &code.after)).chain(others)
     }
 
     /// The files of which the prompt shows a part.

@@ -36,7 +36,7 @@ fn edited(text: &str, mut edits: Edits) -> Option<String> {
 pub fn in_json(text: &str, schema: &'static Schema) -> Option<String> {
     static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?<text>(?:[^"\\]|\\.)*)"(?<colon>\s*:)?"#));
     let keys = STRING.captures_iter(text).filter_map(|found| found.name("colon").and(found.name("text")));
-    let field = |key| field_for(key, &["", "code", "context", "test", "recall", "source"], schema);
+    let field = |key| field_for(key, &["", "code", "other_change", "context", "test", "recall", "source"], schema);
     edited(text, keys.filter_map(|key| Some((key.range(), field(key.as_str())?))).collect())
 }
 

@@ -19,6 +19,12 @@ fn modules(file: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// The lines of each test module, counted from 0.
+pub fn lines(file: &str) -> Vec<Range<usize>> {
+    let line_at = |offset: usize| file[..offset].matches('\n').count();
+    modules(file).into_iter().map(|module| line_at(module.start)..line_at(module.end) + 1).collect()
+}
+
 /// Empty if the file has none.
 pub fn of_file(file: &str) -> String {
     modules(file).into_iter().flat_map(|module| [&file[module], "\n"]).collect()

@@ -33,22 +33,41 @@ fn indent_step<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<usize
         .find(|step| *step > 0)
 }
 
-/// A definition as it can stand just before `neighbour`, or None for an import that cannot stand there.
-pub fn as_neighbour(language: Language, definition: &str, is_import: bool, neighbour: &str) -> Option<String> {
+/// Whether some JavaScript starts with a method, which has no keyword before it.
+pub fn is_method(language: Language, code: &str) -> bool {
+    let first_word = lexer::words(language, code).find(|word| !matches!(*word, "async" | "export" | "default"));
+    let first_line = code.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    language.is_script()
+        && !lexer::indent_of(first_line).is_empty()
+        && !matches!(first_word, Some("function" | "const" | "let" | "var" | "class"))
+}
+
+/// A definition as it can stand just before `neighbour`.
+pub fn as_neighbour(language: Language, definition: &str, neighbour: &str) -> String {
     let model = neighbour.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let first_word = lexer::words(language, neighbour)
-        .find(|word| !matches!(*word, "async" | "export" | "default"))
-        .unwrap_or_default();
-    let is_method = language.is_script()
-        && !lexer::indent_of(model).is_empty()
-        && !matches!(first_word, "function" | "const" | "let" | "var");
-    if is_import && (is_method || matches!(language, Language::Java | Language::Go)) {
-        return None;
-    }
-    let keywords: &[&str] = if is_method { &["export ", "function ", "const ", "let ", "var "] } else { &[] };
+    let keywords: &[&str] =
+        if is_method(language, neighbour) { &["export ", "function ", "const ", "let ", "var "] } else { &[] };
     let definition = keywords.iter().fold(definition, |text, keyword| text.strip_prefix(keyword).unwrap_or(text));
     let lines: Vec<&str> = definition.lines().collect();
-    Some(reindent(&lines, lines.first()?, model, neighbour))
+    reindent(&lines, lines.first().unwrap_or(&""), model, neighbour)
+}
+
+/// The first line of the comments and attributes that stand directly above a line.
+pub fn start_of_preamble(language: Language, lines: &[&str], line: usize) -> usize {
+    let mut start = line;
+    while let Some(above) = lines[..start].last().map(|above| above.trim()) {
+        start = if above.starts_with(language.comment_mark()) || above.starts_with("#[") {
+            start - 1
+        } else if above.ends_with("*/")
+            && let Some(opening) = lines[..start].iter().rposition(|line| line.contains("/*"))
+            && lines[opening].trim_start().starts_with("/*")
+        {
+            opening
+        } else {
+            break;
+        };
+    }
+    start
 }
 
 /// A unified diff without its headers: each line starts with `+`, `-`, a space, or `⋮` for a gap.

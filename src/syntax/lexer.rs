@@ -1,6 +1,9 @@
-//! Splits any text into tokens. Unlike a parser, it copes with a few lines cut from anywhere.
+//! Splits any text into tokens. Unlike a parser, it copes with a few lines cut from anywhere, but it has to guess
+//! where a regular expression starts. So wherever two texts parse, it is their trees that say whether they are the same.
 
 use super::Language;
+use super::literals::Literals;
+use super::tree::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -30,20 +33,24 @@ pub fn is_word_letter(letter: char) -> bool {
 }
 
 pub fn with_comments(language: Language, text: &str) -> impl Iterator<Item = Token<'_>> {
-    let (mut offset, mut line) = (0, 0);
+    let (mut offset, mut line, mut previous) = (0, 0, "");
+    let mut literals = Literals::new(language);
     std::iter::from_fn(move || {
         let gap = blank_length(&text[offset..]);
         line += count_breaks(&text[offset..offset + gap]);
         offset += gap;
         let rest = &text[offset..];
         let first = rest.chars().next()?;
-        let (kind, length) = if is_word_letter(first) {
-            (if first.is_ascii_digit() { Kind::Number } else { Kind::Word }, word_length(rest))
+        let (kind, length) = if first.is_ascii_digit() {
+            (Kind::Number, word_length(rest))
+        } else if is_word_letter(first) {
+            let word = word_length(rest);
+            literals.raw_string(rest, word).map_or((Kind::Word, word), |length| (Kind::Quoted, length))
         } else if matches!(first, '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';') {
             (Kind::Symbol, 1)
         } else if let Some(length) = comment_length(language, rest, gap > 0 || offset == 0) {
             (Kind::Comment, length)
-        } else if let Some(length) = quoted_length(language, rest) {
+        } else if let Some(length) = literals.length(rest, previous) {
             (Kind::Quoted, length)
         } else {
             let starts_rest =
@@ -52,6 +59,7 @@ pub fn with_comments(language: Language, text: &str) -> impl Iterator<Item = Tok
         };
         let token = Token { kind, text: &rest[..length], offset, line };
         offset += length;
+        previous = if kind == Kind::Comment { previous } else { token.text };
         if matches!(kind, Kind::Comment | Kind::Quoted) {
             line += count_breaks(token.text);
         }
@@ -71,8 +79,36 @@ pub fn words(language: Language, text: &str) -> impl Iterator<Item = &str> {
 /// Whether two texts differ only in comments and layout.
 pub fn same_code(language: Language, a: &str, b: &str) -> bool {
     let same_tokens = tokens(language, a).map(|token| token.text).eq(tokens(language, b).map(|token| token.text));
-    same_tokens
-        && (!matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b))
+    let has_same_nesting = || !matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b);
+    // In these a line break can end a statement, and what looks like a comment can be the text of some markup.
+    let has_same_tree = || {
+        let leaves = |text| Some(Tree::of_fragment(language, text)).filter(|tree| tree.errors.is_empty()).map(|tree| tree.leaves());
+        !language.is_script() && language != Language::Go || leaves(a).zip(leaves(b)).is_none_or(|(a, b)| a == b)
+    };
+    a == b || same_tokens && has_same_nesting() && has_same_tree()
+}
+
+/// As [`same_code`], but Python's docstrings count as comments.
+pub fn same_statements(language: Language, a: &str, b: &str) -> bool {
+    let without_docstrings = |text: &str| {
+        let (mut plain, mut done, mut previous) = (String::new(), 0, ":");
+        for token in tokens(language, text) {
+            if token.text.starts_with("\"\"\"") && previous == ":" {
+                plain += text[done..token.offset].trim_end_matches('r');
+                done = token.offset + token.text.len();
+            }
+            previous = if token.text == "r" { previous } else { token.text };
+        }
+        plain + &text[done..]
+    };
+    match language {
+        Language::Python => same_code(language, &without_docstrings(a), &without_docstrings(b)),
+        _ => same_code(language, a, b),
+    }
+}
+
+pub fn balance(language: Language, text: &str) -> i32 {
+    tokens(language, text).map(|token| bracket_step(token.text)).sum()
 }
 
 /// For languages in which indentation has meaning: how deep each statement stands.
@@ -167,30 +203,4 @@ fn comment_length(language: Language, rest: &str, after_blank: bool) -> Option<u
         return Some(rest.find('\n').unwrap_or(rest.len()));
     }
     (slashes && rest.starts_with("/*")).then(|| rest[2..].find("*/").map_or(rest.len(), |end| end + 4))
-}
-
-fn quoted_length(language: Language, rest: &str) -> Option<usize> {
-    let (quote, spans_lines) = match rest.as_bytes() {
-        [b'"', b'"', b'"', ..] if matches!(language, Language::Python | Language::Java) => ("\"\"\"", true),
-        [b'\'', b'\'', b'\'', ..] if language == Language::Python => ("'''", true),
-        [b'`', ..] if language == Language::Go || language.is_script() => ("`", true),
-        [b'"', ..] => ("\"", language == Language::Rust),
-        // In Rust, a quote that does not close after one character starts a lifetime.
-        [b'\'', second, ..] if language == Language::Rust && *second != b'\\' && rest.chars().nth(2) != Some('\'') => {
-            return None;
-        }
-        [b'\'', ..] => ("'", false),
-        _ => return None,
-    };
-    let bytes = rest.as_bytes();
-    let mut at = quote.len();
-    while at < bytes.len() {
-        match bytes[at] {
-            first if first == bytes[0] && bytes[at..].starts_with(quote.as_bytes()) => return Some(at + quote.len()),
-            b'\n' if !spans_lines => return None,
-            b'\\' if !(language == Language::Go && quote == "`") => at += 2,
-            _ => at += 1,
-        }
-    }
-    None
 }

@@ -1,10 +1,12 @@
 //! Source text as tokens, trees and outlines. Only `tree` knows tree-sitter.
 
 pub mod conditionals;
+pub mod imports;
 pub mod inline_tests;
 mod language;
 pub mod layout;
 pub mod lexer;
+mod literals;
 pub mod outline;
 pub mod roles;
 pub mod secrets;

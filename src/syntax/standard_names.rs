@@ -1,5 +1,5 @@
-//! The standard headers that an answer may rely on. A prompt does not show a file's `#include` lines, so a
-//! model cannot know that one is missing.
+//! The standard headers and modules that an answer may rely on. A prompt does not show a file's includes and imports,
+//! so a model cannot know that one is missing.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -62,6 +62,30 @@ const OTHER_SYSTEM_HEADERS: &str = "arpa/inet.h dirent.h dlfcn.h fcntl.h fnmatch
     sys/resource.h sys/select.h sys/socket.h sys/stat.h sys/time.h sys/types.h sys/uio.h sys/un.h sys/wait.h syslog.h termios.h time.h \
     unistd.h utime.h wchar.h";
 
+const PYTHON_MODULES: &str = "abc ast asyncio base64 binascii bisect calendar codecs collections contextlib copy csv dataclasses \
+    datetime decimal difflib enum errno fnmatch functools glob hashlib heapq hmac inspect io ipaddress itertools json locale logging \
+    math mimetypes operator os pathlib pickle platform posixpath random re secrets shlex shutil signal socket ssl stat string struct \
+    subprocess sys tempfile textwrap threading time traceback types typing unicodedata uuid warnings weakref zlib";
+const GO_PACKAGES: &str = "bufio bytes cmp context encoding/base64 encoding/binary encoding/hex encoding/json errors fmt io io/fs log maps \
+    math math/bits net net/http net/url os os/exec path path/filepath reflect regexp runtime slices sort strconv strings sync \
+    sync/atomic syscall time unicode unicode/utf8";
+
+/// The statement that imports a module of the standard library, by the name under which code uses it.
+pub fn import_of(language: Language, name: &str) -> Option<String> {
+    let find = |all: &'static str| all.split_whitespace().find(|path| path.rsplit('/').next() == Some(name));
+    match language {
+        Language::Python => find(PYTHON_MODULES).map(|module| format!("import {module}")),
+        Language::Go => find(GO_PACKAGES).map(|package| format!("import \"{package}\"")),
+        _ => None,
+    }
+}
+
+pub fn header_of(language: Language, name: &str) -> Option<&'static str> {
+    let cpp_headers = if language == Language::Cpp { CPP_HEADERS.as_slice() } else { &[] };
+    let mut headers = C_HEADERS.iter().chain(cpp_headers);
+    headers.find(|(_, names)| names.split(' ').any(|own| own == name)).map(|(header, _)| *header)
+}
+
 pub fn is_system_header(name: &str) -> bool {
     C_HEADERS.iter().any(|(header, _)| *header == name)
         || OTHER_SYSTEM_HEADERS.split_whitespace().any(|header| header == name)
@@ -71,9 +95,5 @@ pub fn is_system_header(name: &str) -> bool {
 pub fn headers_for(language: Language, code: &str, original: &str) -> BTreeSet<&'static str> {
     let known: HashSet<_> = lexer::words(language, original).collect();
     let new: HashSet<_> = lexer::words(language, code).filter(|word| !known.contains(word)).collect();
-    let cpp_headers = if language == Language::Cpp { CPP_HEADERS.as_slice() } else { &[] };
-    (C_HEADERS.iter().chain(cpp_headers))
-        .filter(|(_, names)| names.split(' ').any(|name| new.contains(name)))
-        .map(|(header, _)| *header)
-        .collect()
+    new.into_iter().filter_map(|name| header_of(language, name)).collect()
 }

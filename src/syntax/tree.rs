@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use super::{Language, conditionals};
+use super::{Language, conditionals, lexer};
 
 /// Deeper nesting is kept as text, which bounds every recursion over a tree.
 const DEEPEST: usize = 160;
+/// No program has this many brackets open at once, and the parser needs memory for each.
+const MOST_OPEN_BRACKETS: i32 = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -87,6 +89,18 @@ impl Tree {
         self.nodes.iter().for_each(|node| node.walk(&mut visit));
     }
 
+    /// The tokens as the parser sees them, each with its depth.
+    pub fn leaves(&self) -> Vec<(usize, String)> {
+        fn collect(tree: &Tree, node: &Node, depth: usize, leaves: &mut Vec<(usize, String)>) {
+            let text = || tree.text(node).split_whitespace().collect::<Vec<_>>().join(" ");
+            leaves.extend(node.children.is_empty().then(|| (depth, text())).filter(|(_, text)| !text.is_empty()));
+            node.children.iter().for_each(|child| collect(tree, child, depth + 1, leaves));
+        }
+        let mut leaves = Vec::new();
+        self.nodes.iter().for_each(|node| collect(self, node, 0, &mut leaves));
+        leaves
+    }
+
     fn wrapped(language: Language, text: &str, (opening, closing): (&str, &str)) -> Self {
         let mut source = format!("{opening}{text}\n{closing}");
         let mut hidden = Vec::new();
@@ -103,13 +117,29 @@ impl Tree {
             }
         }
         let mut tree = Self { language, source, start: opening.len(), nodes: Vec::new(), errors: Vec::new(), hidden };
-        if let Some(parsed) = parse(language, &tree.source) {
+        if let Some(line) = hopeless_line(language, text) {
+            tree.errors.push(line);
+        } else if let Some(parsed) = parse(language, &tree.source) {
             let root = convert(&mut parsed.walk(), 0, &mut tree.errors);
             let own = opening.len()..opening.len() + text.len() + 1;
             tree.nodes = root.children.into_iter().flat_map(|node| inside(node, &own)).collect();
+        } else if language.has_parser() {
+            tree.errors.push(0);
         }
         tree
     }
+}
+
+/// Where a text goes wrong in a way that would take the parser time or memory out of all proportion.
+fn hopeless_line(language: Language, text: &str) -> Option<usize> {
+    const SHORT: usize = 4000;
+    let mut open = 0;
+    let is_hopeless = |token: &lexer::Token| {
+        open += lexer::bracket_step(token.text);
+        let never_ends = token.text.starts_with("/*") && !token.text.ends_with("*/") && token.text.len() > SHORT;
+        open > MOST_OPEN_BRACKETS || never_ends
+    };
+    lexer::with_comments(language, if text.len() > SHORT { text } else { "" }).find(is_hopeless).map(|token| token.line)
 }
 
 /// Each opening stays on the first line, so that line numbers hold.
@@ -155,7 +185,15 @@ fn parse(language: Language, source: &str) -> Option<tree_sitter::Tree> {
             parser.set_language(&grammar.into()).expect("the grammars are built with the parser");
             parser
         });
-        parser.parse(source, None)
+        // Steps are counted, and not seconds, so that every machine gives up on the same texts.
+        let (mut reports_left, mut with_errors) = (100 + source.len() / 10, 0);
+        let mut report = |state: &tree_sitter::ParseState| {
+            (reports_left, with_errors) = (reports_left - 1, with_errors + usize::from(state.has_error()));
+            if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = tree_sitter::ParseOptions::new().progress_callback(&mut report);
+        parser.reset();
+        parser.parse_with_options(&mut |at, _| source.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
     })
 }
 

@@ -172,6 +172,10 @@ fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
         all.extend(lines(Tone::Title, &format!("\nThe real fix, in {}", code.path)));
         all.extend(edit(&code.before, &code.after));
     }
+    for change in case.other_change.iter().filter(|it| it.before.trim() != it.after.trim()) {
+        all.extend(lines(Tone::Title, &format!("\nAnd at {}:{}, which the prompt does not show", change.path, change.line)));
+        all.extend(edit(change.before.trim_matches('\n'), change.after.trim_matches('\n')));
+    }
     all.extend(test_view::in_full(case, tools));
     let source = case.source.clone().unwrap_or_default();
     let bullets = |items: Vec<String>| Some(items.join("\n")).filter(|text| !text.is_empty());

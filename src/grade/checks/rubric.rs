@@ -37,7 +37,9 @@ static DENIED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
 fn normalise(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     let mut add = |letter: char| match letter {
-        '`' => {}
+        // Soft hyphens, and the characters that have no width.
+        '`' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {}
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => plain.push('-'),
         '‘' | '’' => plain.push('\''),
         '“' | '”' => plain.push('"'),
         _ if letter.is_whitespace() => plain.extend((!plain.ends_with(' ')).then_some(' ')),
@@ -46,7 +48,7 @@ fn normalise(text: &str) -> String {
     if text.is_ascii() {
         text.chars().for_each(&mut add)
     } else {
-        text.nfc().for_each(&mut add)
+        text.nfkc().for_each(&mut add)
     }
     plain
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use crate::history::Hunk;
 use crate::mine::patch::{FilePatch, Patch};
 use crate::suite::spec::Code;
-use crate::syntax::layout::as_neighbour;
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::{Language, lexer};
 
@@ -13,45 +12,19 @@ const LONGEST_FUNCTION: usize = 250;
 const LONGEST_DECLARATION: usize = 60;
 const LONGEST_COMMENT: usize = 15;
 
-/// A helper, constant or import that the fix added outside every function.
-struct Addition<'a> {
-    file: &'a FilePatch,
-    item: Item,
-    text: String,
-}
-
+/// Each `after` has only the hunks inside it, until [`crate::mine::reference::completed`] makes the reference whole.
 pub fn of(patch: &Patch, seed: &str) -> Vec<Code> {
-    let mut additions = Vec::new();
-    let mut code: Vec<Code> = patch.files.iter().flat_map(|file| of_file(file, seed, Some(&mut additions))).collect();
-    if code.is_empty() || code.iter().any(|code| code.symbol.is_none()) && !additions.is_empty() && code.len() == 1 {
+    let mut additions = 0;
+    let code: Vec<Code> = patch.files.iter().flat_map(|file| of_file(file, seed, Some(&mut additions))).collect();
+    if code.is_empty() || code.iter().any(|code| code.symbol.is_none()) && additions > 0 && code.len() == 1 {
         // The additions are the fix, or have no function to stand before.
         return patch.files.iter().flat_map(|file| of_file(file, seed, None)).collect();
-    }
-    let mut waiting = additions;
-    for entry in &mut code {
-        let mut placed: Vec<Addition> = Vec::new();
-        loop {
-            let texts = placed.iter().map(|addition| &addition.text).chain([&entry.after]);
-            let used: Vec<&str> = texts.flat_map(|text| lexer::words(Language::from_path(&entry.path), text)).collect();
-            let is_wanted = |addition: &Addition| match addition.item.kind {
-                ItemKind::Import => addition.file.path == entry.path,
-                _ => addition.item.names.iter().any(|name| used.contains(&bare_name(name))),
-            };
-            let Some(at) = waiting.iter().position(is_wanted) else { break };
-            placed.push(waiting.remove(at));
-        }
-        placed.sort_by_key(|addition| {
-            (addition.file.path == entry.path, addition.item.kind == ItemKind::Function, addition.item.lines.start)
-        });
-        let as_text = |addition: &Addition| {
-            as_neighbour(addition.file.language, &addition.text, addition.item.kind == ItemKind::Import, &entry.after)
-        };
-        entry.after = placed.iter().filter_map(as_text).chain([entry.after.clone()]).collect::<Vec<_>>().join("\n\n");
     }
     code
 }
 
-fn of_file<'a>(file: &'a FilePatch, seed: &str, mut additions: Option<&mut Vec<Addition<'a>>>) -> Vec<Code> {
+/// With `additions`, new helpers, constants and imports are only counted, and get no entry.
+fn of_file(file: &FilePatch, seed: &str, mut additions: Option<&mut usize>) -> Vec<Code> {
     let (old, new): (Vec<&str>, Vec<&str>) = (file.old.lines().collect(), file.new.lines().collect());
     let items = outline::of_file(file.language, &file.old);
     let new_items = std::cell::LazyCell::new(|| outline::of_file(file.language, &file.new));
@@ -69,11 +42,7 @@ fn of_file<'a>(file: &'a FilePatch, seed: &str, mut additions: Option<&mut Vec<A
             && let Some(additions) = &mut additions
             && let Some(added) = only_adds_items(file, hunk, &items, &new_items, !functions.is_empty())
         {
-            additions.extend(added.into_iter().map(|item| Addition {
-                file,
-                text: new[item.lines.clone()].join("\n"),
-                item,
-            }));
+            **additions += added.len();
             kept.retain(|other| *other != hunk);
             continue;
         }

@@ -13,7 +13,7 @@ use super::kind::Kind;
 use super::message::Message;
 use super::patch::Patch;
 use super::symptom::{self, Clarity, Symptom};
-use super::{Miner, Reason};
+use super::{Miner, Reason, reference};
 use crate::grade::proof::{self, Proof};
 use crate::history::Commit;
 use crate::suite::case::{Case, Files};
@@ -38,7 +38,7 @@ pub struct Draft {
 /// `is_chosen` is for a commit that the user named: it is drafted whatever its size, and even if unsound.
 pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, Reason> {
     let parent = commit.parent.ok_or(Reason::NoParent)?;
-    let patch = read_patch(miner, commit, is_chosen).map_err(|_| Reason::Unreadable)?;
+    let patch = Patch::of_fix(miner.history, commit, is_chosen).map_err(|_| Reason::Unreadable)?;
     let commit_id = commit.id.to_string();
     let code = entries::of(&patch, &commit_id);
     let first = code.first().ok_or(Reason::NoCode)?;
@@ -84,31 +84,25 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
             commit: Some(commit_id),
             date: date(commit.time),
             message: Some(message.text()).filter(|text| !secrets::holds_secret(text)),
-            assisted_by: None,
+            ..Source::default()
         }),
         code,
         context,
         ..Spec::default()
     };
-    let case = Case::new(spec, None, tree).and_then(|bare| with_words(bare, &message, kind, &patch, &commit.author));
+    let files = reference::files_of(miner.history, commit, &patch).map_err(|_| Reason::Unreadable)?;
+    let bare = Case::new(spec, None, tree).and_then(|partial| reference::completed(&partial, &files));
+    let bare = bare.map_err(|_| Reason::Unsound)?;
+    if bare.fixed_texts().any(|(path, text)| secrets::holds_secret(text) || bare.tree.get(path).is_some_and(|it| secrets::holds_secret(it))) {
+        return Err(Reason::Secret);
+    }
+    let case = with_words(bare, &message, kind, &patch, &commit.author);
     let (case, clarity) = case.map_err(|_| Reason::Unsound)?;
     let proof = proof::prove(&case, miner.tools);
     if !proof.is_sound() && !is_chosen {
         return Err(Reason::Unsound);
     }
     Ok(Draft { case, proof, clarity })
-}
-
-fn read_patch(miner: &Miner, commit: &Commit, is_chosen: bool) -> anyhow::Result<Patch> {
-    let changes = miner.history.changes(commit)?;
-    let mut patch = Patch::read(miner.history, commit, &changes, is_chosen)?;
-    if is_chosen {
-        patch.add_any_text(miner.history, &changes)?;
-    }
-    if patch.files.iter().any(|file| file.role == Role::Source) {
-        patch.files.retain(|file| file.role == Role::Source);
-    }
-    Ok(patch)
 }
 
 /// Adds the question and the concepts, which are tried against the rest of the case.

@@ -21,14 +21,14 @@ pub struct Edit {
     pub patches: Vec<FilePatch>,
 }
 
-/// A file that is not UTF-8 gets its own bytes back on every line that is unchanged.
+/// A file keeps its line ends, and one that is not UTF-8 gets its own bytes back on every line that is unchanged.
 fn encoded_as(old: &[u8], text: &str) -> Vec<u8> {
-    let odd_lines = old.split_inclusive(|byte| *byte == b'\n').filter(|line| str::from_utf8(line).is_err());
-    let originals: HashMap<String, &[u8]> = odd_lines.map(|line| (decode(line), line)).collect();
-    text.split_inclusive('\n')
-        .flat_map(|line| originals.get(line).copied().unwrap_or(line.as_bytes()))
-        .copied()
-        .collect()
+    let lines = || old.split_inclusive(|byte| *byte == b'\n');
+    let is_odd = |line: &&[u8]| str::from_utf8(line).is_err() || line.starts_with("\u{feff}".as_bytes());
+    let originals: HashMap<String, &[u8]> = lines().filter(is_odd).map(|line| (decode(line), line)).collect();
+    let ending = if lines().next().is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
+    let encoded = |line: &str| originals.get(line).map_or_else(|| line.replace('\n', ending).into_bytes(), |bytes| bytes.to_vec());
+    text.split_inclusive('\n').flat_map(encoded).collect()
 }
 
 /// A folder that `is_built` has the hidden files already, and one that was written again would be built again.

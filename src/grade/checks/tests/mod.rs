@@ -41,8 +41,8 @@ pub struct Tested {
 
 fn edit_of(subject: &Subject, version: &Version) -> Edit {
     let mut files = subject.files(version);
-    files.retain(|path, text| subject.case.tree[path].trim_end() != text.trim_end());
-    Edit { files, code: version.units.join("\n\n"), patches: Vec::new() }
+    files.retain(|path, text| subject.file(path).trim_end() != text.trim_end());
+    Edit { files, code: subject.as_one_text(version), patches: Vec::new() }
 }
 
 /// The ways to read an answer, the likeliest first.

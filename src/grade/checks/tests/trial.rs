@@ -199,7 +199,7 @@ fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<Ending, 
     let with_comments = |version, other: fn(&Unit) -> &String| {
         let mut edit = Edit { files: subject.files(&version), ..edit_of(subject, &version) };
         for unit in &subject.units {
-            edit.files.entry(unit.path.clone()).or_default().push_str(&as_comment(unit.language, other(unit)));
+            edit.files.entry(unit.path.clone()).or_default().extend(["\n", &as_comment(unit.language, other(unit))]);
         }
         edit
     };
