@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::flags::ExtraCases;
-use super::terminal::{cell, heading, say, say_json, table, warn};
+use super::terminal::{cell, heading, quoted, say, say_json, table, warn};
 use super::{Context, Exit, markdown};
 use crate::compare::{Comparison, Pair, Summary, differing_settings};
 use crate::history::read_at_revision;
@@ -103,12 +103,14 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         }
         // Markdown is for sharing, so it names no path.
         let program = if flags.markdown { "bugreplay" } else { &context.program };
+        let reviewable = runs.iter().zip(&views).filter(|(_, view)| view.run.has_answers);
+        let reviewable: Vec<String> = reviewable.map(|(name, _)| quoted(&name.to_string())).collect();
         let show = if flags.markdown { markdown::print } else { print };
         for (index, comparison) in all.iter().filter(|comparison| comparison.has_cases()).enumerate() {
             if index > 0 {
                 say("");
             }
-            show(&Summary::new(comparison, names, &std::mem::take(&mut differences), program), names);
+            show(&Summary::new(comparison, names, &reviewable, &std::mem::take(&mut differences), program), names);
         }
     }
     let gated = if bugs.has_cases() { bugs } else { recall };
@@ -117,10 +119,12 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn as_json(comparison: &Comparison) -> serde_json::Value {
     let ids = |pairs: Vec<&Pair>| pairs.iter().map(|pair| pair.case.to_owned()).collect::<Vec<_>>();
+    let [old, new] = comparison.scores().map(|score| score.tally);
     json!({
         "fixed": ids(comparison.fixed()), "regressed": ids(comparison.regressed()),
         "not_compared": comparison.not_compared.iter().map(|(case, _)| case).collect::<Vec<_>>(),
         "p_value": comparison.p_value, "verdict": comparison.verdict,
+        "rests_on_doubt": comparison.rests_on_doubt(), "old": old, "new": new,
     })
 }
 

@@ -29,15 +29,21 @@ pub struct Flags {
     extra: ExtraCases,
 }
 
+pub struct Written {
+    pub file: PathBuf,
+    /// What the page says of its best models.
+    pub headline: Option<String>,
+}
+
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let file = write(context, flags)?;
+    let Written { file, .. } = write(context, flags)?;
     if context.json {
         say_json(&serde_json::json!({ "report": file }));
     }
     Ok(Exit::Done)
 }
 
-pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
+pub fn write(context: &Context, flags: Flags) -> Result<Written> {
     let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
     context.refuse_to_replace_data(&file)?;
     let (settings, catalog) = (&context.settings, context.catalog_with(&flags.extra)?);
@@ -66,7 +72,8 @@ pub fn write(context: &Context, flags: Flags) -> Result<PathBuf> {
         run,
     };
     let columns: Vec<Column> = views.into_iter().map(column).collect();
-    crate::suite::replace(&file, &Report::new(&catalog, &columns, !flags.no_code).page(&context.tools)?)?;
+    let report = Report::new(&catalog, &columns, !flags.no_code);
+    crate::suite::replace(&file, &report.page(&context.tools)?)?;
     note(format!("Wrote {}. It opens in any browser, offline.", file.display()));
-    Ok(file)
+    Ok(Written { file, headline: report.headline() })
 }

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::Context;
-use super::terminal::{cell, outcome_cell, say, table};
+use super::terminal::{cell, outcome_cell, say, table, width};
 use crate::compare::Score;
-use crate::compare::figures;
+use crate::compare::figures::{self, Figure};
 use crate::suite::answers::{Entry, Run};
 use crate::suite::results::{Kind, Outcome, Results, Row};
 
@@ -103,14 +103,38 @@ pub fn print_scores(context: &Context, runs: &[(String, &Results)]) {
 
 fn print_scores_of(kind: Kind, title: &str, runs: &[&(String, &Results)]) -> Vec<Score> {
     let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results.by_case(kind))).collect();
-    let shown: Vec<_> = figures::present(figures::of(kind), &scores).collect();
-    let line = |((name, _), score): (&(String, &Results), &Score)| {
-        let values = shown.iter().map(|(_, value)| cell(value(score).unwrap_or("-".into())));
-        [cell(name)].into_iter().chain(values).collect()
-    };
-    table(
-        [title].into_iter().chain(shown.iter().map(|(title, _)| *title)),
-        runs.iter().copied().zip(&scores).map(line),
-    );
+    let names = || runs.iter().map(|(name, _)| name.as_str());
+    let room = width().saturating_sub(column_width(title, names()));
+    for (index, shown) in side_by_side(kind, &scores, room).iter().enumerate() {
+        if index > 0 {
+            say("");
+        }
+        let line = |(name, score): (&str, &Score)| {
+            let values = shown.iter().map(|(_, value)| cell(value(score).unwrap_or("-".into())));
+            [cell(name)].into_iter().chain(values).collect()
+        };
+        table([title].into_iter().chain(shown.iter().map(|(title, _)| *title)), names().zip(&scores).map(line));
+    }
     scores
+}
+
+/// The figures of each table: as many whole groups as fit in `room`.
+fn side_by_side(kind: Kind, scores: &[Score], room: usize) -> Vec<Vec<&Figure>> {
+    let mut tables: Vec<Vec<&Figure>> = Vec::new();
+    let needs = |(title, value): &&Figure| column_width(title, scores.iter().filter_map(value));
+    for group in figures::groups(kind) {
+        let group: Vec<&Figure> = figures::present(group, scores).collect();
+        match tables.last_mut() {
+            Some(last) if group.is_empty() || last.iter().chain(&group).map(needs).sum::<usize>() <= room => {
+                last.extend(group)
+            }
+            _ => tables.push(group),
+        }
+    }
+    tables
+}
+
+/// With the gap after it.
+fn column_width(title: &str, cells: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    cells.map(|text| console::measure_text_width(text.as_ref())).fold(title.len(), usize::max) + 2
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::context::settings_of;
-use super::terminal::{counted, note, quoted};
+use super::terminal::{counted, note, quoted, say};
 use super::{Context, Exit, assisting, consent, flags, mine, report, run, shortfall};
 use crate::endpoint::Model;
 use crate::history::History;
@@ -16,6 +16,7 @@ use crate::run::contestant::Contestant;
 use crate::run::control::Control;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed, Selection, State};
+use crate::suite::results::Results;
 use crate::suite::settings::{ModelEntry, Settings};
 use crate::suite::{Suite, create_new, starter};
 
@@ -85,7 +86,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let exit =
         run::execute(context, &catalog, Scope { cases: &cases, is_narrowed: true }, &contestants, &flags.run.pace)?;
     if matches!(exit, Exit::Done | Exit::Unanswered) && !flags.run.pace.dry_run {
-        report::write(context, report::Flags::default())?;
+        let written = report::write(context, report::Flags::default())?;
+        written.headline.filter(|_| !context.json).into_iter().for_each(|headline| say(format!("\n{headline}")));
     }
     if exit == Exit::Done && !flags.run.pace.dry_run {
         say_what_next(context, flags.repo, flags.limit, &contestants, &cases[0]);
@@ -200,6 +202,14 @@ fn say_what_next(
             ("See how an answer is judged", format!("{program} show control_fix {id}")),
         ],
     };
+    let has_doubts = |who: &&Contestant| {
+        let results = Results::of_label(&context.suite, &who.label).ok().flatten();
+        !who.is_control() && results.is_some_and(|results| results.rows.iter().any(|row| row.doubtful))
+    };
+    let in_doubt: Vec<&str> = contestants.iter().filter(has_doubts).map(|who| who.label.as_str()).collect();
+    if !in_doubt.is_empty() {
+        steps.insert(1, ("Settle the doubtful verdicts", format!("{program} review {}", in_doubt.join(" "))));
+    }
     steps.push(match repo {
         Some(repo) => (
             "Start a suite to keep, and curate its cases",

@@ -1,11 +1,13 @@
 //! Scores in words, the same in a terminal, in Markdown and in the report.
 
-use super::Score;
+use super::{Score, Standing};
 use crate::suite::results::{Indent, Kind};
 
-pub const DOUBT_NOTE: &str =
-    "\"If doubts flip\" is the score with every doubtful verdict (?) gone one way, then the other.";
-pub const COST_NOTE: &str = "Time and cost per pass include the failed answers. Cost means API fees only.";
+const DOUBT_NOTE: &str =
+    "A ? marks a doubtful verdict. \"If doubts flip\" is the passes with all of those gone one way, then the other.";
+const ESTIMATE_NOTE: &str = "An estimated verdict comes from comparing the answer with the real fix.";
+const RUBRIC_NOTE: &str = "A rubric checks the answer's words, and at most that its code compiles.";
+const COST_NOTE: &str = "Time and cost per pass include the failed answers. Cost means API fees only.";
 
 /// A title, and what stands under it for a score.
 pub type Figure = (&'static str, fn(&Score) -> Option<String>);
@@ -16,12 +18,15 @@ const UNFINISHED: Figure = ("unfinished", |score| {
     listed(&[(score.truncated, "truncated", ""), (score.errors, "error", "s"), (score.skipped, "skipped", "")])
 });
 
-pub fn of(kind: Kind) -> &'static [Figure] {
-    if kind == Kind::Recall { RECALL } else { LEADERBOARD }
+/// In groups that belong side by side.
+pub fn groups(kind: Kind) -> &'static [&'static [Figure]] {
+    if kind == Kind::Recall { &[RECALL] } else { &[VERDICTS, DOUBTS, EVIDENCE, USAGE, FAULTS] }
 }
 
+/// Lines are counted exactly, so a verdict on recall is never doubtful or estimated.
 const RECALL: &[Figure] = &[
     PASSED,
+    ("overruled", |score| (score.tally.overruled > 0).then(|| score.tally.overruled.to_string())),
     ("matched", |score| Some(format!("{}/{}", score.lines.0, score.lines.1))),
     ("hallucinated", |score| Some(score.hallucinated.to_string())),
     ("bonus", |score| Some(score.bonus.to_string())),
@@ -43,19 +48,34 @@ const RECALL: &[Figure] = &[
     }),
 ];
 
-const LEADERBOARD: &[Figure] = &[
+const VERDICTS: &[Figure] = &[
     PASSED,
     ("95% range", |score| score.interval.map(|(low, high)| format!("{:.0}–{}", low * 100.0, percent(high)))),
-    ("if doubts flip", |score| {
-        let (least, most) = (score.passed - score.doubtful_passes, score.passed + score.doubtful_failures);
-        score.has_doubts().then(|| format!("{least}–{most}"))
-    }),
+    (Standing::SurePass.title(), |score| Some(score.tally.sure_passes.to_string())),
+    (Standing::DoubtfulPass.title(), |score| Some(score.tally.doubtful_passes.to_string())),
+    (Standing::DoubtfulFailure.title(), |score| Some(score.tally.doubtful_failures.to_string())),
+    (Standing::SureFailure.title(), |score| Some(score.tally.sure_failures.to_string())),
+];
+
+const DOUBTS: &[Figure] = &[("if doubts flip", |score| {
+    let least = score.tally.sure_passes;
+    score.has_doubts().then(|| format!("{least}–{}", least + score.tally.doubtful()))
+})];
+
+const EVIDENCE: &[Figure] = &[
+    ("evidence", |score| score.tally.evidence()),
     ("tests", |score| Some(format!("{} ({} tasks)", of_some(score.tests)?, of_some(score.tasks)?))),
+];
+
+const USAGE: &[Figure] = &[
     MEDIAN_TIME,
     ("tokens/s", |score| score.median_tokens_per_s.map(|speed| format!("{speed:.0}"))),
     ("median tool calls", |score| score.median_tool_calls.map(|count| count.to_string())),
     ("time per pass", |score| score.per_pass(score.total_s).map(duration)),
     ("cost per pass", |score| score.per_pass(score.total_cost).map(dollars)),
+];
+
+const FAULTS: &[Figure] = &[
     ("noise", |score| {
         listed(&[
             (score.bad_claims, "bad claim", "s"),
@@ -80,12 +100,22 @@ pub fn present<'a>(figures: &'a [Figure], scores: &'a [Score]) -> impl Iterator<
     figures.iter().filter(|(_, value)| scores.iter().any(|score| value(score).is_some()))
 }
 
+/// The same, of all the figures for a kind of case.
+pub fn all_present(kind: Kind, scores: &[Score]) -> impl Iterator<Item = &Figure> {
+    groups(kind).iter().flat_map(|group| present(group, scores))
+}
+
 /// What a reader of these scores should know. `program` is how a command on their suite starts.
 pub fn notes(scores: &[Score], program: &str) -> impl Iterator<Item = String> {
-    let has_usage = scores.iter().any(|score| score.total_s.or(score.total_cost).is_some());
-    let usual =
-        scores.iter().any(Score::has_doubts).then_some(DOUBT_NOTE).into_iter().chain(has_usage.then_some(COST_NOTE));
-    usual.map(str::to_owned).chain(untested_note(scores, program))
+    let any = |holds: fn(&Score) -> bool| scores.iter().any(holds);
+    let usual = [
+        (any(Score::has_doubts), DOUBT_NOTE),
+        (any(|score| score.tally.estimated > 0), ESTIMATE_NOTE),
+        (any(|score| score.tally.rubric > 0), RUBRIC_NOTE),
+        (any(|score| score.total_s.or(score.total_cost).is_some()), COST_NOTE),
+    ];
+    let due = usual.into_iter().filter(|(is_due, _)| *is_due);
+    due.map(|(_, note)| note.to_owned()).chain(untested_note(scores, program))
 }
 
 fn untested_note(scores: &[Score], program: &str) -> Option<String> {
@@ -104,7 +134,7 @@ fn of_some((part, whole): (usize, usize)) -> Option<String> {
 }
 
 /// Each count with its noun and that noun's plural ending.
-fn listed(counts: &[(usize, &str, &str)]) -> Option<String> {
+pub(super) fn listed(counts: &[(usize, &str, &str)]) -> Option<String> {
     let worded = |(count, noun, ending): &(usize, &str, &str)| {
         format!("{count} {noun}{}", if *count == 1 { "" } else { ending })
     };

@@ -1,16 +1,20 @@
 //! What changed between two runs, and whether to believe it.
 
+mod conclusion;
 pub mod figures;
 mod score;
 mod statistics;
 mod summary;
+mod tally;
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+pub use self::conclusion::headline;
 pub use self::score::{Score, pass_rate, passes};
 pub use self::summary::Summary;
+pub use self::tally::{Standing, Tally};
 use crate::suite::results::{Kind, Outcome, Results, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
@@ -61,15 +65,13 @@ impl<'a> Comparison<'a> {
         !self.pairs.is_empty() || !self.not_compared.is_empty()
     }
 
-    /// Whether the verdict would be another, had the doubtful rows all gone in one side's favour.
-    pub fn rests_on_doubt(&self) -> bool {
-        let differs = |favours_new: bool| {
-            let is_pass = |row: &Row, is_new: bool| {
-                if row.doubtful { is_new == favours_new } else { row.outcome == Outcome::Pass }
-            };
-            test(&self.pairs, is_pass).1 != self.verdict
-        };
-        self.pairs.iter().any(Pair::is_doubtful) && (differs(true) || differs(false))
+    pub fn has_changes(&self) -> bool {
+        self.pairs.iter().any(|pair| pair.change != 0.0)
+    }
+
+    /// Of the old side and the new, over the compared cases.
+    pub fn scores(&self) -> [Score; 2] {
+        [Score::of(self.pairs.iter().map(|pair| pair.old)), Score::of(self.pairs.iter().map(|pair| pair.new))]
     }
 
     /// The cases whose attempts disagree on either side.

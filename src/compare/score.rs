@@ -1,6 +1,7 @@
 //! A run's rows in figures: never a single number.
 
 use super::statistics::wilson;
+use super::{Standing, Tally};
 use crate::suite::results::{Evidence, Indent, Outcome, Row, Usage, fraction};
 
 #[derive(Default)]
@@ -17,8 +18,9 @@ pub struct Score {
     pub share: Option<f64>,
     /// Its 95% interval. Repeats of a case do not narrow it.
     pub interval: Option<(f64, f64)>,
-    pub doubtful_passes: usize,
-    pub doubtful_failures: usize,
+    pub tally: Tally,
+    /// Of each of `Standing::ALL`. Every case weighs the same, as in `share`.
+    pub standing_shares: [f64; 4],
     pub truncated: usize,
     pub errors: usize,
     pub skipped: usize,
@@ -75,6 +77,13 @@ impl Score {
         };
         let rates: Vec<f64> = cases.iter().copied().filter_map(pass_rate).collect();
         let share = (!rates.is_empty()).then(|| rates.iter().sum::<f64>() / rates.len() as f64);
+        let share_of = |standing| {
+            let rate = |rows: &&[Row]| {
+                let own = rows.iter().filter(|row| Standing::of(row) == Some(standing)).count();
+                own as f64 / passes(rows).1.max(1) as f64
+            };
+            cases.iter().map(rate).sum::<f64>() / rates.len().max(1) as f64
+        };
         Self {
             passed: with(Outcome::Pass),
             counted: counted().count(),
@@ -83,8 +92,8 @@ impl Score {
             has_compared_fixes: all().any(|row| is_untested(row) && row.fix.is_some()),
             share,
             interval: share.map(|share| wilson(share, rates.len())),
-            doubtful_passes: count(|row| row.doubtful && row.outcome == Outcome::Pass),
-            doubtful_failures: count(|row| row.doubtful && row.outcome != Outcome::Pass),
+            tally: Tally::of(all()),
+            standing_shares: Standing::ALL.map(share_of),
             truncated: with(Outcome::Truncated),
             errors: with(Outcome::Error),
             skipped: with(Outcome::Skipped),
@@ -113,7 +122,13 @@ impl Score {
     }
 
     pub fn has_doubts(&self) -> bool {
-        self.doubtful_passes + self.doubtful_failures > 0
+        self.tally.doubtful() > 0
+    }
+
+    /// If every doubtful verdict were a failure, and if every one were a pass.
+    pub fn share_if_doubts_flip(&self) -> (f64, f64) {
+        let [sure, doubtful_passes, doubtful_failures, _] = self.standing_shares;
+        (sure, sure + doubtful_passes + doubtful_failures)
     }
 
     /// Failed answers are paid for too.

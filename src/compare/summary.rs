@@ -2,7 +2,7 @@
 
 use super::figures::{self, DETAILS, counted};
 use super::statistics::cases_to_tell;
-use super::{Comparison, Pair, Score, Verdict, passes};
+use super::{Comparison, Pair, Verdict, passes};
 use crate::suite::results::{Kind, Row};
 
 pub struct Summary {
@@ -17,7 +17,14 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(comparison: &Comparison, names: [&str; 2], differing_settings: &[String], program: &str) -> Self {
+    /// `labels` are the sides that `review` can open, as they must be typed.
+    pub fn new(
+        comparison: &Comparison,
+        names: [&str; 2],
+        labels: &[String],
+        differing_settings: &[String],
+        program: &str,
+    ) -> Self {
         let changed = |pairs: Vec<&Pair>, side: &str| {
             let line = |pair: &&Pair| [pair.case.to_owned(), format!("{}; {side}: {}", change(pair), pair.reason())];
             pairs.iter().map(line).collect()
@@ -33,10 +40,9 @@ impl Summary {
             ),
         ];
         lists.retain(|(_, cases)| !cases.is_empty());
-        let pairs = || comparison.pairs.iter();
-        let scores = [Score::of(pairs().map(|pair| pair.old)), Score::of(pairs().map(|pair| pair.new))];
+        let scores = comparison.scores();
         let is_recall = comparison.kind == Kind::Recall;
-        let figures = (figures::present(figures::of(comparison.kind), &scores))
+        let figures = figures::all_present(comparison.kind, &scores)
             .chain(figures::present(DETAILS, &scores).filter(|_| !is_recall))
             .filter(|_| !comparison.pairs.is_empty())
             .map(|(title, value)| {
@@ -48,42 +54,27 @@ impl Summary {
             (!differing_settings.is_empty()).then(|| format!("The sides differ in {}.", differing_settings.join("; ")));
         let notes = settings.into_iter().chain(figures::notes(&scores, program).filter(|_| !is_recall)).collect();
         let lead =
-            format!("{}{}", if is_recall { "Recall, apart from the bugs. " } else { "" }, lead(comparison, names));
-        Self { lead, caveats: caveats(comparison), lists, figures, notes }
+            format!("{}{}", if is_recall { "Recall, apart from the bugs. " } else { "" }, comparison.conclusion(names));
+        Self { lead, caveats: caveats(comparison, labels, program), lists, figures, notes }
     }
 }
 
-fn lead(comparison: &Comparison, [old, new]: [&str; 2]) -> String {
-    let (fixed, regressed) = (comparison.fixed().len(), comparison.regressed().len());
-    let cases = counted(comparison.pairs.len(), "case");
-    let p = match comparison.p_value {
-        ..0.001 => "p < 0.001".to_owned(),
-        p => format!("p = {p:.3}"),
-    };
-    let counts = format!("{fixed} fixed and {regressed} regressed of {cases} ({p})");
-    match comparison.verdict {
-        _ if comparison.pairs.is_empty() => format!("No case can be compared between {old} and {new}."),
-        Verdict::Better => format!("{new} is better than {old}: {counts}."),
-        Verdict::Worse => format!("{new} is worse than {old}: {counts}."),
-        Verdict::Unclear if fixed + regressed == 0 => {
-            format!("It is unclear whether {new} differs from {old}: no verdict changed in {cases}.")
-        }
-        Verdict::Unclear => {
-            format!("It is unclear whether {new} differs from {old}: {counts}, which chance could give.")
-        }
-    }
-}
-
-fn caveats(comparison: &Comparison) -> Vec<String> {
+fn caveats(comparison: &Comparison, labels: &[String], program: &str) -> Vec<String> {
     let mut all = Vec::new();
+    if !comparison.has_changes() {
+        return all;
+    }
     if comparison.rests_on_doubt() {
         let rows = comparison.pairs.iter().flat_map(|pair| pair.old.iter().chain(pair.new));
+        let count = rows.filter(|row| row.doubtful).count();
+        let labels = if labels.is_empty() { "LABEL".to_owned() } else { labels.join(" ") };
+        let them = if count == 1 { "it" } else { "them" };
         all.push(format!(
-            "The verdict rests on {}: decided otherwise, they would change it. `bugreplay review LABEL` settles them.",
-            counted(rows.filter(|row| row.doubtful).count(), "doubtful row")
+            "That rests on {}. `{program} review {labels}` settles {them}.",
+            counted(count, "doubtful row")
         ));
     }
-    if comparison.verdict == Verdict::Unclear && !comparison.pairs.is_empty() {
+    if comparison.verdict == Verdict::Unclear {
         let changes: Vec<f64> = comparison.pairs.iter().map(|pair| pair.change).collect();
         let size = cases_to_tell(&changes).map_or(String::new(), |count| format!(" (about {count}, if the gap holds)"));
         let has_repeats = comparison.pairs.iter().any(|pair| pair.old.len() > 1 && pair.new.len() > 1);
@@ -103,7 +94,7 @@ fn caveats(comparison: &Comparison) -> Vec<String> {
 
 fn change(pair: &Pair) -> String {
     let side = |rows: &[Row]| match (rows, passes(rows)) {
-        ([row], _) => row.outcome.to_string(),
+        ([row], _) => row.verdict(),
         (_, (passed, counted)) => format!("{passed}/{counted}"),
     };
     let marks = [(pair.flips(), ", flips between attempts"), (pair.is_doubtful(), ", doubtful")];

@@ -4,22 +4,28 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::chart::bar;
+use super::chart::{bar, legend, stack};
 use super::{Column, Line, Report};
-use crate::compare::{Comparison, Score, differing_settings};
+use crate::compare::{Comparison, Score, Tally, differing_settings};
 use crate::suite::results::Kind;
 
+/// Three cells.
 fn with_count(score: &Score) -> Markup {
-    html! { td { (bar(score)) } td { (score.passed) "/" (score.counted) } }
+    html! { td { (bar(score)) } td { (score.passed) "/" (score.counted) } td.words { (tally(&score.tally)) } }
+}
+
+/// The verdicts, over their evidence.
+pub(super) fn tally(tally: &Tally) -> Markup {
+    html! { @for line in [tally.verdicts(), tally.evidence()].iter().flatten() { small.tally { (line) } } }
 }
 
 /// A table that may be wider than the page, under its heading.
-pub(super) fn section(title: &str, note: &str, table: Markup) -> Markup {
+pub(super) fn section(title: &str, note: Markup, table: Markup) -> Markup {
     html! {
         section {
             h2 { (title) }
             div.scrolls.tall tabindex="0" role="region" aria-label=(title) { table { (table) } }
-            @if !note.is_empty() { p.faint { (note) } }
+            (note)
         }
     }
 }
@@ -28,22 +34,25 @@ impl Report<'_> {
     pub(super) fn by_tag(&self) -> Markup {
         let tags: BTreeSet<&String> = self.lines_of(Kind::Bug).flat_map(Line::tags).collect();
         let table = html! {
-            thead { tr { th { "tag" } @for column in &self.ranked { th.name { (column.name) } } } }
+            thead { tr { th { "tag" } @for column in &self.ranked { th { (column.name) } } } }
             tbody {
                 @for tag in &tags {
                     @let lines: Vec<&Line> = self.lines_of(Kind::Bug).filter(|line| line.tags().contains(tag)).collect();
                     tr {
                         th scope="row" { (tag) }
                         @for score in self.ranked.iter().map(|column| column.score_on(lines.iter().copied())) {
-                            td.shaded style=(format!("--share:{:.2}", score.share.unwrap_or(0.0))) {
-                                @if score.counted == 0 { "–" } @else { (score.passed) "/" (score.counted) }
+                            td.tallied {
+                                @if score.counted == 0 { "–" } @else {
+                                    span.rate { span.bar { (stack(&score)) } b { (score.passed) "/" (score.counted) } }
+                                    (tally(&score.tally))
+                                }
                             }
                         }
                     }
                 }
             }
         };
-        html! { @if !tags.is_empty() { (section("Results by tag", "", table)) } }
+        html! { @if !tags.is_empty() { (section("Results by tag", html! {}, table)) } }
     }
 
     /// Each test that some model fails, with how many of each model's attempts do.
@@ -67,8 +76,9 @@ impl Report<'_> {
                         th scope="row" { @if index == 0 || tests[index - 1].0.id != line.id { (line.title) } }
                         td.words { (name) }
                         @for column in &models {
-                            @let tested: Vec<_> = column.rows(line).iter().filter_map(|row| row.failed_tests.as_ref()).collect();
-                            @let failed = tested.iter().filter(|failed| failed.contains(name)).count();
+                            @let tested: Vec<_> = column.rows(line).iter().filter(|row| row.failed_tests.is_some()).collect();
+                            @let failing = || tested.iter().filter(|row| row.failed_tests.iter().flatten().any(|it| it == *name));
+                            @let failed = failing().count();
                             td.centred.removed[failed > 0] {
                                 @match (failed, tested.len()) {
                                     (_, 0) => "–",
@@ -76,18 +86,20 @@ impl Report<'_> {
                                     (_, 1) => "✗",
                                     (failed, all) => { "✗ " (failed) " of " (all) }
                                 }
+                                @if failing().any(|row| row.doubtful) { "?" }
                             }
                         }
                     }
                 }
             }
         };
-        let note = if tests.len() > MOST {
-            format!("The first {MOST} of {}. A cell of the matrix lists all of its own.", tests.len())
-        } else {
-            String::new()
+        let note = html! {
+            p.faint {
+                "Each mark is the result of a test. A ? marks a failure in an answer whose verdict is doubtful."
+                @if tests.len() > MOST { " The first " (MOST) " of " (tests.len()) ". A cell of the matrix lists all of its own." }
+            }
         };
-        html! { @if self.shows_code && !tests.is_empty() { (section("Tests that some model fails", &note, table)) } }
+        html! { @if self.shows_code && !tests.is_empty() { (section("Tests that some model fails", note, table)) } }
     }
 
     pub(super) fn by_cutoff(&self) -> Markup {
@@ -99,7 +111,7 @@ impl Report<'_> {
             )
         };
         let table = html! {
-            thead { tr { th { "model" } th { "cutoff" } th colspan="2" { "fixes from before" } th colspan="2" { "fixes from after" } } }
+            thead { tr { th { "model" } th { "cutoff" } th colspan="3" { "fixes from before" } th colspan="3" { "fixes from after" } } }
             tbody {
                 @for (column, cutoff) in &dated {
                     tr {
@@ -109,7 +121,10 @@ impl Report<'_> {
                 }
             }
         };
-        let note = "A model may have seen the older fixes, if they were public. Cases without a date are left out.";
+        let note = html! {
+            (legend())
+            p.faint { "A model may have seen the older fixes, if they were public. Cases without a date are left out." }
+        };
         html! { @if !dated.is_empty() { (section("Before and after the training cutoff", note, table)) } }
     }
 
@@ -117,7 +132,7 @@ impl Report<'_> {
         let labels = self.all.chunk_by(|a, b| a.name.label == b.name.label);
         let labels: Vec<&[Column]> = labels.filter(|runs| runs.len() > 1 && !self.has_only_recall()).collect();
         let table = html! {
-            thead { tr { th { "run" } th { "date" } th colspan="2" { "pass rate" } th { "against the run before" } } }
+            thead { tr { th { "run" } th { "date" } th colspan="3" { "pass rate" } th { "against the run before" } } }
             @for runs in &labels {
                 tbody {
                     @for (index, column) in runs.iter().enumerate() {
@@ -130,16 +145,14 @@ impl Report<'_> {
                 }
             }
         };
-        html! { @if !labels.is_empty() { (section("Each label across its runs", "", table)) } }
+        html! { @if !labels.is_empty() { (section("Each label across its runs", legend(), table)) } }
     }
 
     fn change(&self, old: &Column, new: &Column) -> String {
         let comparison = Comparison::new(&old.results, &new.results, Kind::Bug, ["", ""]);
-        let (fixed, regressed) = (comparison.fixed().len(), comparison.regressed().len());
-        let verdict = format!("{:?}", comparison.verdict).to_lowercase();
         // A system prompt or a model's path may be private.
         let settings = if self.shows_code { differing_settings(&old.results, &new.results) } else { Vec::new() };
         let settings: String = settings.iter().map(|setting| format!("; {setting}")).collect();
-        format!("{verdict}: {fixed} fixed, {regressed} regressed (p = {:.3}){settings}", comparison.p_value)
+        comparison.brief_conclusion() + &settings
     }
 }

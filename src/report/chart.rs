@@ -1,11 +1,11 @@
-//! Bars and scatter plots. A point is told by its number, not by a colour.
+//! Bars and scatter plots. A point is told by its number and a part of a bar by its pattern, not by a colour.
 
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use crate::compare::Score;
 use crate::compare::figures::percent;
+use crate::compare::{Score, Standing};
 
 const LEFT: f64 = 58.0;
 const TOP: f64 = 16.0;
@@ -19,6 +19,9 @@ pub struct Point {
     pub name: String,
     pub x: f64,
     pub y: f64,
+    /// How low and how high doubtful verdicts could take `y`.
+    pub doubt: Option<(f64, f64)>,
+    pub remark: Option<String>,
 }
 
 pub struct Axis {
@@ -40,17 +43,56 @@ impl Axis {
     }
 }
 
-/// A pass rate with its interval.
-pub fn bar(score: &Score) -> Markup {
-    dot_on_a_line(score.share.zip(score.interval))
+fn class(standing: Standing) -> &'static str {
+    match standing {
+        Standing::SurePass => "sure-pass",
+        Standing::DoubtfulPass => "doubtful-pass",
+        Standing::DoubtfulFailure => "doubtful-fail",
+        Standing::SureFailure => "sure-fail",
+    }
 }
 
-pub fn dot_on_a_line(share_and_range: Option<(f64, (f64, f64))>) -> Markup {
+/// The shares of sure and doubtful verdicts, end to end.
+pub fn stack(score: &Score) -> Markup {
+    let parts = Standing::ALL.into_iter().zip(score.standing_shares).filter(|(_, share)| *share > 0.0);
     html! {
-        @if let Some((share, (low, high))) = share_and_range {
+        span.stack role="img" aria-label=[score.tally.verdicts()] title=[score.tally.in_words()] {
+            @for (standing, share) in parts { span.(class(standing)) style=(format!("width:{:.1}%", share * 100.0)) {} }
+        }
+    }
+}
+
+/// A pass rate: its verdicts, over its interval.
+pub fn bar(score: &Score) -> Markup {
+    html! {
+        @if let Some((share, (low, high))) = score.share.zip(score.interval) {
+            span.rate {
+                span.bar {
+                    (stack(score))
+                    span.interval aria-hidden="true" style=(format!("left:{};right:{}", percent(low), percent(1.0 - high))) {}
+                }
+                b { (percent(share)) }
+            }
+        } @else { "–" }
+    }
+}
+
+/// Of `bar`.
+pub fn legend() -> Markup {
+    html! {
+        p.faint.legend {
+            @for standing in Standing::ALL { span { span.stack { span.(class(standing)) {} } (standing.title()) } }
+            span { span.interval {} "95% range (Wilson)" }
+        }
+    }
+}
+
+pub fn dot_on_a_line(share: Option<f64>) -> Markup {
+    html! {
+        @if let Some(share) = share {
             span.rate {
                 span.track aria-hidden="true" {
-                    span.range style=(format!("left:{};right:{}", percent(low), percent(1.0 - high))) {}
+                    span.range style={ "left:0;right:" (percent(1.0 - share)) } {}
                     span.dot style={ "left:" (percent(share)) } {}
                 }
                 b { (percent(share)) }
@@ -83,13 +125,21 @@ pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
             @for own in points.chunk_by(|a, b| a.place == b.place).filter(|own| own.len() > 1) {
                 polyline.trail points={ @for point in own { (x_at(point.x / across.most)) "," (y_at(point.y / up.most)) " " } } {}
             }
+            @for (point, (least, most)) in points.iter().filter_map(|point| Some((point, point.doubt?))) {
+                @let (x, bottom, top) = (x_at(point.x / across.most), y_at(least / up.most), y_at(most / up.most));
+                g.doubt {
+                    line x1=(x) x2=(x) y1=(bottom) y2=(top) {}
+                    path d=(format!("M{0} {bottom}h24M{0} {top}h24", x - 12.0)) {}
+                }
+            }
             @for (x, y, points) in &marks {
                 @let places = points.iter().map(|point| point.place).collect::<BTreeSet<_>>().iter().map(usize::to_string).collect::<Vec<_>>().join(",");
                 @let width = (places.len() as f64 * 6.5 + 7.0).max(2.0 * RADIUS);
                 g.point {
                     title {
                         @for point in points {
-                            (point.name) ": " ((up.tick)(point.y)) " " (up.title) ", " ((across.tick)(point.x)) " " (across.title) "\n"
+                            (point.name) ": " ((up.tick)(point.y)) " " (up.title) ", " ((across.tick)(point.x)) " " (across.title)
+                            @if let Some(remark) = &point.remark { " (" (remark) ")" } "\n"
                         }
                     }
                     rect x=(x - width / 2.0) y=(y - RADIUS) width=(width) height=(2.0 * RADIUS) rx=(RADIUS) {}

@@ -3,15 +3,15 @@
 use maud::{Markup, html};
 
 use super::Report;
-use super::chart::{Axis, Point, bar, scatter};
+use super::chart::{Axis, Point, bar, legend, scatter};
 use crate::compare::figures::{self, percent};
-use crate::compare::{Comparison, Score, Summary};
+use crate::compare::{Score, Tally, headline};
 use crate::suite::results::Kind;
 
 impl Report<'_> {
     /// A row for each ranked run that has a score of this kind, with a bar for the share that `rate` takes from it.
     pub(super) fn score_table(&self, kind: Kind, scores: &[Score], title: &str, rate: fn(&Score) -> Markup) -> Markup {
-        let shown: Vec<_> = figures::present(figures::of(kind), scores).collect();
+        let shown: Vec<_> = figures::all_present(kind, scores).collect();
         html! {
             div.scrolls tabindex="0" role="region" aria-label=(title) {
                 table {
@@ -40,11 +40,11 @@ impl Report<'_> {
         html! {
             section #leaderboard {
                 h2 { "Leaderboard" }
-                @if let Some(sentence) = self.first_against_second() { p { (sentence) } }
+                @if let Some(sentence) = self.headline() { p { (sentence) } }
                 @for sentence in self.writers_among_the_models() { p { (sentence) } }
                 (self.score_table(Kind::Bug, &self.scores, "pass rate", bar))
+                (legend())
                 p.faint {
-                    "The line through each dot is its 95% range (Wilson). "
                     @for note in figures::notes(&self.scores, "bugreplay") { (note) " " }
                 }
             }
@@ -64,39 +64,50 @@ impl Report<'_> {
         })
     }
 
-    /// A ranking looks surer than it is.
-    fn first_against_second(&self) -> Option<String> {
-        let mut models = self.models().map(|(_, column, _)| column);
-        let (first, second) = (models.next()?, models.next()?);
-        let names = [second, first].map(|column| column.name.to_string());
-        let names = names.each_ref().map(String::as_str);
-        let comparison = Comparison::new(&second.results, &first.results, Kind::Bug, names);
-        (!comparison.pairs.is_empty()).then(|| Summary::new(&comparison, names, &[], "bugreplay").lead)
+    pub fn headline(&self) -> Option<String> {
+        headline(self.models().map(|(_, column, _)| (column.name.to_string(), &column.results)))
     }
 
     pub(super) fn trade_offs(&self) -> Markup {
         let points = |across: fn(&Score) -> Option<f64>| -> Vec<Point> {
             let point = |(place, column, score): (usize, &super::Column, &Score)| {
-                Some(Point { place, name: column.name.to_string(), x: across(score)?, y: score.share? })
+                Some(Point {
+                    place,
+                    name: column.name.to_string(),
+                    x: across(score)?,
+                    y: score.share?,
+                    doubt: score.has_doubts().then(|| score.share_if_doubts_flip()),
+                    remark: score.tally.in_words(),
+                })
             };
             self.models().filter_map(point).collect()
         };
         let noise = points(|score| Some(score.noisy as f64 / score.counted as f64));
         let speed = points(|score| score.median_latency_s);
         let passed = Axis::of_shares("passed");
+        let about_verdicts = |points: &[Point]| {
+            let cases = points.iter().flat_map(|point| self.ranked[point.place - 1].results.by_case(Kind::Bug));
+            let tally = Tally::of(cases.flatten());
+            html! {
+                @if tally.doubtful() > 0 {
+                    " A dashed line spans the doubtful verdicts: below it are the sure passes, and above it the sure failures."
+                }
+                @if let Some(words) = tally.in_words() { " In all: " (words) "." }
+            }
+        };
         html! {
             @if !noise.is_empty() {
                 section.pair {
                     figure {
                         h2 { "Right against noise" }
                         (scatter(&noise, &Axis { title: "answers with noise", most: 1.0, tick: percent }, &passed))
-                        figcaption.faint { "Noise is a bad claim, code that does not compile, stray lines, or a false \"done\". Upper left is best." }
+                        figcaption.faint { "Noise is a bad claim, code that does not compile, stray lines, or a false \"done\". Upper left is best." (about_verdicts(&noise)) }
                     }
                     @if !speed.is_empty() {
                         figure {
                             h2 { "Speed against correctness" }
                             (scatter(&speed, &Axis::around("median time of an answer", &speed, |seconds| format!("{} s", (seconds * 100.0).round() / 100.0)), &passed))
-                            figcaption.faint { "The numbers are places in the leaderboard. Upper left is best." }
+                            figcaption.faint { "The numbers are places in the leaderboard. Upper left is best." (about_verdicts(&speed)) }
                         }
                     }
                 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
+use super::breakdowns::tally;
 use super::{Line, Report};
 use crate::compare::figures::counted;
-use crate::compare::{pass_rate, passes};
-use crate::suite::results::{Outcome, Row};
+use crate::compare::{Tally, pass_rate, passes};
+use crate::suite::results::{Kind, Outcome, Row};
 
 const ALL_PASS: &str = "every model passes";
 const ALL_FAIL: &str = "every model fails";
@@ -58,6 +59,12 @@ impl Report<'_> {
                                 }
                             }
                         }
+                        @if !self.has_only_recall() {
+                            tfoot { tr {
+                                th scope="row" { "all bugs" }
+                                @for score in &self.scores { td { (tally(&score.tally)) } }
+                            } }
+                        }
                     }
                 }
                 p.faint { "Choose a cell for its reasons; arrow keys move between cells. A ? marks a verdict that could well be wrong." }
@@ -76,8 +83,9 @@ pub(super) fn cell(rows: &[Row]) -> Markup {
     };
     let outcomes: BTreeSet<String> = rows.iter().map(|row| row.outcome.to_string()).collect();
     let is_doubtful = rows.iter().any(|row| row.doubtful);
+    let tally = Tally::of(rows.iter().filter(|row| row.kind() == Kind::Bug));
     html! {
-        button.(class).doubtful[is_doubtful] tabindex="-1" data-outcomes=(Vec::from_iter(outcomes).join(" ")) {
+        button.(class).doubtful[is_doubtful] tabindex="-1" title=[tally.in_words()] data-outcomes=(Vec::from_iter(outcomes).join(" ")) {
             (text) @if is_doubtful { "?" }
         }
     }

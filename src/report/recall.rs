@@ -40,7 +40,9 @@ impl Report<'_> {
             self.ranked.iter().map(|column| Score::of(column.results.by_case(Kind::Recall))).collect();
         let (mut invented, mut deep) = (Vec::new(), Vec::new());
         for (place, column, _) in self.models() {
-            let point = |x, score: &Score| Some(Point { place, name: column.name.to_string(), x, y: matched(score)? });
+            let point = |x, score: &Score| {
+                Some(Point { place, name: column.name.to_string(), x, y: matched(score)?, doubt: None, remark: None })
+            };
             let score = &scores[place - 1];
             invented.extend(point(score.hallucinated as f64 / score.counted as f64, score));
             for stretch in
@@ -57,7 +59,7 @@ impl Report<'_> {
         Ok(html! {
             section #recall {
                 h2 { "Recall: is the model reading the file?" }
-                (self.score_table(Kind::Recall, &scores, "lines matched", |score| dot_on_a_line(matched(score).map(|share| (share, (0.0, share))))))
+                (self.score_table(Kind::Recall, &scores, "lines matched", |score| dot_on_a_line(matched(score))))
                 p.faint { "Recall is no part of the score on bugs, and indentation does not lower it." }
             }
             @if !invented.is_empty() {
@@ -66,7 +68,7 @@ impl Report<'_> {
                     figure { h2 { "Recall against position in the file" } (scatter(&deep, &Axis::of_shares("depth in the file"), &up)) }
                 }
             }
-            (section("Recall by function", "Lines matched, and hallucinated in brackets.", self.by_function(&depths)))
+            (section("Recall by function", html! { p.faint { "Lines matched, and hallucinated in brackets." } }, self.by_function(&depths)))
         })
     }
 
