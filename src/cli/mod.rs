@@ -79,7 +79,7 @@ enum Command {
     /// Write cases that ask for a function's lines from deep in a long file
     #[command(after_help = "Example:\n  bugreplay recall ~/my-project/src -k 8")]
     Recall(recall::Flags),
-    /// Go through the drafts, or a label's doubtful verdicts, with single keys
+    /// Go through the drafts, or the verdicts of some labels, with single keys
     #[command(after_help = "Example:\n  bugreplay review")]
     Review(review::Flags),
     /// Make drafts into cases

@@ -68,7 +68,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         corrections: flags.corrections.or(earlier.corrections),
         note,
     };
-    decide(context, &catalog, &case, answer, overrule)?;
+    decide(context, &catalog, &case, vec![(answer, overrule)])?;
 
     let view = context.ledger(&catalog, &ProgressBar::hidden())?.view(&name)?;
     let rows = rows_of(&view, &name, id, Some(row.attempt))?;
@@ -83,16 +83,19 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Records the decision, and brings up to date the results of every label that has this answer.
-pub fn decide(context: &Context, catalog: &Catalog, case: &Case, answer: Answer, overrule: Overrule) -> Result<()> {
-    overrules::record(&context.suite, &case.id, answer, overrule)?;
+/// Records the decisions, and brings up to date the results of every label that has one of these answers.
+pub fn decide(context: &Context, catalog: &Catalog, case: &Case, decisions: Vec<(Answer, Overrule)>) -> Result<()> {
+    let hashes: Vec<String> = decisions.iter().map(|(answer, _)| answer.hash()).collect();
+    for (answer, overrule) in decisions {
+        overrules::record(&context.suite, &case.id, answer, overrule)?;
+    }
     let ledger = context.ledger(catalog, &ProgressBar::hidden())?;
     for label in context.suite.labels() {
         let update = || {
             let Some(run) = Runs::read(&context.suite, &label)?.list.into_iter().next() else { return Ok(()) };
             let mut entries = (1..=run.attempts(&case.id))
                 .filter_map(|attempt| run.entry(&case.id, attempt, Some(&case.prompt_hash)));
-            if entries.any(|entry| entry.reply.as_answer().is_some_and(|other| other.hash() == answer.hash())) {
+            if entries.any(|entry| entry.reply.as_answer().is_some_and(|other| hashes.contains(&other.hash()))) {
                 ledger.regrade(&label, Scope { cases: std::slice::from_ref(case), is_narrowed: true })?;
             }
             anyhow::Ok(())

@@ -2,6 +2,8 @@
 
 mod conclusion;
 pub mod figures;
+pub mod queue;
+mod same_edit;
 mod score;
 mod statistics;
 mod summary;

@@ -1,4 +1,4 @@
-//! The user's last word on doubtful verdicts, one at a time.
+//! The user's last word on verdicts, one decision at a time.
 
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -8,84 +8,161 @@ use crate::cli::answer_view::{Tone, explanation, lines};
 use crate::cli::overrule::decide;
 use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
+use crate::compare::headline;
+use crate::compare::queue::{Group, Member, Side, queue};
 use crate::grade::with_judge;
+use crate::run::View;
+use crate::suite::case::Case;
 use crate::suite::catalog::Catalog;
 use crate::suite::label::RunName;
-use crate::suite::overrules::{Decision, Overrule};
-use crate::suite::results::Row;
-use crate::suite::work::Answer;
+use crate::suite::overrules::{Decision, Overrule, Overrules};
 
 const KEYS: &str = " p pass  f fail  s skip  u undo  q quit";
 
-pub fn run(context: &Context, label: &str, has_terminal: bool) -> Result<Exit> {
-    let (name, catalog) = (RunName::parse(label), context.catalog()?);
-    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
-    let view = ledger.view(&name)?;
-    let mut queue: Vec<(&Row, Answer)> = Vec::new();
-    for row in view.results.rows.iter().filter(|row| row.doubtful && catalog.get(&row.case).is_some()) {
-        let answer = ledger.catalog.entry_of(&view.run, row).and_then(|entry| entry.reply.as_answer());
-        // One decision holds for every attempt with the same text.
-        let is_new = |answer: &Answer| !queue.iter().any(|(other, text)| other.case == row.case && text == answer);
-        queue.extend(answer.filter(is_new).map(|answer| (row, answer)));
-    }
+pub fn run(context: &Context, labels: &[String], with_sure: bool, has_terminal: bool) -> Result<Exit> {
+    let catalog = context.catalog()?;
+    let sides = read_sides(context, &catalog, labels)?;
+    let queue = queue(&sides, &catalog, &context.tools, with_sure)?;
     if queue.is_empty() {
-        note(format!("`{name}` has no doubtful verdict with a stored answer."));
+        let names = sides.iter().map(|side| format!("`{}`", side.name)).collect::<Vec<_>>().join(" and ");
+        let verb = if sides.len() == 1 { "has" } else { "have" };
+        note(match with_sure {
+            true => format!("{names} {verb} no undecided verdict with a stored answer."),
+            false => format!("{names} {verb} no doubtful verdict with a stored answer. --all shows the sure ones."),
+        });
         return Ok(Exit::Done);
     }
     if !has_terminal {
-        note("There is no terminal. These commands show each doubtful verdict, and decide it:");
-        for (row, _) in queue {
-            let program = &context.program;
-            let which = format!("{} {} --attempt {}", quoted(&name.to_string()), quoted(&row.case), row.attempt);
-            say(format!("{program} show {which}\n{program} overrule {which} pass\n{program} overrule {which} fail\n"));
-        }
+        let which = if with_sure { "verdict" } else { "doubtful verdict" };
+        note(format!("There is no terminal. These commands show each {which}, and decide it:"));
+        queue.iter().for_each(|group| print_commands(&context.program, group));
         return Ok(Exit::Done);
     }
-    let mut decisions = Vec::new();
-    let exit = with_screen(KEYS, |screen| go_through(context, &catalog, &queue, &mut decisions, screen))?;
-    let decided = decisions.iter().flatten().count();
-    say(format!("Decided {}; {} left in doubt.", counted(decided, "verdict"), queue.len() - decided));
+    let earlier = Overrules::read(&context.suite)?;
+    let mut review = Review { context, catalog: &catalog, queue: &queue, earlier, decisions: Vec::new() };
+    let exit = with_screen(KEYS, |screen| review.go_through(screen))?;
+    let (decided, in_doubt) = review.counts();
+    say(format!("Decided {}; {in_doubt} left in doubt.", counted(decided, "verdict")));
+    if sides.len() > 1 && exit == Exit::Done {
+        let sides = read_sides(context, &catalog, labels)?;
+        headline(sides.iter().map(|side| (side.name.clone(), &side.results))).into_iter().for_each(say);
+    }
     Ok(exit)
 }
 
-fn go_through(
-    context: &Context,
-    catalog: &Catalog,
-    queue: &[(&Row, Answer)],
-    decisions: &mut Vec<Option<Decision>>,
-    screen: &mut Screen,
-) -> Result<()> {
-    let case_of = |at: usize| catalog.load(catalog.find(&queue[at].0.case)?);
-    let record = |at: usize, outcome| {
-        let overrule = Overrule { outcome, corrections: queue[at].0.corrections, note: None };
-        decide(context, catalog, &case_of(at)?, queue[at].1, overrule)
-    };
-    loop {
-        let at = decisions.len();
-        let page = match queue.get(at) {
-            None => Page { title: " Done".into(), body: lines(Tone::Plain, "That was the last verdict. q quits.") },
-            Some((row, answer)) => Page {
-                title: format!(
-                    " Verdict {} of {}: {}? for {} #{}",
-                    at + 1,
-                    queue.len(),
-                    row.outcome,
-                    row.case,
-                    row.attempt
-                ),
-                body: with_judge(&case_of(at)?, &context.tools, |judge| explanation(judge, *answer, screen.width())),
-            },
-        };
-        match screen.ask(&page)? {
-            None => return Ok(()),
-            Some('u') if decisions.pop().flatten().is_some() => record(at - 1, None)?,
-            Some('s') if at < queue.len() => decisions.push(None),
-            Some(key @ ('p' | 'f')) if at < queue.len() => {
-                let decision = Some(if key == 'p' { Decision::Pass } else { Decision::Fail });
-                record(at, decision)?;
-                decisions.push(decision);
-            }
-            Some(_) => {}
+fn read_sides(context: &Context, catalog: &Catalog, labels: &[String]) -> Result<Vec<Side>> {
+    let ledger = context.ledger(catalog, &ProgressBar::hidden())?;
+    let mut sides: Vec<Side> = Vec::new();
+    for name in labels.iter().map(|label| RunName::parse(label)) {
+        if sides.iter().all(|side| side.name != name.to_string()) {
+            let View { results, run } = ledger.view(&name)?;
+            sides.push(Side { name: name.to_string(), results, run });
         }
+    }
+    Ok(sides)
+}
+
+fn print_commands(program: &str, group: &Group) {
+    let which =
+        |Member { side, row, .. }: Member| format!("{} {} --attempt {}", quoted(side), quoted(&row.case), row.attempt);
+    if group.members.len() > 1 {
+        say(format!("# {}", reach(group)));
+    }
+    say(format!("{program} show {}", which(group.first())));
+    for word in ["pass", "fail"] {
+        group.distinct().into_iter().for_each(|member| say(format!("{program} overrule {} {word}", which(member))));
+    }
+    say("");
+}
+
+/// The answers for which a decision holds.
+fn reach(group: &Group) -> String {
+    let likeness = match (group.members.len(), group.distinct().len()) {
+        (1, _) => "",
+        (_, 1) => " with the same text",
+        _ => " with the same edit",
+    };
+    let names: Vec<String> = group.members.iter().map(|it| format!("{} #{}", it.side, it.row.attempt)).collect();
+    format!("The decision holds for {}{likeness}: {}.", counted(names.len(), "answer"), names.join(", "))
+}
+
+struct Review<'a> {
+    context: &'a Context,
+    catalog: &'a Catalog,
+    queue: &'a [Group<'a>],
+    /// As they were at the start, which is what undo goes back to.
+    earlier: Overrules,
+    /// For each group before the present one; None if it was skipped.
+    decisions: Vec<Option<Decision>>,
+}
+
+impl Review<'_> {
+    fn go_through(&mut self, screen: &mut Screen) -> Result<()> {
+        loop {
+            let at = self.decisions.len();
+            let answers = |at: usize| counted(self.queue[at].members.len(), "answer");
+            match screen.ask(&self.page(at, screen.width())?)? {
+                None => return Ok(()),
+                Some('u') if self.decisions.pop().flatten().is_some() => {
+                    self.record(at - 1, None)?;
+                    screen.message = format!("Undid the decision on {}.", answers(at - 1));
+                }
+                Some('s') if at < self.queue.len() => self.decisions.push(None),
+                Some(key @ ('p' | 'f')) if at < self.queue.len() => {
+                    let (decision, verb) =
+                        if key == 'p' { (Decision::Pass, "Passed") } else { (Decision::Fail, "Failed") };
+                    self.record(at, Some(decision))?;
+                    screen.message = format!("{verb} {}.", answers(at));
+                    self.decisions.push(Some(decision));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn case(&self, at: usize) -> Result<Case> {
+        self.catalog.load(self.catalog.find(&self.queue[at].first().row.case)?)
+    }
+
+    fn page(&self, at: usize, width: usize) -> Result<Page> {
+        let Some(group) = self.queue.get(at) else {
+            return Ok(Page { title: " Done".into(), body: lines(Tone::Plain, "That was the last verdict. q quits.") });
+        };
+        let Member { side, row, answer } = group.first();
+        let (number, count) = (at + 1, self.queue.len());
+        let title =
+            format!(" Verdict {number} of {count}: {} for {} #{} in {side}", row.verdict(), row.case, row.attempt);
+        let mut body = lines(Tone::Plain, &reach(group));
+        if group.could_change_the_comparison() {
+            body.extend(lines(Tone::Unsure, "It could change the comparison."));
+        }
+        body.extend(with_judge(&self.case(at)?, &self.context.tools, |judge| explanation(judge, answer, width)));
+        Ok(Page { title, body })
+    }
+
+    /// None takes the decision back.
+    fn record(&self, at: usize, outcome: Option<Decision>) -> Result<()> {
+        let overrule = |Member { row, answer, .. }| {
+            let earlier = self.earlier.get(&row.case, answer);
+            (answer, if outcome.is_some() { Overrule { outcome, note: None, ..earlier } } else { earlier })
+        };
+        decide(
+            self.context,
+            self.catalog,
+            &self.case(at)?,
+            self.queue[at].distinct().into_iter().map(overrule).collect(),
+        )
+    }
+
+    /// The rows that were decided, and the doubtful ones that were not.
+    fn counts(&self) -> (usize, usize) {
+        let (mut decided, mut in_doubt) = (0, 0);
+        for (at, group) in self.queue.iter().enumerate() {
+            match self.decisions.get(at) {
+                Some(Some(_)) => decided += group.members.len(),
+                _ => in_doubt += group.members.iter().filter(|member| member.row.doubtful).count(),
+            }
+        }
+        (decided, in_doubt)
     }
 }
