@@ -80,6 +80,7 @@ const FAULTS: &[Figure] = &[
         listed(&[
             (score.bad_claims, "bad claim", "s"),
             (score.not_compiling, "not compiling", ""),
+            (score.without_code, "having no code", ""),
             (score.stray_lines, "stray line", "s"),
             (score.falsely_done, "falsely \"done\"", ""),
             (score.corrections, "correction", "s"),

@@ -101,7 +101,7 @@ impl Report<'_> {
                     figure {
                         h2 { "Right against noise" }
                         (scatter(&noise, &Axis { title: "answers with noise", most: 1.0, tick: percent }, &passed))
-                        figcaption.faint { "Noise is a bad claim, code that does not compile, stray lines, or a false \"done\". Upper left is best." (about_verdicts(&noise)) }
+                        figcaption.faint { "Noise is a bad claim, no code, code that does not compile, stray lines, or a false \"done\". Upper left is best." (about_verdicts(&noise)) }
                     }
                     @if !speed.is_empty() {
                         figure {

@@ -43,6 +43,9 @@ pub struct Row {
     pub bad_claims: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compiles: Option<bool>,
+    /// Set only when the answer has no code, as in a refusal. `compiles` is then false.
+    #[serde(skip_serializing_if = "is_not_true")]
+    pub no_code: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,6 +79,10 @@ pub struct Row {
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
     pub usage: Usage,
+}
+
+fn is_not_true(flag: &Option<bool>) -> bool {
+    *flag != Some(true)
 }
 
 /// The two are never scored together.
@@ -118,13 +125,19 @@ impl Row {
     pub fn is_noisy(&self) -> bool {
         self.bad_claims.as_ref().is_some_and(|claims| !claims.is_empty())
             || self.does_not_compile()
+            || self.has_no_code()
             || self.false_done == Some(true)
             || self.stray_lines.is_some_and(|lines| lines > 0)
     }
 
     /// Code that the output limit cut off is counted as truncated instead.
     pub fn does_not_compile(&self) -> bool {
-        self.compiles == Some(false) && self.outcome != Outcome::Truncated
+        self.compiles == Some(false) && self.no_code != Some(true) && self.outcome != Outcome::Truncated
+    }
+
+    /// An answer that was cut off before its code is likewise counted as truncated.
+    pub fn has_no_code(&self) -> bool {
+        self.no_code == Some(true) && self.outcome != Outcome::Truncated
     }
 
     /// `pass`, `fail?` and so on.
