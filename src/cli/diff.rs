@@ -119,13 +119,17 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn as_json(comparison: &Comparison) -> serde_json::Value {
     let ids = |pairs: Vec<&Pair>| pairs.iter().map(|pair| pair.case.to_owned()).collect::<Vec<_>>();
-    let [old, new] = comparison.scores().map(|score| score.tally);
-    json!({
+    let mut object = json!({
         "fixed": ids(comparison.fixed()), "regressed": ids(comparison.regressed()),
         "not_compared": comparison.not_compared.iter().map(|(case, _)| case).collect::<Vec<_>>(),
         "p_value": comparison.p_value, "verdict": comparison.verdict,
-        "rests_on_doubt": comparison.rests_on_doubt(), "old": old, "new": new,
-    })
+    });
+    // Recalled lines are counted exactly, so they have no doubts or estimates to tell.
+    if comparison.kind == Kind::Bug {
+        object["rests_on_doubt"] = comparison.rests_on_doubt().into();
+        [object["old"], object["new"]] = comparison.scores().map(|score| json!(score.tally));
+    }
+    object
 }
 
 /// What tells two releases of an Ollama model apart.

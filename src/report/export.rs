@@ -1,10 +1,11 @@
 //! Results for other programs: spreadsheets, CI servers and home-made scripts.
 
 use anyhow::Result;
-use maud::html;
+use maud::{Markup, html};
 use serde_json::{Value, json};
 
-use crate::suite::results::{Outcome, Results, Row, fraction};
+use crate::compare::Tally;
+use crate::suite::results::{Kind, Outcome, Results, Row, fraction};
 
 pub type Named<'a> = (String, &'a Results);
 
@@ -66,6 +67,7 @@ pub fn junit(runs: &[Named]) -> String {
                 @let has_repeats = results.rows.iter().any(|row| row.attempt > 1);
                 "\n" testsuite name=(label) tests=(results.rows.len()) failures=(count(&[Outcome::Fail, Outcome::Truncated]))
                     errors=(count(&[Outcome::Error])) skipped=(count(&[Outcome::Skipped])) {
+                    (properties(&Tally::of(results.by_case(Kind::Bug).flatten())))
                     @for row in &results.rows {
                         @let why = plain(row.why.as_deref().unwrap_or_default());
                         "\n" testcase classname=(label) name={ (plain(&row.case)) @if has_repeats { " #" (row.attempt) } } time=[row.usage.latency_s] {
@@ -75,6 +77,10 @@ pub fn junit(runs: &[Named]) -> String {
                                 Outcome::Error => error message=(why) {},
                                 Outcome::Skipped => skipped message=(why) {},
                             }
+                            // JUnit has no doubtful pass, and CI servers show a test's output.
+                            @if row.outcome.counts() {
+                                system-out { (row.verdict()) " (" (row.evidence) ")" @if !why.is_empty() { ": " (why) } }
+                            }
                         }
                     }
                 }
@@ -82,6 +88,11 @@ pub fn junit(runs: &[Named]) -> String {
         }
     };
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", suites.into_string())
+}
+
+fn properties(tally: &Tally) -> Markup {
+    let Value::Object(counts) = json!(tally) else { unreachable!("a struct is written as an object") };
+    html! { properties { @for (name, count) in &counts { property name=(name) value=(count) {} } } }
 }
 
 /// That form cannot say that an answer is missing, so such rows are left out.
