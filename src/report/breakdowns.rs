@@ -16,7 +16,12 @@ fn with_count(score: &Score) -> Markup {
 
 /// The verdicts, over their evidence.
 pub(super) fn tally(tally: &Tally) -> Markup {
-    html! { @for line in [tally.verdicts(), tally.evidence()].iter().flatten() { small.tally { (line) } } }
+    html! { @for line in [tally.verdicts(), tally.evidence()].iter().flatten() { small.tally { (counts(line)) } } }
+}
+
+/// A list such as "3 tested, 1 overruled", whose lines break after a comma and not after a number.
+pub(super) fn counts(list: &str) -> Markup {
+    html! { @for count in list.split_inclusive(", ") { span.count { (count.trim_end()) } " " } }
 }
 
 /// A table that may be wider than the page, under its heading.

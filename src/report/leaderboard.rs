@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::Report;
+use super::breakdowns::counts;
 use super::chart::{Axis, Point, bar, legend, scatter};
 use crate::compare::figures::{self, percent};
 use crate::compare::{Score, Tally, headline};
@@ -25,7 +26,7 @@ impl Report<'_> {
                                     td { (rate(score)) }
                                     @for (_, value) in &shown {
                                         @let value = value(score).unwrap_or("–".into());
-                                        td.words[value.len() > 12] { (value) }
+                                        @if value.len() > 12 { td.words { (counts(&value)) } } @else { td { (value) } }
                                     }
                                 }
                             }

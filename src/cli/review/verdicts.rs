@@ -65,8 +65,8 @@ fn read_sides(context: &Context, catalog: &Catalog, labels: &[String]) -> Result
 fn print_commands(program: &str, group: &Group) {
     let which =
         |Member { side, row, .. }: Member| format!("{} {} --attempt {}", quoted(side), quoted(&row.case), row.attempt);
-    if group.members.len() > 1 {
-        say(format!("# {}", reach(group)));
+    if let Some(reach) = reach(group) {
+        say(format!("# {reach}"));
     }
     say(format!("{program} show {}", which(group.first())));
     for word in ["pass", "fail"] {
@@ -75,15 +75,13 @@ fn print_commands(program: &str, group: &Group) {
     say("");
 }
 
-/// The answers for which a decision holds.
-fn reach(group: &Group) -> String {
-    let likeness = match (group.members.len(), group.distinct().len()) {
-        (1, _) => "",
-        (_, 1) => " with the same text",
-        _ => " with the same edit",
-    };
+/// The answers for which a decision holds, if there are several.
+fn reach(group: &Group) -> Option<String> {
+    let shared = if group.distinct().len() == 1 { "text" } else { "edit" };
     let names: Vec<String> = group.members.iter().map(|it| format!("{} #{}", it.side, it.row.attempt)).collect();
-    format!("The decision holds for {}{likeness}: {}.", counted(names.len(), "answer"), names.join(", "))
+    (names.len() > 1).then(|| {
+        format!("The decision holds for {} answers with the same {shared}: {}.", names.len(), names.join(", "))
+    })
 }
 
 struct Review<'a> {
@@ -132,7 +130,7 @@ impl Review<'_> {
         let (number, count) = (at + 1, self.queue.len());
         let title =
             format!(" Verdict {number} of {count}: {} for {} #{} in {side}", row.verdict(), row.case, row.attempt);
-        let mut body = lines(Tone::Plain, &reach(group));
+        let mut body = reach(group).map(|reach| lines(Tone::Plain, &reach)).unwrap_or_default();
         if group.could_change_the_comparison() {
             body.extend(lines(Tone::Unsure, "It could change the comparison."));
         }
