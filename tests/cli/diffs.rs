@@ -42,6 +42,10 @@ fn repeats_are_not_more_cases_and_any_change_in_a_rate_counts() {
     );
     let output = two_runs("yyy yn", "yyn ny").run("diff old new --fail-on-regression").exits(1);
     output.prints("3/3 → 2/3, flips between attempts").prints("unsteady").prints("a higher --repeat");
+    two_runs("y y", "y n")
+        .ok("diff old new")
+        .prints("It is unclear whether new differs")
+        .prints("More cases would help");
 }
 
 #[test]
@@ -49,8 +53,8 @@ fn only_what_is_comparable_is_compared() {
     let folder = two_runs("y y y", "y n");
     folder.write("cases/c1.toml", keyword_case("c1", "In other words?"));
     let output = folder.ok("diff old new --fail-on-regression");
-    assert!(output.out.starts_with("It is unclear whether new differs from old"), "{}", output.out);
-    output.prints("More cases would help");
+    assert!(output.out.starts_with("No verdict changed between old and new, in 1 case.\n\n"), "{}", output.out);
+    output.never_says("unclear").never_says("would help");
     assert_eq!(folder.json("diff old new")[0]["not_compared"], json!(["c1", "c2"]));
 }
 

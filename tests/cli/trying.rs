@@ -47,3 +47,11 @@ fn drafts_that_are_there_already_are_tried_and_stay_drafts() {
     assert_eq!(folder.json("-C suite try project").len(), 6);
     assert!(folder.json("-C suite list").is_empty());
 }
+
+#[test]
+fn two_models_are_compared_at_the_end() {
+    let (folder, server) = (Folder::new(), Server::saying("No idea."));
+    ring_project(&folder);
+    let output = folder.ok(&format!("try project --limit 1 -m a -m b --endpoint {}", server.url));
+    output.prints("No verdict changed between b and a, in 1 case.");
+}

@@ -49,7 +49,8 @@ fn two_models_are_asked_graded_and_compared() {
     }
     let sum = column(&cases, "id").into_iter().find(|id| id.starts_with("ring-sum-")).unwrap();
     let expected = json!({ "fixed": [sum], "regressed": [], "not_compared": [], "p_value": 1.0, "verdict": "unclear" });
-    assert_eq!(folder.json("diff old new"), [expected]);
+    let diff = folder.json("diff old new").remove(0);
+    expected.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&diff[field], value, "{field}"));
     folder.run("diff new old --fail-on-regression").exits(1).prints("Regressed");
     folder.ok(&format!("show new {sum}")).prints("ring->count > i").prints("i < ring->count");
 }

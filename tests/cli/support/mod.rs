@@ -65,6 +65,14 @@ impl Folder {
         json_lines(&self.read(relative))
     }
 
+    /// Changes a label's stored rows, in order. They stand as long as their cases and the grader do.
+    pub fn edit_rows(&self, label: &str, mut edit: impl FnMut(usize, &mut Value)) {
+        let file = format!("results/{label}.json");
+        let mut results: Value = serde_json::from_str(&self.read(&file)).unwrap();
+        results["rows"].as_array_mut().unwrap().iter_mut().enumerate().for_each(|(index, row)| edit(index, row));
+        self.write(&file, results.to_string());
+    }
+
     /// Every file below a folder, to show that nothing changed.
     pub fn snapshot(&self, relative: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let entries = walkdir::WalkDir::new(self.path(relative)).into_iter().flatten();
