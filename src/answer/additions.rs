@@ -35,7 +35,9 @@ pub fn place(subject: &Subject, definitions: &[Definition], version: &Version) -
             let is_wanted = |(index, definition): &(usize, &Definition)| {
                 // The files of a Go package share their names, and a C function has one definition.
                 let is_shared = language == Language::Go
-                    || language.is_c_family() && definition.item.kind == ItemKind::Function && !definition.text.contains("static");
+                    || language.is_c_family()
+                        && definition.item.kind == ItemKind::Function
+                        && !definition.text.contains("static");
                 definition.language == language
                     && !placed.iter().any(|(own, hunk)| own == index && (hunk.path == site.path || is_shared))
                     && (definition.item.names.iter().any(|name| used.contains(bare_name(name)))
@@ -51,7 +53,8 @@ pub fn place(subject: &Subject, definitions: &[Definition], version: &Version) -
     // In C, a helper that follows its caller in the answer must still precede it in the file.
     let needs = |(index, _): &(usize, Replacement), (other, _): &(usize, Replacement)| {
         let (own, other) = (&definitions[*index], &definitions[*other]);
-        own.text != other.text && lexer::words(own.language, &own.text).any(|word| other.item.names.iter().any(|it| it == word))
+        own.text != other.text
+            && lexer::words(own.language, &own.text).any(|word| other.item.names.iter().any(|it| it == word))
     };
     placed.sort_by_key(|(index, _)| *index);
     let mut ordered = Vec::new();
@@ -66,7 +69,9 @@ fn sites<'a>(subject: &'a Subject, version: &'a Version) -> Vec<Site<'a>> {
     let units = subject.units.iter().zip(&version.units).map(|(unit, text)| (&unit.path, &unit.lines, text));
     let hunks = version.elsewhere.iter().map(|hunk| (&hunk.path, &hunk.lines, &hunk.text));
     let site = |(path, lines, text): (&'a String, &Range<usize>, &'a String)| {
-        let holds_it = |item: &&Item| item.kind != ItemKind::Container && item.lines.start < lines.start && lines.start < item.lines.end;
+        let holds_it = |item: &&Item| {
+            item.kind != ItemKind::Container && item.lines.start < lines.start && lines.start < item.lines.end
+        };
         let line = subject.outline(path).iter().find(holds_it).map_or(lines.start, |item| item.lines.start);
         Site { path, line, text }
     };
@@ -93,8 +98,10 @@ fn is_member<'a>(definition: &Definition, code: impl Iterator<Item = &'a str>) -
     let name = definition.item.name();
     let mut qualified = Vec::new();
     for text in code {
-        let tokens: Vec<&str> = [""].into_iter().chain(lexer::tokens(definition.language, text).map(|it| it.text)).collect();
-        qualified.extend(tokens.windows(2).filter(|pair| pair[1] == name).map(|pair| matches!(pair[0], "." | "::" | "#")));
+        let tokens: Vec<&str> =
+            [""].into_iter().chain(lexer::tokens(definition.language, text).map(|it| it.text)).collect();
+        qualified
+            .extend(tokens.windows(2).filter(|pair| pair[1] == name).map(|pair| matches!(pair[0], "." | "::" | "#")));
     }
     let is_in_reach_anyway = definition.language == Language::Java || definition.language.is_c_family();
     let is_type = definition.item.kind == ItemKind::Container;
@@ -108,7 +115,10 @@ fn containers<'a>(subject: &'a Subject, site: &'a Site) -> impl DoubleEndedItera
         head.split_whitespace().any(|word| matches!(word, "mod" | "namespace"))
     };
     subject.outline(site.path).iter().filter(move |item| {
-        item.kind == ItemKind::Container && item.lines.start < site.line && site.line < item.lines.end && !is_module(item)
+        item.kind == ItemKind::Container
+            && item.lines.start < site.line
+            && site.line < item.lines.end
+            && !is_module(item)
     })
 }
 
@@ -128,18 +138,23 @@ fn before(subject: &Subject, site: &Site, definition: &Definition, is_member: bo
 /// Whether a hunk only adds whole functions, declarations or imports between those that are there.
 pub fn is_addition(subject: &Subject, hunk: &Replacement) -> bool {
     let language = subject.case.language_of(&hunk.path);
-    let is_cut = |item: &Item| item.kind != ItemKind::Container && item.lines.start < hunk.lines.start && hunk.lines.start < item.lines.end;
+    let is_cut = |item: &Item| {
+        item.kind != ItemKind::Container && item.lines.start < hunk.lines.start && hunk.lines.start < item.lines.end
+    };
     if !hunk.lines.is_empty() || subject.outline(&hunk.path).iter().any(is_cut) {
         return false;
     }
     // In Python, lines that follow a function may be its new end.
     let indent = hunk.text.lines().find(|line| !line.trim().is_empty()).map_or(0, |line| lexer::indent_of(line).len());
     let indent_at = |line| subject.file(&hunk.path).lines().nth(line).map_or(0, |line| lexer::indent_of(line).len());
-    let above = subject.outline(&hunk.path).iter().rfind(|item| !item.in_function && item.lines.end <= hunk.lines.start);
+    let above =
+        subject.outline(&hunk.path).iter().rfind(|item| !item.in_function && item.lines.end <= hunk.lines.start);
     let extends = above.is_some_and(|item| item.kind == ItemKind::Function && indent > indent_at(item.lines.start));
     let tree = Tree::of_fragment(language, &hunk.text);
     let last = outline::items(&tree).into_iter().rfind(|item| item.owner.is_none());
-    !(extends && language == Language::Python) && tree.errors.is_empty() && last.is_some_and(|it| it.kind != ItemKind::Other)
+    !(extends && language == Language::Python)
+        && tree.errors.is_empty()
+        && last.is_some_and(|it| it.kind != ItemKind::Other)
 }
 
 /// A version in the form in which it is compared with another: each addition stands before the first unit that uses it,
@@ -158,7 +173,8 @@ pub fn gathered(subject: &Subject, version: &Version) -> Version {
             defined(hunk).any(|name| lexer::words(unit.language, text).any(|word| word == bare_name(&name)))
         };
         while let Some(at) = waiting.iter().rposition(|hunk| is_used(hunk, text)) {
-            *text = format!("{}\n\n{text}", as_neighbour(unit.language, waiting.remove(at).text.trim_matches('\n'), text));
+            *text =
+                format!("{}\n\n{text}", as_neighbour(unit.language, waiting.remove(at).text.trim_matches('\n'), text));
         }
     }
     Version { units, elsewhere: [elsewhere, waiting].concat() }
@@ -173,8 +189,12 @@ fn is_idle(subject: &Subject, hunk: &Replacement, version: &Version) -> bool {
         let kept = text.lines().enumerate().filter(|(at, _)| !found.iter().any(|import| import.lines.contains(at)));
         kept.map(|(_, line)| line).collect::<Vec<_>>().join("\n")
     };
-    let is_in_an_import =
-        |item: &Item| item.kind == ItemKind::Import && item.lines.len() > 1 && item.lines.start < hunk.lines.end && hunk.lines.start < item.lines.end;
+    let is_in_an_import = |item: &Item| {
+        item.kind == ItemKind::Import
+            && item.lines.len() > 1
+            && item.lines.start < hunk.lines.end
+            && hunk.lines.start < item.lines.end
+    };
     let is_dropped = |item: &Item| {
         let is_named = |text: &String| lexer::words(language, text).any(|word| word == bare_name(item.name()));
         item.kind == ItemKind::Function
@@ -185,7 +205,8 @@ fn is_idle(subject: &Subject, hunk: &Replacement, version: &Version) -> bool {
     };
     let has_same_code = || lexer::same_statements(language, file, &splice(file, 0..usize::MAX, [hunk]));
     let (old_rest, new_rest) = (without_imports(&old), without_imports(&hunk.text));
-    (old_rest != old || new_rest != hunk.text.trim_end_matches('\n')) && lexer::same_code(language, &old_rest, &new_rest)
+    (old_rest != old || new_rest != hunk.text.trim_end_matches('\n'))
+        && lexer::same_code(language, &old_rest, &new_rest)
         || !hunk.path.is_empty() && has_same_code()
         || subject.outline(&hunk.path).iter().any(|item| is_in_an_import(item) || is_dropped(item))
 }

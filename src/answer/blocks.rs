@@ -92,9 +92,11 @@ fn without_line_numbers(block: Block, is_known: &dyn Fn(&str) -> bool) -> Block 
     static NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^ *(?:(?<number>\d+)(?: *[|│→] ?|: ?|\t)|\+? *[|│] ?)").expect("valid"));
     let lines = || block.text.lines().filter(|line| !line.trim().is_empty());
-    let numbers: Vec<usize> = lines().filter_map(|line| NUMBER.captures(line)?.name("number")?.as_str().parse().ok()).collect();
+    let numbers: Vec<usize> =
+        lines().filter_map(|line| NUMBER.captures(line)?.name("number")?.as_str().parse().ok()).collect();
     // The entries of a table may start with numbers too.
-    let is_table = || lines().any(is_known) || !block.text.contains(['|', '│']) && lines().all(|line| line.ends_with(','));
+    let is_table =
+        || lines().any(is_known) || !block.text.contains(['|', '│']) && lines().all(|line| line.ends_with(','));
     if numbers.is_empty() || !numbers.is_sorted() || !lines().all(|line| NUMBER.is_match(line)) || is_table() {
         return block;
     }
@@ -113,7 +115,14 @@ fn json_object(text: &str) -> Option<serde_json::Map<String, Value>> {
         text[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| matches!(last, '\n' | ':'))
     })?;
     // Models leave line breaks and tabs in strings unescaped.
-    let mut reader = serde_json_lenient::Deserializer::from_slice_with_options(&text.as_bytes()[start..], true, true, true, true, true);
+    let mut reader = serde_json_lenient::Deserializer::from_slice_with_options(
+        &text.as_bytes()[start..],
+        true,
+        true,
+        true,
+        true,
+        true,
+    );
     let object = Value::deserialize(&mut reader).ok()?;
     object.as_object().filter(|fields| fields.get("code").is_some_and(Value::is_string)).cloned()
 }
@@ -161,9 +170,11 @@ pub fn fenced(answer: &str) -> Vec<Block> {
                     body.push(line);
                     continue;
                 }
-                if let Some(quotes) = ["\"\"\"", "'''"].into_iter().find(|quotes| line.matches(quotes).count() % 2 == 1) {
+                if let Some(quotes) = ["\"\"\"", "'''"].into_iter().find(|quotes| line.matches(quotes).count() % 2 == 1)
+                {
                     is_in_docstring = !is_in_docstring;
-                    quoted_lines = docstring_with_examples(lines.clone(), quotes, fence).filter(|_| is_in_docstring).unwrap_or(0);
+                    quoted_lines =
+                        docstring_with_examples(lines.clone(), quotes, fence).filter(|_| is_in_docstring).unwrap_or(0);
                 }
                 if line.trim_start().starts_with(fence) {
                     break;

@@ -93,13 +93,20 @@ fn without_imports(subject: &Subject, language: Language, block: &Block, edits: 
     let is_among_statements = |end: usize| {
         let next = lines[end.min(lines.len())..].iter().take_while(|line| !line.trim().is_empty());
         let mut statements = next.skip_while(|line| line.starts_with("import ") || line.starts_with("from ")).take(1);
-        language == Language::Python && statements.any(|line| !line.starts_with([' ', '\t', '@', '#', '.']) && !line.contains("def ") && !line.starts_with("class "))
+        language == Language::Python
+            && statements.any(|line| {
+                !line.starts_with([' ', '\t', '@', '#', '.']) && !line.contains("def ") && !line.starts_with("class ")
+            })
     };
     found.retain(|import| !import.is_indented && !is_among_statements(import.lines.end));
     let is_go_group = |line: &str| language == Language::Go && (line == "import (" || line.starts_with("package "));
     for import in found {
         let after = lines.get(import.lines.end).is_some_and(|line| language == Language::Go && *line == ")");
-        lines.iter_mut().take(import.lines.end + usize::from(after)).skip(import.lines.start).for_each(|line| *line = "");
+        lines
+            .iter_mut()
+            .take(import.lines.end + usize::from(after))
+            .skip(import.lines.start)
+            .for_each(|line| *line = "");
         if !block.illustrates() || edits.is_empty() || block.lead.contains("import") {
             edits.imports.push(Offered { import, language, lead: block.lead.clone() });
         }
@@ -112,7 +119,11 @@ fn without_imports(subject: &Subject, language: Language, block: &Block, edits: 
 fn is_new_class(subject: &Subject, item: &Item, text: &str) -> bool {
     let head = text.lines().next().unwrap_or_default().trim_end_matches(['{', ' ']);
     let is_known = |file: &String| {
-        if head.starts_with("impl") { file.contains(head) || !head.contains(" for ") && file.contains(item.name()) } else { file.contains(item.name()) }
+        if head.starts_with("impl") {
+            file.contains(head) || !head.contains(" for ") && file.contains(item.name())
+        } else {
+            file.contains(item.name())
+        }
     };
     let holds_a_unit = subject.units.iter().flat_map(|unit| &unit.items).any(|own| {
         own.kind == ItemKind::Function && own.owner.is_none() && text.contains(&format!(" {}(", own.name()))
@@ -123,10 +134,18 @@ fn is_new_class(subject: &Subject, item: &Item, text: &str) -> bool {
 /// A declaration in a block of its own that belongs outside the functions.
 fn is_constant(subject: &Subject, item: &Item, text: &str, lead: &str) -> bool {
     let name = item.name();
-    let is_local = |unit: &Unit| unit.before.contains(name) && !subject.outline(&unit.path).iter().any(|it| it.name() == name && it.owner.is_none());
-    let looks_global = name.len() > 2 && !name.contains(char::is_lowercase) || name.starts_with('_') || text.starts_with("static ");
-    let is_said_to_be = ["module", "top of the file", "file scope", "package", "global"].iter().any(|word| lead.contains(word));
-    item.kind == ItemKind::Declaration && !text.starts_with([' ', '\t']) && (looks_global || is_said_to_be) && !subject.units.iter().any(is_local)
+    let is_local = |unit: &Unit| {
+        unit.before.contains(name)
+            && !subject.outline(&unit.path).iter().any(|it| it.name() == name && it.owner.is_none())
+    };
+    let looks_global =
+        name.len() > 2 && !name.contains(char::is_lowercase) || name.starts_with('_') || text.starts_with("static ");
+    let is_said_to_be =
+        ["module", "top of the file", "file scope", "package", "global"].iter().any(|word| lead.contains(word));
+    item.kind == ItemKind::Declaration
+        && !text.starts_with([' ', '\t'])
+        && (looks_global || is_said_to_be)
+        && !subject.units.iter().any(is_local)
 }
 
 /// To a parser, `if (x) {…}` among methods and `FOR_EACH(x) {…}` in C look like functions.
@@ -147,7 +166,14 @@ struct Known<'a> {
 }
 
 /// False if the item must be placed line by line instead. `preamble` is the comments and attributes above it.
-fn add(subject: &Subject, language: Language, item: &Item, (preamble, text): (&str, &str), lead: &str, edits: &mut Edits) -> bool {
+fn add(
+    subject: &Subject,
+    language: Language,
+    item: &Item,
+    (preamble, text): (&str, &str),
+    lead: &str,
+    edits: &mut Edits,
+) -> bool {
     let Some(known) = namesake(subject, language, item, text, lead) else {
         let is_example = item.name() == "main" || item.name().to_lowercase().starts_with("test");
         // A function under a new name, or a macro's loop, may still be a version of the case's lines.

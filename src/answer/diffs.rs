@@ -81,14 +81,19 @@ pub fn hunks_between(path: &str, old: &str, new: &str) -> Vec<Replacement> {
 }
 
 /// Applies to each place, a path and its lines, the hunks that touch it. The rest are `elsewhere`.
-pub fn distribute(subject: &Subject, places: &[(&str, std::ops::Range<usize>)], mut hunks: Vec<Replacement>) -> Version {
+pub fn distribute(
+    subject: &Subject,
+    places: &[(&str, std::ops::Range<usize>)],
+    mut hunks: Vec<Replacement>,
+) -> Version {
     let mut units = Vec::new();
     for (path, lines) in places {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
         for hunk in hunks {
             let shared = hunk.lines.start.max(lines.start)..hunk.lines.end.min(lines.end);
             let is_at_an_end = hunk.lines.start == lines.start || hunk.lines.start == lines.end;
-            let is_beside = || is_at_an_end && !lines.is_empty() && (hunk.text.trim().is_empty() || is_addition(subject, &hunk));
+            let is_beside =
+                || is_at_an_end && !lines.is_empty() && (hunk.text.trim().is_empty() || is_addition(subject, &hunk));
             if hunk.path != *path || shared.is_empty() && (!contains(lines, &hunk.lines) || is_beside()) {
                 rest.push(hunk);
                 continue;
@@ -106,7 +111,8 @@ pub fn distribute(subject: &Subject, places: &[(&str, std::ops::Range<usize>)], 
         let above = if code.is_empty() { 0 } else { text.len() - text.trim_start_matches('\n').len() };
         let has_lines = !text.is_empty() || own.iter().any(|hunk| !hunk.text.is_empty());
         let below = text.len() - code.len() - above + usize::from(code.is_empty() && has_lines);
-        let blank = |line: usize, count| Replacement { path: (*path).to_owned(), lines: line..line, text: "\n".repeat(count) };
+        let blank =
+            |line: usize, count| Replacement { path: (*path).to_owned(), lines: line..line, text: "\n".repeat(count) };
         rest.splice(..0, (below > 0).then(|| blank(lines.end, below)));
         rest.extend((above > 0).then(|| blank(lines.start, above)));
         units.push(code.to_owned());

@@ -9,8 +9,9 @@ use crate::syntax::pattern;
 static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b(?:change|changing|replace|replacing)\b[^`.\n]{0,40}`([^`\n]+)` +(?:to|with|by|into) +`([^`\n]+)`")
 });
-static BESIDE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(?:(?<after>after|below|following)|before|above)\b(?:[^`.,]{0,40}`(?<line>[^`]+)`)?"));
+static BESIDE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(?:(?<after>after|below|following)|before|above)\b(?:[^`.,]{0,40}`(?<line>[^`]+)`)?")
+});
 static AT_THE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(?:at|to) the (?:very )?(?:top|start|beginning)\b|\bfirst (?:thing|statement)\b"));
 static ADDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:add|insert|put)\w*\b"));
@@ -19,7 +20,10 @@ static NEEDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:add\w*|need\
 /// Where lines go that share nothing with the code around them.
 pub enum Place<'a> {
     /// Beside the line that holds this text, or, without one, beside the lines that the answer has just quoted.
-    Beside { line: Option<&'a str>, is_after: bool },
+    Beside {
+        line: Option<&'a str>,
+        is_after: bool,
+    },
     StartOfFunction,
 }
 

@@ -108,12 +108,12 @@ impl<'a> Edits<'a> {
         let is_whole_unit =
             self.subject.units.iter().any(|unit| unit.path == quote.path && quote.lines.len() + 1 >= unit.lines.len());
         let takes_its_place = balance(text) == balance(&quote.text)
-                && !is_whole_unit
-                && !text.lines().any(|line| super::lines::is_ellipsis(line.trim()))
-                && (fits_badly && self.is_empty()
-                    || is_within
-                        && is_about_as_long
-                        && placement.replacements.iter().all(|own| contains(&quote.lines, &own.lines)));
+            && !is_whole_unit
+            && !text.lines().any(|line| super::lines::is_ellipsis(line.trim()))
+            && (fits_badly && self.is_empty()
+                || is_within
+                    && is_about_as_long
+                    && placement.replacements.iter().all(|own| contains(&quote.lines, &own.lines)));
         if takes_its_place {
             let is_guess = fits_badly || placement.replacements.iter().any(|own| own.lines != quote.lines);
             self.add_placement(Placement { replacements: vec![replacement], is_guess, ..Placement::default() });

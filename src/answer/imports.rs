@@ -56,12 +56,28 @@ pub fn add(subject: &Subject, offered: &[Offered], version: &mut Version) {
     version.elsewhere.splice(..0, hunks);
 }
 
-/// The names that a version imports and the code before it did not. An include counts by its text.
-pub fn new_names(subject: &Subject, version: &Version) -> BTreeSet<String> {
-    let names = |path: &str, text: &str| -> Vec<String> {
-        let own = |import: Import| if import.names.is_empty() { vec![import.text] } else { import.names };
+/// A name that an import brings in. An include's is its text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Binding {
+    pub name: String,
+    /// The other words of the statement, which say where it comes from.
+    origin: BTreeSet<String>,
+}
+
+/// What a version imports and the code before it did not.
+pub fn added(subject: &Subject, version: &Version) -> BTreeSet<Binding> {
+    let names = |path: &str, text: &str| -> Vec<Binding> {
+        let own = |Import { text, names, .. }: Import| {
+            let words = text.split(|letter| !lexer::is_word_letter(letter)).map(String::from);
+            let origin: BTreeSet<String> = words.filter(|word| !word.is_empty() && !names.contains(word)).collect();
+            let names = if names.is_empty() { vec![text] } else { names };
+            names.into_iter().map(move |name| Binding { name, origin: origin.clone() })
+        };
         imports::find(subject.case.language_of(path), text).into_iter().flat_map(own).collect()
     };
+    if version.elsewhere.is_empty() && !version.units.iter().any(|text| imports::may_have_any(text)) {
+        return BTreeSet::new();
+    }
     let mut all = BTreeSet::new();
     for (path, new) in subject.files(version).iter().filter(|(path, new)| subject.file(path) != *new) {
         let mut new = names(path, new);
@@ -76,7 +92,9 @@ pub fn new_names(subject: &Subject, version: &Version) -> BTreeSet<String> {
 fn changed_files<'a>(subject: &'a Subject, version: &Version) -> Vec<ChangedFile<'a>> {
     let texts = || {
         let units = subject.units.iter().zip(&version.units).filter(|(unit, text)| unit.before != **text);
-        units.map(|(unit, text)| (&unit.path, text)).chain(version.elsewhere.iter().map(|hunk| (&hunk.path, &hunk.text)))
+        units
+            .map(|(unit, text)| (&unit.path, text))
+            .chain(version.elsewhere.iter().map(|hunk| (&hunk.path, &hunk.text)))
     };
     let changed = |path: &'a String| {
         let own: Vec<&str> = texts().filter(|(own, _)| *own == path).map(|(_, text)| text.as_str()).collect();
@@ -111,7 +129,8 @@ impl<'a> ChangedFile<'a> {
                 && subject.outline(self.path).iter().any(|item| item.owner.is_none() && item.name() == name)
         };
         let is_bound = |name: &str| self.imports(name) || defines(name);
-        let is_submodule = self.language == Language::Python && import.text.starts_with("import") && import.text.contains('.');
+        let is_submodule =
+            self.language == Language::Python && import.text.starts_with("import") && import.text.contains('.');
         if self.imports.iter().any(|own| lexer::same_code(self.language, &own.text, &import.text))
             || subject.case.template.as_ref().is_some_and(|template| template.contains(&import.text))
             || !import.names.is_empty() && !is_submodule && import.names.iter().all(|name| is_bound(name))
@@ -126,7 +145,8 @@ impl<'a> ChangedFile<'a> {
     fn line_for(&self, subject: &Subject, import: &Import) -> usize {
         let units = || subject.units.iter().filter(|unit| unit.path == self.path);
         let first_unit = units().map(|unit| unit.lines.start).min().unwrap_or(usize::MAX);
-        let mut above: Vec<&Import> = subject.imports(self.path).iter().filter(|it| it.lines.end <= first_unit).collect();
+        let mut above: Vec<&Import> =
+            subject.imports(self.path).iter().filter(|it| it.lines.end <= first_unit).collect();
         let line = if self.language.is_c_family() {
             let groups = groups(self.old);
             let depth = |import: &Import| conditions_at(&groups, import.lines.start).len();
@@ -165,9 +185,13 @@ impl<'a> ChangedFile<'a> {
         let statements: BTreeSet<String> = if self.language.is_c_family() {
             // A name that the project has anywhere may be its own.
             let is_new = |name: &&str| !subject.case.tree.values().any(|file| file.contains(name));
-            let standard = tokens.iter().copied().filter(|name| standard_names::header_of(self.language, name).is_some());
+            let standard =
+                tokens.iter().copied().filter(|name| standard_names::header_of(self.language, name).is_some());
             let headers = standard.collect::<BTreeSet<_>>().into_iter().filter(is_new);
-            headers.filter_map(|name| standard_names::header_of(self.language, name)).map(|it| format!("#include <{it}>")).collect()
+            headers
+                .filter_map(|name| standard_names::header_of(self.language, name))
+                .map(|it| format!("#include <{it}>"))
+                .collect()
         } else {
             let unqualified = || (0..tokens.len()).filter(|at| *at == 0 || tokens[at - 1] != ".");
             let is_qualifier = |at: &usize| tokens.get(at + 1) == Some(&".");
@@ -196,9 +220,14 @@ impl<'a> ChangedFile<'a> {
             places.any(|(path, lines)| path == self.path && lines.contains(&line))
         };
         let is_unused = |import: &&Import| {
-            !is_changed(import.lines.start) && import.names.iter().any(|name| !is_used(new, name) && is_used(self.old, name))
+            !is_changed(import.lines.start)
+                && import.names.iter().any(|name| !is_used(new, name) && is_used(self.old, name))
         };
-        let removal = |import: &Import| Replacement { path: self.path.to_owned(), lines: import.lines.clone(), text: String::new() };
+        let removal = |import: &Import| Replacement {
+            path: self.path.to_owned(),
+            lines: import.lines.clone(),
+            text: String::new(),
+        };
         subject.imports(self.path).iter().filter(is_unused).map(removal).collect()
     }
 }

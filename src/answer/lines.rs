@@ -53,7 +53,9 @@ pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
         match is_long_string {
             true if is_docstring => {}
             // A fragment of a template or a script comes without the quotes around it, and is split as if it were code.
-            true => own.zip(token.text.lines()).for_each(|(line, part)| line.tokens.extend(lexer::tokens(language, part).map(|it| it.text))),
+            true => own
+                .zip(token.text.lines())
+                .for_each(|(line, part)| line.tokens.extend(lexer::tokens(language, part).map(|it| it.text))),
             false => own.take(1).for_each(|line| line.tokens.push(token.text)),
         }
         previous = token.text;

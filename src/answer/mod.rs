@@ -67,10 +67,8 @@ fn squeeze(line: &str) -> String {
 impl<'a> Reader<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
         let case = subject.case;
-        let units = subject
-            .units
-            .iter()
-            .map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before));
+        let units =
+            subject.units.iter().map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before));
         let shown =
             (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
         Self {
@@ -186,7 +184,8 @@ impl<'a> Reader<'a> {
         let fits_badly = placement.replacements.is_empty() || placement.is_guess && placement.score < 1.0;
         if let Some(place) = directions::place(&block.lead).filter(|_| fits_badly || placement.score < 1.0) {
             let quote = edits.previous_quote.as_ref();
-            let insert = |unit: &Target| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));
+            let insert =
+                |unit: &Target| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));
             let mut insertions = self.units.iter().filter_map(insert);
             if let Some(insertion) = insertions.next().filter(|_| insertions.next().is_none()) {
                 return edits.add_placement(insertion);

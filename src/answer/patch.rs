@@ -21,7 +21,9 @@ static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
 const BEGIN_PATCH: &str = "*** Begin Patch";
 
 pub fn is_patch(text: &str) -> bool {
-    text.contains(BEGIN_PATCH) || (text.contains("@@") && HEADER.is_match(text)) || (text.contains("====") && SEARCH.is_match(text))
+    text.contains(BEGIN_PATCH)
+        || (text.contains("@@") && HEADER.is_match(text))
+        || (text.contains("====") && SEARCH.is_match(text))
 }
 
 /// The hunks of a block, or none if it is plain code.

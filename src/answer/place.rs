@@ -142,8 +142,7 @@ impl<'a> Target<'a> {
                     let both_changed = [index - 1, index]
                         .iter()
                         .all(|at| partners[*at].is_some_and(|partner| self.lines[partner].key != fragment[*at].key));
-                    missing > 0
-                        && (missing >= SILENT_ELLIPSIS || balance != 0 && is_set_apart || both_changed)
+                    missing > 0 && (missing >= SILENT_ELLIPSIS || balance != 0 && is_set_apart || both_changed)
                 });
             *is_guess |= is_silent;
             match parts.last_mut() {
@@ -179,12 +178,14 @@ impl<'a> Target<'a> {
     pub fn insert(&self, text: &str, place: &Place, quote: Option<&Range<usize>>) -> Option<Placement> {
         let is_quoted = |line: &Line| quote.is_some_and(|lines| lines.contains(&(self.first_line + line.number)));
         let ends_statement = |start: usize| {
-            (start + 1..=self.lines.len()).find(|end| balance(&self.lines[start..*end]) <= 0 || self.opens_block(end - 1))
+            (start + 1..=self.lines.len())
+                .find(|end| balance(&self.lines[start..*end]) <= 0 || self.opens_block(end - 1))
         };
         let at = match place {
             Place::Beside { line: Some(wanted), is_after } => {
                 let wanted = wanted.trim_end_matches(')');
-                let mut holders = (0..self.lines.len()).filter(|at| self.lines[*at].is_code() && self.lines[*at].text.contains(wanted));
+                let mut holders = (0..self.lines.len())
+                    .filter(|at| self.lines[*at].is_code() && self.lines[*at].text.contains(wanted));
                 let holder = holders.next().filter(|_| holders.next().is_none())?;
                 if *is_after { ends_statement(holder)? } else { holder }
             }

@@ -12,13 +12,13 @@ pub fn of(case: &Case) -> Option<String> {
 }
 
 /// Each `[[code]]` in a block, as a model would give it, or a diff where blocks could not say all of it.
-fn made_from_the_fix(subject: &Subject) -> String {
+fn made_from_the_fix<'a>(subject: &'a Subject<'a>) -> String {
     let (case, files) = (subject.case, subject.files(&subject.committed()));
     let blocks = each_code(case, |code| code.after.clone());
     if case.files.is_none() || subject.files(&Reader::new(subject).read(&blocks).version) == files {
         return blocks;
     }
-    let changed = files.iter().filter(|(path, new)| case.tree.get(*path) != Some(new));
+    let changed = files.iter().filter(|(path, new)| case.tree.get(*path) != Some(*new));
     let patch = |(path, new): (&String, &String)| {
         FilePatch::between(path, case.tree.get(path).map(String::as_str), Some(new)).to_string()
     };

@@ -98,14 +98,16 @@ impl<'a> Subject<'a> {
             subject.units.push(Unit { path: code.path.clone(), language, lines, before, after, items });
         }
         others.retain(|it| !subject.units.iter().any(|unit| unit.path == it.path && overlaps(&unit.lines, &it.lines)));
-        (subject.test_changes, subject.other_changes) = others.into_iter().partition(|it| subject.is_in_inline_tests(it));
+        (subject.test_changes, subject.other_changes) =
+            others.into_iter().partition(|it| subject.is_in_inline_tests(it));
         subject
     }
 
     fn is_in_inline_tests(&self, hunk: &Replacement) -> bool {
         let has_it = |module: &Range<usize>| overlaps(module, &hunk.lines);
         self.case.language_of(&hunk.path) == Language::Rust
-            && (hunk.text.trim_start().starts_with("#[cfg(test)]") || inline_tests::lines(self.file(&hunk.path)).iter().any(has_it))
+            && (hunk.text.trim_start().starts_with("#[cfg(test)]")
+                || inline_tests::lines(self.file(&hunk.path)).iter().any(has_it))
     }
 
     /// As it was before the fix. Empty if the case has no such file.
@@ -206,9 +208,15 @@ impl<'a> Subject<'a> {
             "" => "the context".to_owned(),
             _ => format!("{path}:{}", lines.start + 1),
         };
-        let in_unit = move |(unit, text): (&Unit, &'v String)| (place(&unit.path, &unit.lines), unit.before.clone(), text.as_str());
+        let in_unit = move |(unit, text): (&Unit, &'v String)| {
+            (place(&unit.path, &unit.lines), unit.before.clone(), text.as_str())
+        };
         let outside = move |hunk: &'v Replacement| {
-            (place(&hunk.path, &hunk.lines), splice(self.file(&hunk.path), hunk.lines.clone(), []), hunk.text.trim_matches('\n'))
+            (
+                place(&hunk.path, &hunk.lines),
+                splice(self.file(&hunk.path), hunk.lines.clone(), []),
+                hunk.text.trim_matches('\n'),
+            )
         };
         let others = version.elsewhere.iter().map(outside).filter(|(_, old, new)| old.trim() != new.trim());
         self.units.iter().zip(&version.units).map(in_unit).chain(others)

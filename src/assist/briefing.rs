@@ -66,7 +66,12 @@ pub fn the_fix(case: &Case) -> String {
     let others = case.other_change.iter().filter(|it| it.before.trim() != it.after.trim()).map(|change| {
         let signed = |sign, text: &str| text.lines().map(|line| format!("{sign}{line}\n")).collect::<String>();
         let diff = signed('-', &change.before) + &signed('+', &change.after);
-        format!("{}, at line {}, which those who answer do not see\n{}", change.path, change.line, fenced("diff", diff.trim_end()))
+        format!(
+            "{}, at line {}, which those who answer do not see\n{}",
+            change.path,
+            change.line,
+            fenced("diff", diff.trim_end())
+        )
     });
     message.into_iter().chain(diffs).chain(others).collect::<Vec<_>>().join("\n\n")
 }

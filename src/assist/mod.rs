@@ -262,7 +262,8 @@ impl<'a> Work<'a> {
 
 fn refuse_secrets(case: &Case) -> Result<(), String> {
     match case.code.iter().any(|code| holds_secret(&code.before) || holds_secret(&code.after))
-        || case.other_change.iter().any(|it| holds_secret(&it.before) || holds_secret(&it.after)) {
+        || case.other_change.iter().any(|it| holds_secret(&it.before) || holds_secret(&it.after))
+    {
         true => Err("Its code holds something like a key or password, so it is not sent".into()),
         false => Ok(()),
     }

@@ -6,7 +6,7 @@ use super::Context;
 use super::terminal::{self, harmless, heading, say, say_styled};
 use crate::grade::checks::recall::{Diff, Mark};
 use crate::grade::checks::rubric::highlights;
-use crate::grade::{Judge, Verdict, with_judge};
+use crate::grade::{Grader, Verdict, with_grader};
 use crate::suite::answers::Entry;
 use crate::suite::case::Case;
 use crate::suite::label::RunName;
@@ -68,18 +68,18 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
         return;
     };
     let Some(case) = case else { return say(format!("\n{}\n", answer.text)) };
-    for line in with_judge(case, &context.tools, |judge| explanation(judge, answer, terminal::width())) {
+    for line in with_grader(case, &context.tools, |grader| explanation(grader, answer, terminal::width())) {
         print_line(&line);
     }
 }
 
-pub fn explanation(judge: &Judge, answer: Answer, width: usize) -> Vec<Line> {
-    let case = judge.subject.case;
-    let verdict = judge.grade(answer);
+pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<Line> {
+    let case = grader.subject.case;
+    let verdict = grader.grade(answer);
     let mut all = vec![Line::new()];
     all.extend(checks(case, &verdict));
     all.extend([lines(Tone::Title, "\nQuestion"), lines(Tone::Plain, case.question.trim())].concat());
-    if let Some(Diff(marked)) = judge.recalled_by(answer.text) {
+    if let Some(Diff(marked)) = grader.recalled_by(answer.text) {
         let tone = |mark| match mark {
             Mark::Matched => Tone::Good,
             Mark::Missing => Tone::Unsure,
@@ -96,13 +96,13 @@ pub fn explanation(judge: &Judge, answer: Answer, width: usize) -> Vec<Line> {
             }),
         );
     }
-    for (unit, answered) in judge.subject.units.iter().zip(&verdict.version.units) {
+    for (unit, answered) in grader.subject.units.iter().zip(&verdict.version.units) {
         all.extend(lines(Tone::Title, &format!("\n{}:{}", unit.path, unit.lines.start + 1)));
         let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after)].concat();
         all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
     }
-    for (title, version) in [("The real fix", &judge.subject.fixed()), ("The answer", &verdict.version)] {
-        for (place, before, after) in judge.subject.changes(version).skip(version.units.len()) {
+    for (title, version) in [("The real fix", &grader.subject.fixed()), ("The answer", &verdict.version)] {
+        for (place, before, after) in grader.subject.changes(version).skip(version.units.len()) {
             all.extend([lines(Tone::Title, &format!("\n{title} also changes {place}")), edit(&before, after)].concat());
         }
     }

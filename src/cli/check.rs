@@ -65,18 +65,22 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     let mut proof = prove_and_reveal(case, tools);
-    if let Some(Departure { path, is_in_code, .. }) = tools.history().and_then(|history| Departure::of(case, &history)) {
+    if let Some(Departure { path, is_in_code, .. }) = tools.history().and_then(|history| Departure::of(case, &history))
+    {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
         match is_in_code {
             true => proof.problems.push(format!("The reference does not give the commit's {path}. {next}")),
-            false => proof.warnings.push(format!("The reference gives {path} with other comments, layout or tests than the commit's. {next}")),
+            false => proof.warnings.push(format!(
+                "The reference gives {path} with other comments, layout or tests than the commit's. {next}"
+            )),
         }
     }
     proof
 }
 
 fn mend(context: &Context, selection: &Selection) -> Result<()> {
-    let history = context.tools.history().context("--mend needs the repository. Set `repo` in bugreplay.toml to its path.")?;
+    let history =
+        context.tools.history().context("--mend needs the repository. Set `repo` in bugreplay.toml to its path.")?;
     let (catalog, cases) = context.require_cases(selection)?;
     for (case, departure) in cases.iter().filter_map(|case| Some((case, Departure::of(case, &history)?))) {
         match departure.mend(case) {
@@ -84,7 +88,9 @@ fn mend(context: &Context, selection: &Selection) -> Result<()> {
                 case_editor::set_reference(&context.suite, catalog.find(&case.id)?, &mended)?;
                 note(format!("Mended the reference of {}.", case.id));
             }
-            Err(fault) => warn(format!("{} cannot be mended: {fault:#}. Mine its commit again with --commit.", case.id)),
+            Err(fault) => {
+                warn(format!("{} cannot be mended: {fault:#}. Mine its commit again with --commit.", case.id))
+            }
         }
     }
     Ok(())

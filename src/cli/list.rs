@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::terminal::{cell, counted, note, say_json, shortened, table};
 use super::{Context, Exit, flags};
+use crate::answer::reference;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Selection, State};
-use crate::answer::reference;
 
 pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
     let selection = Selection::from(cases);

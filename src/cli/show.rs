@@ -7,6 +7,7 @@ use indicatif::ProgressBar;
 use super::terminal::{note, say, say_json, warn};
 use super::try_out::FOLDER;
 use super::{Context, Exit, answer_view, tables};
+use crate::grade::with_grader;
 use crate::run::{Ledger, View};
 use crate::suite::did_you_mean;
 use crate::suite::label::{Label, RunName};
@@ -38,7 +39,17 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         None => view.results.rows.iter().collect(),
     };
     if context.json {
-        rows.iter().for_each(|row| print_json(&ledger, &name, &view, row));
+        let case = flags.id.as_ref().and_then(|id| catalog.get(id)).map(|listed| catalog.load(listed)).transpose()?;
+        for row in rows {
+            let mut object = row_json(&ledger, &name, &view, row);
+            if let Some((case, answer)) =
+                case.as_ref().zip(catalog.entry_of(&view.run, row).and_then(|it| it.reply.as_answer()))
+            {
+                object["signals"] =
+                    serde_json::json!(with_grader(case, &context.tools, |grader| grader.grade(answer).signals));
+            }
+            say_json(&object);
+        }
     } else if flags.transcript {
         for reply in rows.iter().filter_map(|row| Some(&catalog.entry_of(&view.run, row)?.reply)) {
             say(reply
@@ -76,9 +87,9 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
             false => format!("There are no results yet. `{} run -m MODEL` makes some.", context.program),
         });
     } else if context.json {
-        views
-            .iter()
-            .for_each(|(name, view)| view.results.rows.iter().for_each(|row| print_json(ledger, name, view, row)));
+        views.iter().for_each(|(name, view)| {
+            view.results.rows.iter().for_each(|row| say_json(&row_json(ledger, name, view, row)))
+        });
     } else {
         let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
         let dated = |(name, view): &(RunName, View)| format!("{:width$}  {}", name.to_string(), view.run.date());
@@ -87,14 +98,14 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn print_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) {
+fn row_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) -> serde_json::Value {
     let entry = ledger.catalog.entry_of(&view.run, row);
     let mut object = tables::measured_row_json(&name.to_string(), row, entry);
     if let Some(work) = entry.and_then(|entry| entry.reply.work.as_ref()) {
         object["diff"] = work.diff.as_str().into();
     }
     object["answer"] = entry.and_then(|entry| entry.reply.answer.as_deref()).into();
-    say_json(&object);
+    object
 }
 
 /// Every run of every label that can be read.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::same_edit::Edit;
 use super::{Pair, passes};
-use crate::grade::{Tools, with_judge};
+use crate::grade::{Tools, with_grader};
 use crate::suite::answers::Run;
 use crate::suite::case::Case;
 use crate::suite::catalog::Catalog;
@@ -91,7 +91,7 @@ fn members<'a>(sides: &'a [Side], catalog: &Catalog, id: &str) -> Vec<Member<'a>
 /// Puts together the answers that have the same text, or make the same edit.
 fn alike<'a>(case: &Case, tools: &Tools, members: Vec<Member<'a>>) -> Vec<Vec<Member<'a>>> {
     let mut groups: Vec<(Option<Edit>, Vec<Member>)> = Vec::new();
-    with_judge(case, tools, |judge| {
+    with_grader(case, tools, |grader| {
         for member in members {
             let hash = member.answer.hash();
             let has_text = |group: &[Member]| group.iter().any(|other| other.answer.hash() == hash);
@@ -99,7 +99,7 @@ fn alike<'a>(case: &Case, tools: &Tools, members: Vec<Member<'a>>) -> Vec<Vec<Me
                 group.push(member);
                 continue;
             }
-            let edit = Edit::of(judge, member.row, member.answer);
+            let edit = Edit::of(grader, member.row, member.answer);
             let is_same =
                 |other: &Option<Edit>| edit.as_ref().zip(other.as_ref()).is_some_and(|(a, b)| a.is_same_as(b, case));
             match groups.iter_mut().find(|(other, _)| is_same(other)) {

@@ -1,7 +1,7 @@
 //! Which answers to a case are so alike that one decision is right for them all.
 
 use crate::answer::Reader;
-use crate::grade::Judge;
+use crate::grade::Grader;
 use crate::grade::checks::rubric::Prose;
 use crate::suite::case::{Case, Files};
 use crate::suite::reasoning;
@@ -25,8 +25,8 @@ pub struct Edit {
 
 impl Edit {
     /// None if the answer has no edit, or if more than its edit bears on its verdict.
-    pub fn of(judge: &Judge, row: &Row, answer: Answer) -> Option<Self> {
-        let (subject, case) = (judge.subject, judge.subject.case);
+    pub fn of(grader: &Grader, row: &Row, answer: Answer) -> Option<Self> {
+        let (subject, case) = (grader.subject, grader.subject.case);
         let (text, _) = reasoning::split(&answer.text.replace("\r\n", "\n"));
         if row.outcome == Outcome::Truncated || rests_on_more_than_code(case, row, &text) {
             return None;
@@ -34,14 +34,14 @@ impl Edit {
         let reader = Reader::new(subject);
         let reading = answer.work.map_or_else(|| reader.read(&text), |work| reader.read_work(work, &text));
         // Two answers may differ in just the part that was not understood.
-        if reading.has_unplaced || reading.doubt.is_some() {
+        if reading.has_unplaced || reading.guess.is_some() {
             return None;
         }
-        let version = judge.edit_of(Answer { text: &text, ..answer });
+        let version = grader.edit_of(Answer { text: &text, ..answer });
         let mut files = subject.files(&version);
         let mut patches = answer.work.map(|work| work.patches()).unwrap_or_default();
         patches.retain(|patch| !files.contains_key(&patch.path));
-        files.retain(|path, code| !same_code(case.language_of(path), code, &case.tree[path]));
+        files.retain(|path, code| !same_code(case.language_of(path), code, subject.file(path)));
         let blocks: Vec<String> = match subject.units.is_empty() {
             true => reading.blocks.into_iter().map(|block| block.text).collect(),
             false => {

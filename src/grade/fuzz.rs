@@ -1,6 +1,6 @@
 //! Any answer is read and compared without a panic, and the same way twice.
 
-use super::{Tools, with_judge};
+use super::{Tools, with_grader};
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::case::{Case, Files};
 use crate::suite::spec::Spec;
@@ -42,13 +42,15 @@ fn answers() {
         let text = &*String::from_utf8_lossy(bytes);
         let work = Work { diff: text.into(), ..Work::default() };
         // The C case stops short of the compiler, which would take all of the time.
-        with_judge(&c, &tools, |judge| {
-            for version in [text.into(), Answer { text, work: Some(&work) }].map(|answer| judge.edit_of(answer)) {
-                judge.comparer().judge(&version, &judge.comparer().normalise(&version));
+        with_grader(&c, &tools, |grader| {
+            for version in [text.into(), Answer { text, work: Some(&work) }].map(|answer| grader.edit_of(answer)) {
+                grader.comparer().observe(&grader.comparer().form_of(&version));
             }
         });
         for case in [&python, &recall] {
-            with_judge(case, &tools, |judge| assert_eq!(judge.grade(text.into()).row, judge.grade(text.into()).row));
+            with_grader(case, &tools, |grader| {
+                assert_eq!(grader.grade(text.into()).row, grader.grade(text.into()).row)
+            });
         }
     });
 }

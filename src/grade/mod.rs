@@ -1,40 +1,47 @@
-//! Judges an answer, and proves a case. Grading is a function of the two, and needs no network.
+//! Grades an answer, and proves a case. Grading is a function of the two, and needs no network.
+//!
+//! `answer` reads the reply into an edit, the `checks` observe it and give signals, and `judge` decides.
 
 pub mod checks;
-pub mod finding;
 #[cfg(test)]
 mod fuzz;
+pub mod judge;
 mod mutants;
 pub mod proof;
+mod rates;
+pub mod signal;
 mod tools;
-mod verdict;
 
 use std::sync::OnceLock;
 
 use self::checks::compiles::CompileCheck;
 use self::checks::fix::{self, Comparer};
-use self::checks::rubric::{Claim, Prose};
+use self::checks::simulation::SimulationCheck;
+use self::checks::tests::TestCheck;
 pub use self::checks::tests::{BUILD_CACHE, trial};
-use self::checks::tests::{TestCheck, Tested};
-use self::checks::{conduct, recall};
-use self::finding::Finding;
+use self::checks::{conduct, reading, recall, rubric};
+use self::judge::Finding;
+use self::signal::{Observation, Signal};
 pub use self::tools::Tools;
-pub use self::verdict::Verdict;
 use crate::answer::subject::{Subject, Version};
 use crate::answer::{Reader, Reading, blocks};
-use crate::simulate::Simulation;
 use crate::suite::case::Case;
-use crate::suite::results::{Evidence, Outcome, Row};
+use crate::suite::results::{Evidence, Row};
 use crate::suite::spec::{Check, Spec};
 use crate::suite::work::{Answer, Work};
 use crate::suite::{prompt, reasoning};
 use crate::syntax::Language;
 
 /// Goes up when a release changes how answers are judged.
-pub const GRADER: u32 = 2;
+pub const GRADER: u32 = 3;
 
-const BEYOND: &str = "it also changes files that the case does not have";
-const NO_CODE: &str = "It has no code";
+pub struct Verdict {
+    pub row: Row,
+    pub signals: Vec<Signal>,
+    pub findings: Vec<Finding>,
+    /// The case's code as the answer leaves it.
+    pub version: Version,
+}
 
 /// The compiler that a case's checks use, if any.
 pub fn compiler_language(case: &Case) -> Option<Language> {
@@ -47,7 +54,7 @@ pub fn compiler_language(case: &Case) -> Option<Language> {
 
 /// How a case would be judged, for a row that has no answer.
 pub fn evidence_of(case: &Spec) -> Evidence {
-    Check::ALL.into_iter().rfind(|check| case.needs(*check)).map_or(Evidence::Rubric, finding::usual_evidence)
+    Check::ALL.into_iter().rfind(|check| case.needs(*check)).map_or(Evidence::Rubric, judge::usual_evidence)
 }
 
 /// A reply that gives the code back as it was.
@@ -60,13 +67,13 @@ pub fn unchanged_answer(case: &Case) -> String {
     if quoted.is_empty() { "I would change nothing.".to_owned() } else { quoted.join("\n\n") }
 }
 
-/// Lends a judge of one case. What it learns of the case serves every answer, on any thread.
-pub fn with_judge<T>(case: &Case, tools: &Tools, work: impl FnOnce(&Judge) -> T) -> T {
+/// Lends the grader of one case. What it learns of the case serves every answer, on any thread.
+pub fn with_grader<T>(case: &Case, tools: &Tools, work: impl FnOnce(&Grader) -> T) -> T {
     let subject = Subject::new(case);
     let reader = Reader::new(&subject);
     let reference =
         case.reference.as_ref().filter(|_| case.code.is_empty() && judges_code(case)).map(|text| reader.read(text));
-    work(&Judge {
+    work(&Grader {
         subject: &subject,
         tools,
         reader,
@@ -81,14 +88,14 @@ fn judges_code(case: &Case) -> bool {
     case.has(Check::Compiles) || case.has(Check::Tests)
 }
 
-pub struct Judge<'a> {
+pub struct Grader<'a> {
     pub subject: &'a Subject<'a>,
     tools: &'a Tools,
     test_check: Option<TestCheck<'a>>,
     reader: Reader<'a>,
     compile_check: CompileCheck<'a>,
     comparer: OnceLock<Comparer<'a>>,
-    simulation: OnceLock<Simulation>,
+    simulation: OnceLock<SimulationCheck>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +105,7 @@ enum Effort {
     OutcomeOnly,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Grader<'a> {
     pub fn grade(&self, answer: Answer) -> Verdict {
         self.grade_with(answer, Effort::EveryCheck)
     }
@@ -106,7 +113,7 @@ impl<'a> Judge<'a> {
     /// Only runs its tests, whose results are remembered.
     pub fn run_tests(&self, Answer { text, work }: Answer) {
         let (answer, _) = reasoning::split(&text.replace("\r\n", "\n"));
-        self.test_check.iter().for_each(|check| drop(check.judge(&self.read(&answer, work), &mut Row::default())));
+        self.test_check.iter().for_each(|check| drop(check.observe(&self.read(&answer, work), &mut Row::default())));
     }
 
     /// The case's code as an answer leaves it, without a verdict.
@@ -121,7 +128,7 @@ impl<'a> Judge<'a> {
     /// The line diff of a recall case.
     pub fn recalled_by(&self, answer: &str) -> Option<recall::Diff> {
         let case = self.subject.case;
-        Some(recall::judge(case, case.recall.as_ref()?, &answer.replace("\r\n", "\n"), &mut Row::default()).1)
+        Some(recall::observe(case, case.recall.as_ref()?, &answer.replace("\r\n", "\n"), &mut Row::default()).1)
     }
 
     fn comparer(&self) -> &Comparer<'a> {
@@ -129,8 +136,8 @@ impl<'a> Judge<'a> {
     }
 
     /// None for code that is not C.
-    fn simulation(&self) -> Option<&Simulation> {
-        let build = || Simulation::new(self.subject, &self.compile_check);
+    fn simulation(&self) -> Option<&SimulationCheck> {
+        let build = || SimulationCheck::new(self.subject, &self.compile_check);
         self.subject.can_be_simulated().then(|| self.simulation.get_or_init(build))
     }
 
@@ -138,134 +145,42 @@ impl<'a> Judge<'a> {
         let case = self.subject.case;
         let (answer, _) = reasoning::split(&text.replace("\r\n", "\n"));
         let mut row = Row { case: case.id.clone(), fingerprint: Some(case.fingerprint().to_owned()), ..Row::default() };
-        let mut findings = self.apply_rubric(&blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row);
-        findings.extend(work.and_then(|work| conduct::keep(case, work, &mut row)));
         let reading = if judges_code(case) { self.read(&answer, work) } else { Reading::default() };
-        let tested = self.test_check.as_ref().map(|check| (check, check.judge(&reading, &mut row)));
+        let mut seen = reading::observe(self.subject, Answer { text: &answer, work }, &reading);
+        seen.extend(rubric::observe(case, &blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row));
+        seen.extend(work.and_then(|work| conduct::keep(case, work, &mut row)));
+        seen.extend(self.test_check.iter().flat_map(|check| check.observe(&reading, &mut row)));
         if case.has(Check::Compiles) {
-            let passes_tests = tested.as_ref().and_then(|(_, tested)| tested.finding.holds);
-            self.check_code(&reading, effort, passes_tests, &mut row, &mut findings);
+            self.check_code(&reading, effort, &mut row, &mut seen);
         }
-        if let Some((check, tested)) = tested {
-            findings.push(with_doubts_of_tests(check, tested, &reading, &findings));
-        }
-        findings.extend(case.recall.as_ref().map(|wanted| recall::judge(case, wanted, &answer, &mut row).0));
-        verdict::decide(case, &findings, Answer { text: &answer, work }.is_empty(), &mut row);
+        seen.extend(case.recall.as_ref().map(|wanted| recall::observe(case, wanted, &answer, &mut row).0));
+        let findings = judge::decide(case, &seen, &mut row);
         row.false_done = work.map(|_| conduct::is_falsely_done(&answer, &findings));
-        if row.outcome == Outcome::Skipped {
-            (row.compiles, row.doubtful) = (None, false);
-        }
-        Verdict { row, findings, version: reading.version }
+        Verdict { row, signals: seen.iter().map(|it| it.signal).collect(), findings, version: reading.version }
     }
 
-    fn apply_rubric(&self, answer: &str, row: &mut Row) -> Vec<Finding> {
-        let case = self.subject.case;
-        let prose = Prose::new(answer);
-        let quoted = |terms: &[String]| terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(", ");
-        let mut findings = Vec::new();
-        if case.has(Check::Concepts) {
-            let missing: Vec<String> =
-                case.must_mention.iter().filter(|term| !prose.mentions(term)).map(ToString::to_string).collect();
-            findings.push(match missing.is_empty() {
-                true => Finding::holds(Check::Concepts, "It mentions every concept"),
-                false => Finding::fails(Check::Concepts, &format!("It does not mention {}", quoted(&missing))),
-            });
-            row.concepts = Some(format!("{}/{}", case.must_mention.len() - missing.len(), case.must_mention.len()));
-            row.missing = Some(missing);
+    /// Compares, compiles and simulates, as far as each can still tell something.
+    fn check_code(&self, reading: &Reading, effort: Effort, row: &mut Row, seen: &mut Vec<Observation>) {
+        let (case, comparer) = (self.subject.case, self.comparer());
+        let has = |seen: &[Observation], signal| seen.iter().any(|it| it.signal == signal);
+        let answer = comparer.form_of(&reading.version);
+        if case.has(Check::Fix) {
+            row.stray_lines = Some(fix::stray_lines(comparer, &answer));
+            seen.extend(if has(seen, Signal::NothingPlaced) { Vec::new() } else { comparer.observe(&answer) });
         }
-        if case.has(Check::Claims) {
-            let claims: Vec<(Claim, String)> =
-                case.must_not_say.iter().map(|term| (prose.claim(term), term.to_string())).collect();
-            let those = |wanted: Claim| {
-                claims.iter().filter(|(claim, _)| *claim == wanted).map(|(_, term)| term.clone()).collect::<Vec<_>>()
-            };
-            let (asserted, denied) = (those(Claim::Asserted), those(Claim::Denied));
-            findings.push(if !asserted.is_empty() {
-                Finding::fails(Check::Claims, &format!("It claims {}", quoted(&asserted)))
-            } else if !denied.is_empty() {
-                Finding::holds(Check::Claims, &format!("It has {}, but seems to deny it", quoted(&denied))).doubtful()
-            } else {
-                Finding::holds(Check::Claims, "It makes no forbidden claim")
-            });
-            row.bad_claims = Some(asserted);
+        if has(seen, Signal::PassesTests) && !reading.blocks.is_empty() {
+            seen.push(Signal::Builds.because("Its tests built and ran it"));
+        } else if effort == Effort::EveryCheck || !(case.needs(Check::Fix) && has(seen, Signal::Unchanged)) {
+            seen.push(self.compile_check.observe(reading, comparer, &answer));
         }
-        findings
-    }
-
-    fn check_code(
-        &self,
-        reading: &Reading,
-        effort: Effort,
-        passes_tests: Option<bool>,
-        row: &mut Row,
-        findings: &mut Vec<Finding>,
-    ) {
-        let case = self.subject.case;
-        let comparer = self.comparer();
-        let answered = comparer.normalise(&reading.version);
-        let fix = case.has(Check::Fix).then(|| comparer.judge(&reading.version, &answered));
-        let suspicion = fix.as_ref().filter(|fix| fix.is_doubtful).map(|fix| fix.is_nearly_sure);
-        let mut fix = fix.map(|fix| with_doubts(fix, reading, &answered));
-        let is_settled =
-            case.needs(Check::Fix) && fix.as_ref().is_some_and(|fix| fix.holds == Some(false) && !fix.is_doubtful);
-        if passes_tests == Some(true) && !reading.blocks.is_empty() {
-            row.compiles = Some(true);
-            findings.push(Finding::holds(Check::Compiles, "Its tests built and ran it"));
-        } else if effort == Effort::EveryCheck || !is_settled {
-            let mut compiles = self.compile_check.judge(reading, comparer, &answered);
-            if let Some(doubt) =
-                reading.doubt.or(reading.is_beyond_the_case.then_some(BEYOND)).filter(|_| compiles.holds == Some(false))
-            {
-                compiles = compiles.doubtful_as(doubt);
-            }
-            row.compiles = compiles.holds;
-            findings.push(compiles);
-        }
-        if let Some(is_suspected) = suspicion
-            && row.compiles == Some(true)
-            && (passes_tests.is_none() || case.needs(Check::Fix))
-            && let Some(simulated) =
-                self.simulation().and_then(|it| it.judge(&self.compile_check, &reading.version, is_suspected))
+        let is_tested = has(seen, Signal::PassesTests) || has(seen, Signal::FailsTests);
+        if case.has(Check::Fix)
+            && (case.needs(Check::Fix) || !is_tested)
+            && has(seen, Signal::Builds)
+            && !comparer.is_bug_or_fix(&answer)
+            && let Some(simulation) = self.simulation()
         {
-            fix = Some(with_doubts(simulated, reading, &answered));
+            seen.extend(simulation.observe(self.subject, &self.compile_check, &reading.version));
         }
-        if let Some(fix) = fix {
-            row.fix = fix.holds;
-            row.stray_lines = Some(fix::stray_lines(comparer, &reading.version, &answered));
-            findings.push(fix);
-        }
-    }
-}
-
-/// A failure is no surer than the reading of the answer, and a pass no surer than the test's reach.
-fn with_doubts_of_tests(check: &TestCheck, tested: Tested, reading: &Reading, others: &[Finding]) -> Finding {
-    let surely_holds = |check| others.iter().any(|it| it.check == check && it.holds == Some(true) && !it.is_doubtful);
-    let lacks_a_part = reading.has_unplaced || reading.version.elsewhere.iter().any(|hunk| hunk.path.is_empty());
-    // A written test links only some of the project, and the answer may call the rest.
-    let may_lack_a_part = || check.is_written() && tested.has_build_error && surely_holds(Check::Compiles);
-    let doubt = match tested.finding.holds {
-        Some(false) => (reading.doubt.or(lacks_a_part.then_some("some of its code could not be placed")))
-            .or(may_lack_a_part().then_some("it may use a part of the project that the written test leaves out"))
-            .map(str::to_owned),
-        Some(true) if !surely_holds(Check::Fix) => check
-            .unguarded_change(reading)
-            .map(|place| format!("it changes {place}, which the tests are not known to guard")),
-        _ => None,
-    };
-    doubt.into_iter().fold(tested.finding, |finding, doubt| finding.doubtful_as(&doubt))
-}
-
-/// A verdict is no surer than the reading of the answer on which it rests.
-fn with_doubts(finding: Finding, reading: &Reading, answered: &fix::Answered) -> Finding {
-    match reading.doubt {
-        _ if reading.has_unplaced && answered.iter().all(Option::is_none) => {
-            Finding::fails(Check::Fix, "It is unclear where its code goes").doubtful()
-        }
-        _ if reading.has_unplaced && finding.holds == Some(false) => {
-            finding.doubtful_as("some of its code could not be placed")
-        }
-        _ if reading.is_beyond_the_case && finding.holds == Some(false) => finding.doubtful_as(BEYOND),
-        Some(doubt) => finding.doubtful_as(doubt),
-        None => finding,
     }
 }

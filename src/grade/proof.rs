@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Tools;
-use super::checks::compiles::Reach;
 use super::checks::fix::is_library_error;
 use super::checks::rubric::Prose;
 use super::checks::tests::Standing;
-use super::{Effort, Judge, compiler_language, unchanged_answer, with_judge};
+use super::{Effort, Grader, compiler_language, unchanged_answer, with_grader};
 use crate::answer::reference;
 use crate::suite::case::Case;
 use crate::suite::prompt;
@@ -44,15 +43,15 @@ impl Proof {
 }
 
 pub fn prove(case: &Case, tools: &Tools) -> Proof {
-    with_judge(case, tools, prove_with)
+    with_grader(case, tools, prove_with)
 }
 
-fn prove_with(judge: &Judge) -> Proof {
-    let (case, mut proof) = (judge.subject.case, Proof::default());
-    look_at_tests(judge, &mut proof);
-    try_reference(judge, &mut proof);
-    try_cheap_answers(judge, &mut proof);
-    look_at_compile(judge, &mut proof);
+fn prove_with(grader: &Grader) -> Proof {
+    let (case, mut proof) = (grader.subject.case, Proof::default());
+    look_at_tests(grader, &mut proof);
+    try_reference(grader, &mut proof);
+    try_cheap_answers(grader, &mut proof);
+    look_at_compile(grader, &mut proof);
     match leak(case, &case.question) {
         Some(leak) => proof.problems.push(format!("The question gives the fix away: {leak}.")),
         None if !case.code.is_empty() => proof.passed.push("the question keeps the fix secret".into()),
@@ -64,12 +63,12 @@ fn prove_with(judge: &Judge) -> Proof {
 
 /// Also looks for a world that reveals the bug, which takes too long for every candidate of the miner.
 pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
-    with_judge(case, tools, |judge| {
-        let mut proof = prove_with(judge);
+    with_grader(case, tools, |grader| {
+        let mut proof = prove_with(grader);
         if case.needs(Check::Fix)
-            && let Some(simulation) = judge.simulation().filter(|_| tools.toolchain.compiler(Language::C).is_ok())
+            && let Some(simulation) = grader.simulation().filter(|_| tools.toolchain.compiler(Language::C).is_ok())
         {
-            proof.reveals = simulation.revealing().map(|example| format!("{}.", example.sentence));
+            proof.reveals = simulation.revealing().map(|sentence| format!("{sentence}."));
             let warning = "No invented input reveals the bug, so a fix that differs from the real one stays doubtful.";
             proof.warnings.extend(proof.reveals.is_none().then(|| warning.to_owned()));
         }
@@ -77,24 +76,24 @@ pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
     })
 }
 
-fn look_at_tests(judge: &Judge, proof: &mut Proof) {
-    let Some(check) = &judge.test_check else { return };
+fn look_at_tests(grader: &Grader, proof: &mut Proof) {
+    let Some(check) = &grader.test_check else { return };
     let (standing, complaint) = check.standing();
     let said = || complaint.as_ref().map(|line| format!(" It says: {line}")).unwrap_or_default();
     match standing {
         Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
         Standing::CannotRun(cause) => proof.warnings.push(format!("{cause}.{}", said())),
-        Standing::Broken(cause) => proof.problems.push(format!("{cause}.{}", said())),
+        Standing::Broken(cause) | Standing::PassesWithBug(cause) => proof.problems.push(format!("{cause}.{}", said())),
     }
 }
 
-fn try_reference(judge: &Judge, proof: &mut Proof) {
-    let Some(reference) = reference::of(judge.subject.case) else {
+fn try_reference(grader: &Grader, proof: &mut Proof) {
+    let Some(reference) = reference::of(grader.subject.case) else {
         return proof.warnings.push("There is no reference, so nothing shows that the case can be passed.".into());
     };
-    let verdict = judge.grade(reference.as_str().into());
+    let verdict = grader.grade(reference.as_str().into());
     let why = verdict.row.why.unwrap_or_default();
-    let case = judge.subject.case;
+    let case = grader.subject.case;
     // A reference made from `after` has no explanation, which is no fault of the case.
     let lacks_only_words = case.reference.is_none()
         && verdict.findings.iter().all(|finding| {
@@ -108,8 +107,8 @@ fn try_reference(judge: &Judge, proof: &mut Proof) {
     }
 }
 
-fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
-    let case = judge.subject.case;
+fn try_cheap_answers(grader: &Grader, proof: &mut Proof) {
+    let case = grader.subject.case;
     let judges_code = case.needs(Check::Fix) || case.needs(Check::Compiles);
     let knows_a_fix = [Check::Fix, Check::Tests, Check::Recall].into_iter().any(|check| case.needs(check));
     let tells_right_from_wrong = knows_a_fix || case.needs(Check::Concepts);
@@ -128,7 +127,7 @@ fn try_cheap_answers(judge: &Judge, proof: &mut Proof) {
         ("a list of the keywords", keywords, judges_code && case.has(Check::Concepts)),
     ];
     for (name, answer, _) in probes.iter().filter(|(_, _, applies)| *applies) {
-        match judge.grade_with(answer.as_str().into(), Effort::OutcomeOnly).row.outcome {
+        match grader.grade_with(answer.as_str().into(), Effort::OutcomeOnly).row.outcome {
             Outcome::Pass => proof.problems.push(format!("A wrong answer passes: {name}.")),
             Outcome::Skipped => {}
             _ => proof.passed.push(format!("{name} fails")),
@@ -160,13 +159,13 @@ pub fn keywords(terms: &[Term]) -> String {
     terms.iter().filter_map(example).collect::<Vec<_>>().join(", ")
 }
 
-fn look_at_compile(judge: &Judge, proof: &mut Proof) {
-    let case = judge.subject.case;
-    let compiler = compiler_language(case).and_then(|language| judge.tools.toolchain.compiler(language).ok());
-    let Some(baseline) = compiler.and_then(|compiler| judge.compile_check.baseline(compiler, Reach::Near).ok()) else {
+fn look_at_compile(grader: &Grader, proof: &mut Proof) {
+    let case = grader.subject.case;
+    let compiler = compiler_language(case).and_then(|language| grader.tools.toolchain.compiler(language).ok());
+    let Some(baseline) = compiler.and_then(|compiler| grader.compile_check.baseline_of_fix(compiler).ok()) else {
         return;
     };
-    if !case.code.is_empty() && !judge.compile_check.is_compiled_here(baseline) {
+    if !case.code.is_empty() && !grader.compile_check.is_compiled_here(baseline) {
         proof
             .warnings
             .push("The fix is in code that is not compiled here, so the parser stands in for the compiler.".into());
@@ -190,10 +189,13 @@ pub fn leak(case: &Case, text: &str) -> Option<String> {
             .chain(&case.template)
             .any(|file| file.contains(name))
     };
-    for code in &case.code {
-        let language = case.language_of(&code.path);
-        let old = squeeze(&code.before);
-        let added = lexer::code_lines(language, &code.after)
+    let shown = case.code.iter().map(|code| (&code.path, &code.before, &code.after));
+    // A test that the fix adds holds the symptom, which a question may well quote.
+    let others = case.other_change.iter().filter(|it| !it.after.contains("#[test]"));
+    for (path, before, after) in shown.chain(others.map(|it| (&it.path, &it.before, &it.after))) {
+        let language = case.language_of(path);
+        let old = squeeze(before);
+        let added = lexer::code_lines(language, after)
             .into_iter()
             .map(|line| (squeeze(line.key.trim_end_matches([';', '{', ',', ':'])), line.key));
         let is_telling = |(line, key): &(String, String)| {
@@ -206,7 +208,7 @@ pub fn leak(case: &Case, text: &str) -> Option<String> {
             let is_camel_case = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
             (name.trim_matches('_').contains('_') || is_camel_case) && !is_library_error(language, name)
         };
-        if let Some(name) = lexer::words(language, &code.after)
+        if let Some(name) = lexer::words(language, after)
             .filter(is_identifier)
             .find(|name| words.contains(name) && !stands_in_case(name))
         {

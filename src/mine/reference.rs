@@ -75,7 +75,9 @@ impl Departure {
         let own = subject.files(&subject.committed());
         let departure = |(path, (_, new)): (&String, &(Option<String>, String))| {
             let (own, language) = (own.get(path).map_or(subject.file(path), String::as_str), case.language_of(path));
-            let code = |text: &str| if language == Language::Rust { inline_tests::replaced(text, "") } else { text.to_owned() };
+            let code = |text: &str| {
+                if language == Language::Rust { inline_tests::replaced(text, "") } else { text.to_owned() }
+            };
             let is_same = own.trim_end_matches('\n') == new.trim_end_matches('\n');
             (!is_same).then(|| (!lexer::same_statements(language, &code(own), &code(new)), path.clone()))
         };

@@ -9,7 +9,7 @@ use crate::answer::subject::Version;
 use crate::compare::figures::{counted, dollars, duration};
 use crate::grade::Tools;
 use crate::grade::checks::recall::Diff;
-use crate::grade::{Judge, with_judge};
+use crate::grade::{Grader, with_grader};
 use crate::suite::results::Row;
 use crate::suite::spec::Recall;
 use crate::syntax::layout;
@@ -38,8 +38,8 @@ struct Pane {
     text: String,
 }
 
-fn edit_pane(title: &'static str, judge: &Judge, version: &Version) -> Option<Pane> {
-    let edits = judge.subject.changes(version).map(|(place, before, after)| {
+fn edit_pane(title: &'static str, grader: &Grader, version: &Version) -> Option<Pane> {
+    let edits = grader.subject.changes(version).map(|(place, before, after)| {
         let lines = layout::edit(&before, after).join("\n");
         format!("@ {place}\n{}", if lines.is_empty() { "  (no change)" } else { &lines })
     });
@@ -51,7 +51,7 @@ impl Report<'_> {
         let json = |line: &Line| {
             let case = line.listed.filter(|_| self.shows_code).map(|listed| self.catalog.load(listed)).transpose()?;
             let details = match &case {
-                Some(case) => with_judge(case, tools, |judge| self.details_of(line, Some(judge))),
+                Some(case) => with_grader(case, tools, |grader| self.details_of(line, Some(grader))),
                 None => self.details_of(line, None),
             };
             // So that no text can end the element that holds it.
@@ -60,14 +60,14 @@ impl Report<'_> {
         self.lines.par_iter().map(json).collect()
     }
 
-    fn details_of(&self, line: &Line, judge: Option<&Judge>) -> Details {
+    fn details_of(&self, line: &Line, grader: Option<&Grader>) -> Details {
         let attempts =
-            |column: &&Column| column.rows(line).iter().map(|row| self.attempt(column, row, judge)).collect();
+            |column: &&Column| column.rows(line).iter().map(|row| self.attempt(column, row, grader)).collect();
         let cells = self.ranked.iter().map(attempts).collect();
-        let Some(judge) = judge else { return Details { cells, ..Details::default() } };
-        let case = judge.subject.case;
+        let Some(grader) = grader else { return Details { cells, ..Details::default() } };
+        let case = grader.subject.case;
         let reference = || Some(Pane { title: "The reference", marked: false, text: case.reference.clone()? });
-        let real = edit_pane("The real fix", judge, &judge.subject.fixed()).or_else(reference);
+        let real = edit_pane("The real fix", grader, &grader.subject.fixed()).or_else(reference);
         // The page would otherwise hold the file once for each case.
         let in_short = |recall: &Recall| {
             format!("[the {} lines of {}]\n\n{}", case.recalled.lines().count(), recall.file, case.question)
@@ -75,10 +75,10 @@ impl Report<'_> {
         Details { prompt: Some(case.recall.as_ref().map_or_else(|| case.prompt.clone(), in_short)), real, cells }
     }
 
-    fn attempt(&self, column: &Column, row: &Row, judge: Option<&Judge>) -> Attempt {
+    fn attempt(&self, column: &Column, row: &Row, grader: Option<&Grader>) -> Attempt {
         let entry = self.catalog.entry_of(&column.run, row).filter(|_| self.shows_code);
         let answer = entry.and_then(|entry| entry.reply.as_answer());
-        let edit = judge.zip(answer).and_then(|(judge, answer)| match judge.recalled_by(answer.text) {
+        let edit = grader.zip(answer).and_then(|(grader, answer)| match grader.recalled_by(answer.text) {
             _ if let Some(work) = answer.work => {
                 Some(Pane { title: "The agent's changes", marked: true, text: work.diff.clone() })
             }
@@ -86,8 +86,8 @@ impl Report<'_> {
                 let lines: Vec<String> = lines.iter().map(|(mark, text)| format!("{} {text}", mark.sign())).collect();
                 Some(Pane { title: Diff::LEGEND, marked: true, text: lines.join("\n") })
             }
-            None if judge.subject.units.is_empty() => None,
-            None => edit_pane("The answer's edit", judge, &judge.edit_of(answer)),
+            None if grader.subject.units.is_empty() => None,
+            None => edit_pane("The answer's edit", grader, &grader.edit_of(answer)),
         });
         let facts = [
             Some(row.evidence.to_string()),
@@ -122,7 +122,8 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
         row.false_done.filter(|is_false| *is_false).map(|_| "It says that it is done, and is not".to_owned()),
         row.corrections.map(|count| format!("Corrections by a person: {count}")),
         yes_or_no("Does what the real fix did", row.fix),
-        yes_or_no("Compiles", row.compiles),
+        yes_or_no("Compiles", row.compiles.filter(|_| !row.has_no_code())),
+        row.has_no_code().then(|| "Has code: no".to_owned()),
         row.concepts.as_ref().map(|count| format!("Concepts: {count}")),
         named("Missing concepts", &row.missing),
         named("Bad claims", &row.bad_claims),

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use crate::answer::reference;
 use crate::grade::{proof, unchanged_answer};
 use crate::suite::answers::Reply;
 use crate::suite::case::Case;
-use crate::answer::reference;
 use crate::suite::spec::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::grade::Tools;
-use crate::grade::{GRADER, Judge, with_judge};
+use crate::grade::{GRADER, Grader, with_grader};
 use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed};
@@ -28,10 +28,10 @@ impl Grading<'_> {
         cases.par_iter().with_max_len(1).flat_map_iter(|(case, attempts)| self.rows_of(case, *attempts)).collect()
     }
 
-    /// The same for a case that is loaded only if some answer needs a judge.
+    /// The same for a case that is loaded only if some answer needs a grader.
     pub fn rows_of_listed(&self, catalog: &Catalog, listed: &Listed, attempts: u32) -> Result<Vec<Row>> {
         let identity = catalog.identity(listed)?;
-        let known = |attempt| self.without_judge(&listed.spec, &identity.prompt_hash, &identity.fingerprint, attempt);
+        let known = |attempt| self.without_grader(&listed.spec, &identity.prompt_hash, &identity.fingerprint, attempt);
         (1..=attempts)
             .map(known)
             .collect::<Option<_>>()
@@ -41,17 +41,17 @@ impl Grading<'_> {
     /// The answers to a case that no stored verdict covers.
     pub fn unjudged(&self, case: &Case) -> Vec<Answer<'_>> {
         let is_open =
-            |attempt: &u32| self.without_judge(case, &case.prompt_hash, case.fingerprint(), *attempt).is_none();
+            |attempt: &u32| self.without_grader(case, &case.prompt_hash, case.fingerprint(), *attempt).is_none();
         let answer = |attempt| self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?.reply.as_answer();
         (1..=self.run.attempts(&case.id)).filter(is_open).filter_map(answer).collect()
     }
 
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {
-        let row = |judge: &Judge, attempt| {
+        let row = |grader: &Grader, attempt| {
             let row =
-                self.without_judge(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
+                self.without_grader(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
                     let entry = self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?;
-                    let row = Some(judged(judge, entry))
+                    let row = Some(judged(grader, entry))
                         .filter(|row| row.outcome == Outcome::Pass || !entry.reply.is_cut_off_work());
                     Some(self.completed(
                         row.unwrap_or_else(|| unanswered(case, case.fingerprint(), Some(&entry.reply))),
@@ -61,12 +61,12 @@ impl Grading<'_> {
             (self.on_graded)();
             row
         };
-        with_judge(case, self.tools, |judge| {
-            (1..=attempts).into_par_iter().filter_map(|attempt| row(judge, attempt)).collect()
+        with_grader(case, self.tools, |grader| {
+            (1..=attempts).into_par_iter().filter_map(|attempt| row(grader, attempt)).collect()
         })
     }
 
-    fn without_judge(&self, spec: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
+    fn without_grader(&self, spec: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
         let entry = self.run.entry(&spec.id, attempt, Some(prompt_hash));
         let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.as_answer()?))) else {
             return Some(Row { attempt, ..unanswered(spec, fingerprint, entry.map(|entry| &entry.reply)) });
@@ -95,8 +95,8 @@ impl Grading<'_> {
     }
 }
 
-fn judged(judge: &Judge, entry: &Entry) -> Row {
-    let mut row = judge.grade(entry.reply.as_answer().unwrap_or("".into())).row;
+fn judged(grader: &Grader, entry: &Entry) -> Row {
+    let mut row = grader.grade(entry.reply.as_answer().unwrap_or("".into())).row;
     if let Some(limit) = entry
         .reply
         .work

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::grading::Grading;
-use crate::grade::{GRADER, Tools, with_judge};
+use crate::grade::{GRADER, Tools, with_grader};
 use crate::suite::answers::{Run, Runs};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, State};
@@ -96,7 +96,7 @@ impl Ledger<'_> {
         let gradings: Vec<Grading> = runs.iter().map(|(run, stored)| self.grading(run, *stored)).collect();
         cases.par_iter().with_max_len(1).filter(|case| runs.len() > 1 && has_tree(case)).for_each(|case| {
             let answers: Vec<_> = gradings.iter().flat_map(|grading| grading.unjudged(case)).collect();
-            with_judge(case, self.tools, |judge| answers.par_iter().for_each(|answer| judge.run_tests(*answer)));
+            with_grader(case, self.tools, |grader| answers.par_iter().for_each(|answer| grader.run_tests(*answer)));
             (self.on_tested)(&case.id);
         });
     }

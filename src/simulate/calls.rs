@@ -1,11 +1,11 @@
 //! Calls: some are run, some have a model, and the others are recorded and given an invented result.
 
 use super::fault::{FaultKind, Step, Stop, fault};
-use super::likeness;
 use super::machine::{Machine, set};
 use super::memory::{Content, Kind, Label, State, Value, Write};
 use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
 use super::world::{Source, mix};
+use super::{documented, likeness};
 
 const DEEPEST_CALL: usize = 5;
 const USUAL_ROUNDS: u64 = 4;
@@ -62,11 +62,12 @@ impl<'p> Machine<'p> {
     }
 
     fn record(&mut self, name: &'p Symbol, call: &'p Call, arguments: Vec<Value>, allowed: &[i64]) -> Step<Value> {
-        let (mut digest, mut subject) = (name.key, name.key);
+        let [mut digest, mut subject, mut message] = [name.key; 3];
         for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
             let is_count = |next: &&Argument| matches!(next.shape, Shape::Scalar(Scalar::Int { bytes: 8, .. }));
             let count = call.arguments.get(at + 1).filter(is_count).map(|_| arguments[at + 1].bits);
             let own = likeness::of(&mut self.memory, argument, *value, count);
+            message = mix(message, own);
             digest = if call.role == Role::Complains { digest } else { mix(digest, own) };
             if !value.is_pointer() {
                 continue;
@@ -91,6 +92,12 @@ impl<'p> Machine<'p> {
             }
         };
         let result = self.unknown(key, call.result, source, Label::Result(&name.name), allowed);
+        if documented::results(&name.name, &arguments).is_some_and(|possible| !possible.contains(&result.bits)) {
+            return Err(Stop::Unknowable);
+        }
+        if matches!(call.role, Role::Logs | Role::Complains) {
+            self.messages = self.messages.wrapping_add(message);
+        }
         if call.role == Role::Logs {
             return Ok(result);
         }

@@ -34,16 +34,16 @@ impl Topic {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
     pub topic: Topic,
-    /// What the real fix does, and what the other does instead.
-    pub fix: String,
-    pub other: String,
+    /// What the real fix does, and what the other does instead. None for one that only lacks what the other does.
+    pub fix: Option<String>,
+    pub other: Option<String>,
 }
 
 impl Difference {
-    pub fn new(topic: Topic, fix: impl Into<String>, other: impl Into<String>) -> Self {
+    pub fn new(topic: Topic, fix: impl Into<Option<String>>, other: impl Into<Option<String>>) -> Self {
         Self { topic, fix: fix.into(), other: other.into() }
     }
 }
@@ -68,7 +68,7 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
         }
         (_, Err(Stop::Fault(fault))) => return Some(vec![in_ending(Topic::Fault(fault.kind), fix, other)]),
         (Ok(expected), Ok(given)) => (expected, given),
-        (Err(_), Err(_)) => return Some(Vec::new()),
+        (Err(Stop::Left), Err(Stop::Left)) => return Some(calls(fix, other)),
         _ => return Some(vec![in_ending(Topic::End, fix, other)]),
     };
     let mut all = Vec::new();
@@ -122,7 +122,7 @@ fn reaches(fix: &Memory, other: &Memory) -> Option<Difference> {
             (object.reach.1 > allowed.1).then_some(object.reach.1 - 1)?
         };
         let element = story::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
-        Some(Difference::new(Topic::Reach(object.key), "stops short of it", format!("touches {element}")))
+        Some(Difference::new(Topic::Reach(object.key), None, format!("touches {element}")))
     })
 }
 
@@ -161,15 +161,14 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
     let places: Vec<Option<usize>> = expected.iter().map(|event| take(&|other| other.digest == event.digest)).collect();
     let mut all = Vec::new();
     for (event, _) in expected.iter().zip(&places).filter(|(_, place)| place.is_none()) {
-        let instead =
-            take(&|other| other.name.key == event.name.key).map_or("does not".to_owned(), |at| told(other, given[at]));
+        let instead = take(&|other| other.name.key == event.name.key).map(|at| told(other, given[at]));
         all.push(Difference::new(Topic::MissingCall(event.name.key), told(fix, event), instead));
     }
     all.extend(
         extra
             .into_iter()
             .flatten()
-            .map(|event| Difference::new(Topic::ExtraCall(event.name.key), "does not", told(other, event))),
+            .map(|event| Difference::new(Topic::ExtraCall(event.name.key), None, told(other, event))),
     );
     let shares_object = |a: &Event, b: &Event| {
         let is_data = |value: &&Value| {
@@ -185,7 +184,11 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
         && let Some((a, b)) = pairs.find(|(a, b)| places[*a] > places[*b] && shares_object(expected[*a], expected[*b]))
     {
         let (first, second) = (&expected[a].name.name, &expected[b].name.name);
-        all.push(Difference::new(Topic::Order, format!("calls {first}() before {second}()"), "calls it after"));
+        all.push(Difference::new(
+            Topic::Order,
+            format!("calls {first}() before {second}()"),
+            "calls it after".to_owned(),
+        ));
     }
     all
 }
@@ -228,16 +231,16 @@ fn ownership(fix: &Run, other: &Run, results: [Value; 2]) -> Vec<Difference> {
     let (own_lost, other_lost) = (lost(expected, results[0]), lost(given, results[1]));
     let lent = |lost: &[(u32, bool)]| lost.iter().filter(|(_, is_lent)| *is_lent).count();
     if let Some((block, _)) = other_lost.last().filter(|_| other_lost.len() > own_lost.len()) {
-        all.push(Difference::new(Topic::Leak, "does not", format!("leaks {}", story::object(given, *block))));
+        all.push(Difference::new(Topic::Leak, None, format!("leaks {}", story::object(given, *block))));
     } else if lent(&other_lost) < lent(&own_lost)
         && given.objects.iter().any(|it| it.is_own() && it.is_handed_over && it.state == State::Freed)
     {
-        all.push(Difference::new(Topic::Freed(0), "does not", "frees a block that it has passed on"));
+        all.push(Difference::new(Topic::Freed(0), None, "frees a block that it has passed on".to_owned()));
     }
     for (memory, counterpart, is_fix) in [(expected, given, true), (given, expected, false)] {
         for (object, at) in memory.objects.iter().zip(1..).filter(|(it, _)| !it.is_own() && it.state == State::Freed) {
             if counterpart.find(object.key).is_none_or(|own| counterpart.object(own).state == State::Live) {
-                let mut sides = [format!("frees {}", story::object(memory, at)), "does not".to_owned()];
+                let mut sides = [Some(format!("frees {}", story::object(memory, at))), None];
                 sides.rotate_left(usize::from(!is_fix));
                 let [fix, other] = sides;
                 all.push(Difference::new(Topic::Freed(mix(object.key, is_fix.into())), fix, other));

@@ -81,7 +81,8 @@ impl<'p> Machine<'p> {
         let (key, label) = (mix(kind, self.count(kind)), Label::Result(&call.name.name));
         let chance = self.memory.invent(key, Scalar::Pointer { stride: 1 }, Source::Status, label, &[]);
         // By custom, `xmalloc` and its kin end the program instead.
-        let has_room = (chance.is_pointer() || call.name.name.starts_with('x')) && (size as u64) < LARGEST_BLOCK;
+        let never_fails = call.name.name.strip_prefix('x').is_some_and(|rest| MODELLED.split(' ').any(|it| it == rest));
+        let has_room = (chance.is_pointer() || never_fails) && (size as u64) < LARGEST_BLOCK;
         Value {
             origin: chance.origin,
             ..if has_room { self.memory.create(Kind::Heap, label, Some(size)) } else { Value::default() }

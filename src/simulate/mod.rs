@@ -6,6 +6,8 @@ mod arithmetic;
 mod c;
 mod calls;
 mod difference;
+mod documented;
+mod example;
 mod fault;
 mod library;
 mod likeness;
@@ -19,20 +21,19 @@ mod stores;
 mod story;
 mod strings;
 mod trial;
-mod verdict;
 mod versions;
 mod world;
 
+pub use self::example::Counterexample;
 use self::program::Program;
-use self::scene::{Example, Scene};
-use self::world::ODD;
-use crate::answer::subject::{Subject, Version};
-use crate::grade::checks::compiles::CompileCheck;
-use crate::grade::finding::Finding;
-use crate::suite::results::Evidence;
+use self::scene::Scene;
+pub use self::trial::{Conduct, Tally};
 
 /// A change to a macro can reach every function of a file.
 const MOST_SCENES: usize = 4;
+
+/// The path of each file to compile, and its text as the preprocessor leaves it.
+pub type Sources = Vec<(String, String)>;
 
 /// One file to compile, before and after the real fix.
 struct Stage {
@@ -46,63 +47,49 @@ pub struct Simulation {
     stages: Vec<Stage>,
 }
 
+/// What an answer did.
+pub struct Trial {
+    /// For each function in which the bug shows, and that the answer's version can stand in for.
+    pub tallies: Vec<Tally>,
+    /// Every function in which the answer or the real fix has a change was run.
+    pub is_whole: bool,
+    /// The answer may have moved work from one of the real fix's functions to another, so that each alone looks wrong.
+    pub may_move_work: bool,
+}
+
 impl Simulation {
-    pub fn new(subject: &Subject, compile_check: &CompileCheck) -> Self {
-        let [bugs, fixes] = [subject.unchanged(), subject.fixed()].map(|version| lower(compile_check, &version));
-        let stage = |((path, bug), (_, fix)): ((String, Program), (String, Program))| {
+    pub fn new(bug: Sources, fix: Sources) -> Self {
+        let stage = |((path, bug), (_, fix)): ((String, String), (String, String))| {
+            let (bug, fix) = (c::lower(&bug), c::lower(&fix));
             let followed = versions::followed(&fix, &[&bug]);
             let entries = versions::changed(&bug, &fix).into_iter().take(MOST_SCENES);
             let scenes = entries.map(|entry| Scene::explore([&bug, &fix], entry, &followed)).collect();
             Stage { path, bug, fix, scenes }
         };
-        Self { stages: bugs.into_iter().zip(fixes).map(stage).collect() }
+        Self { stages: bug.into_iter().zip(fix).map(stage).collect() }
     }
 
-    /// The tamest world in which the bug and the real fix differ.
-    pub fn revealing(&self) -> Option<&Example> {
+    /// The likeliest input on which the bug and the real fix differ.
+    pub fn revealing(&self) -> Option<&Counterexample> {
         let examples = self.stages.iter().flat_map(|stage| &stage.scenes).filter_map(|scene| scene.revealing.as_ref());
         examples.min_by_key(|example| example.strangeness)
     }
 
-    /// None where running the code cannot tell.
-    pub fn judge(&self, compile_check: &CompileCheck, version: &Version, is_suspected: bool) -> Option<Finding> {
-        self.revealing()?;
-        let answers = lower(compile_check, version);
-        let (mut findings, mut is_whole) = (Vec::new(), true);
+    pub fn try_answer(&self, sources: &Sources) -> Option<Trial> {
+        let (mut tallies, mut is_whole, mut is_mixture) = (Vec::new(), true, true);
         for Stage { path, bug, fix, scenes } in &self.stages {
-            let (_, answer) = answers.iter().find(|(own, _)| own == path)?;
+            let answer = &c::lower(&sources.iter().find(|(own, _)| own == path)?.1);
             let followed = versions::followed(fix, &[bug, answer]);
             is_whole &= versions::is_as_fixed_outside([bug, fix, answer], scenes);
-            for scene in scenes {
-                let Some(revealing) = &scene.revealing else { continue };
-                let tally = versions::is_comparable(fix, answer, scene.entry)
-                    .then(|| trial::of([bug, fix, answer], scene, &followed));
-                findings.push(tally.and_then(|tally| verdict::of(&tally, revealing.strangeness / ODD, is_suspected)));
+            is_mixture &= versions::is_mixture([bug, fix], answer);
+            for scene in scenes.iter().filter(|scene| scene.revealing.is_some()) {
+                match versions::is_comparable(fix, answer, scene.entry) {
+                    true => tallies.push(trial::of([bug, fix, answer], scene, &followed)),
+                    false => is_whole = false,
+                }
             }
         }
-        // The worst speaks: a sure failure, a doubtful one, no finding, a doubtful pass.
-        let rank = |finding: &Option<Finding>| match finding {
-            Some(Finding { holds: Some(false), is_doubtful, .. }) => u8::from(*is_doubtful),
-            None => 2,
-            Some(passed) => 4 - u8::from(passed.is_doubtful),
-        };
-        let has_several = findings.len() > 1;
-        let mut finding = findings.into_iter().min_by_key(rank)?.filter(|it| is_whole || it.holds == Some(false))?;
-        if has_several && finding.holds == Some(false) && !finding.is_doubtful && !self.is_plainly_partial(&answers) {
-            finding = finding.doubtful_as("the work may be shared differently between its functions");
-        }
-        Some(Finding { evidence: Evidence::Simulated, ..finding })
+        let may_move_work = !is_mixture && self.stages.iter().map(|stage| stage.scenes.len()).sum::<usize>() > 1;
+        Some(Trial { tallies, is_whole: is_whole && sources.len() == self.stages.len(), may_move_work })
     }
-
-    /// Each function is as in the bug or as in the real fix.
-    fn is_plainly_partial(&self, answers: &[(String, Program)]) -> bool {
-        self.stages
-            .iter()
-            .zip(answers)
-            .all(|(stage, (_, answer))| versions::is_mixture([&stage.bug, &stage.fix], answer))
-    }
-}
-
-fn lower(compile_check: &CompileCheck, version: &Version) -> Vec<(String, Program)> {
-    compile_check.preprocessed(version).into_iter().map(|(path, text)| (path, c::lower(&text))).collect()
 }

@@ -3,36 +3,17 @@
 use std::collections::HashSet;
 
 use super::difference::{self, Difference, Topic};
+use super::example::{Counterexample, Pair};
 use super::fault::{FaultKind, Stop};
 use super::machine::{Followed, Run, run};
 use super::program::Program;
 use super::search::{Search, strangeness_of};
-use super::story;
 use super::world::{ODD, World};
 
 /// Steps for finding worlds, and how many more are spent while none reveals the bug.
 const STEPS: u64 = 500_000;
 const MOST_STEPS: u64 = 2_000_000;
 const PATIENCE: u64 = 60_000;
-
-/// A world, and what two versions do in it.
-#[derive(Clone, Debug)]
-pub struct Example {
-    pub strangeness: u32,
-    pub sentence: String,
-}
-
-impl Example {
-    pub fn new(fix: &Run, other: &Run, who: &str, difference: &Difference) -> Self {
-        let world = story::world(&[fix, other]);
-        let Difference { fix: own, other: instead, .. } = difference;
-        let sentence = match own.as_str() {
-            "does not" | "stops short of it" => format!("{world}, {who} {instead}; the real fix {own}"),
-            _ => format!("{world}, the real fix {own}; {who} {instead}"),
-        };
-        Self { strangeness: strangeness_of(&[fix, other]), sentence }
-    }
-}
 
 pub struct Scene {
     /// The key of the function.
@@ -43,7 +24,7 @@ pub struct Scene {
     /// In some world the bug faults or leaks, so that is what the fix is for.
     pub is_about_fault: bool,
     /// The tamest world that reveals the bug.
-    pub revealing: Option<Example>,
+    pub revealing: Option<Counterexample>,
 }
 
 pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, world: &'p World) -> Run<'p> {
@@ -70,7 +51,7 @@ pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Differen
 
 impl Scene {
     pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
-        let (mut search, mut revealing) = (Search::new(Vec::new()), None::<Example>);
+        let (mut search, mut revealing) = (Search::new(Vec::new()), None::<(u32, World, Difference)>);
         let (mut callees, mut fault_tier) = (HashSet::new(), u32::MAX);
         while search.steps < MOST_STEPS
             && (revealing.is_none() || search.steps < STEPS && !search.has_dried_up(PATIENCE))
@@ -79,9 +60,9 @@ impl Scene {
             let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
             let symptoms = symptoms(&mut fixed, &mut buggy);
             if let Some([first, ..]) = symptoms.as_deref()
-                && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.strangeness)
+                && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.0)
             {
-                revealing = Some(Example::new(&fixed, &buggy, "the bug", first));
+                revealing = Some((strangeness_of(&[&fixed, &buggy]), world.clone(), first.clone()));
             }
             callees.extend([&fixed, &buggy].iter().flat_map(|run| &run.machine.events).map(|event| event.name.key));
             callees.extend(fixed.machine.entered.iter().chain(&buggy.machine.entered));
@@ -93,6 +74,8 @@ impl Scene {
             let class = symptoms.map_or(0, |symptoms| if symptoms.is_empty() { 1 + u64::from(has_parted) } else { 3 });
             search.learn(&world, &[&fixed, &buggy], class, class == 3);
         }
+        let pair = Pair { programs: [fix, bug], entry, followed, other_name: "the bug" };
+        let revealing = revealing.map(|(_, world, difference)| pair.counterexample(&world, &difference));
         let is_about_fault = revealing.as_ref().is_some_and(|tamest| fault_tier <= tamest.strangeness / ODD);
         Self { entry, worlds: search.into_worlds(), callees, is_about_fault, revealing }
     }

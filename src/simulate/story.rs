@@ -8,7 +8,6 @@ use super::memory::{Input, Kind, Label, Memory, Value, cell_key};
 use super::program::{Scalar, Shape};
 use super::world::{Choice, Source, strangeness};
 
-const MOST_INPUTS_TOLD: usize = 8;
 const MOST_BYTES_TOLD: usize = 24;
 
 pub fn name(memory: &Memory, label: Label) -> String {
@@ -89,8 +88,17 @@ pub fn fault(memory: &Memory, Fault { kind, at }: Fault) -> String {
     }
 }
 
-/// The inputs that the runs read, as "with n = 3, p = NULL". Where there are many, the unusual ones come first.
-pub fn world(runs: &[&Run]) -> String {
+/// An input as in `n = 3`, or the bytes of a string together.
+pub struct Phrase {
+    pub text: String,
+    /// Above 0 if the value is unusual, or the search chose it.
+    pub weight: u32,
+    /// The key and value of each.
+    pub inputs: Vec<(u64, i64)>,
+}
+
+/// The inputs that the runs read.
+pub fn inputs(runs: &[&Run]) -> Vec<Phrase> {
     let mut told: Vec<(&Memory, &Input)> = Vec::new();
     for (memory, input) in
         runs.iter().flat_map(|run| run.inputs().iter().map(move |input| (&run.machine.memory, input)))
@@ -99,7 +107,7 @@ pub fn world(runs: &[&Run]) -> String {
             told.push((memory, input));
         }
     }
-    let mut phrases: Vec<(u32, String)> = Vec::new();
+    let mut phrases = Vec::new();
     while let Some((memory, input)) = told.first().copied() {
         let is_chosen = |input: &Input| memory.world.choices.iter().any(|(key, _)| *key == input.key);
         let weight =
@@ -112,7 +120,12 @@ pub fn world(runs: &[&Run]) -> String {
                 let text: Vec<u8> = bytes.iter().take(MOST_BYTES_TOLD).map(|byte| byte.value.bits as u8).collect();
                 let (text, rest) = text.strip_suffix(&[0]).map_or((&text[..], "…"), |whole| (whole, ""));
                 let most = bytes.iter().map(|byte| weight(byte)).max().unwrap_or(0);
-                phrases.push((most, format!("{} = \"{}{rest}\"", self::object(memory, object), text.escape_ascii())));
+                let text = format!("{} = \"{}{rest}\"", self::object(memory, object), text.escape_ascii());
+                phrases.push(Phrase {
+                    text,
+                    weight: most,
+                    inputs: bytes.iter().map(|it| (it.key, it.value.bits)).collect(),
+                });
                 told.retain(|(_, input)| bytes.iter().all(|byte| byte.key != input.key));
                 continue;
             }
@@ -121,16 +134,9 @@ pub fn world(runs: &[&Run]) -> String {
             Source::Byte => format!("'{}'", [input.value.bits as u8].escape_ascii()),
             _ => value(memory, input.value, input.scalar),
         };
-        phrases.push((weight(input), format!("{} = {shown}", name(memory, input.label))));
+        let text = format!("{} = {shown}", name(memory, input.label));
+        phrases.push(Phrase { text, weight: weight(input), inputs: vec![(input.key, input.value.bits)] });
         told.remove(0);
     }
-    let is_cut = phrases.len() > MOST_INPUTS_TOLD;
-    if is_cut {
-        phrases.sort_by_key(|(weight, _)| std::cmp::Reverse(*weight));
-    }
-    let all: Vec<String> = phrases.into_iter().take(MOST_INPUTS_TOLD).map(|(_, phrase)| phrase).collect();
-    match all.is_empty() {
-        true => "With any valid input".to_owned(),
-        false => format!("With {}{}", all.join(", "), if is_cut { ", …" } else { "" }),
-    }
+    phrases
 }

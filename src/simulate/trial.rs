@@ -1,16 +1,18 @@
 //! Tries an answer in the worlds of a scene, and in more that its own tests suggest.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::calls::Event;
 use super::difference::{self, Difference, Topic};
+use super::example::{Counterexample, Pair};
 use super::fault::FaultKind;
 use super::machine::{Followed, Run};
 use super::memory::Input;
 use super::program::{Program, Role};
-use super::scene::{Example, Scene, start, symptoms};
+use super::scene::{Scene, start, symptoms};
 use super::search::{Search, strangeness_of};
-use super::world::{Choice, ODD, Source};
+use super::world::{Choice, ODD, Source, World};
 
 /// Steps after the scene's own worlds.
 const STEPS: u64 = 200_000;
@@ -23,26 +25,43 @@ pub enum Conduct {
     Agrees,
     /// Where the bug shows, it does as the real fix.
     Cures,
+    /// It does as the real fix but for what it logs.
+    SaysOtherwise,
     /// It is rid of the bug's symptom, but does not do just as the real fix.
     CuresOtherwise,
-    /// As `CuresOtherwise`, but with another result.
-    CuresWithOtherResult,
     /// It differs, after a call that only it makes or in a way that cannot be followed.
     Unknown,
     /// Where the bug shows, it does as neither, or differs only in a call or in how far it reads.
     Deviates,
     /// It differs where the bug does not show.
     Breaks,
+    /// It goes wrong just as the bug does.
     KeepsBug,
-    Faults,
+    /// It crashes, leaks or has undefined behaviour where the bug does not.
+    AddsFault,
 }
 
-/// By conduct and by the number of odd values: how many worlds there were, and the tamest.
+/// What an answer did in the worlds of one function.
 #[derive(Default)]
-pub struct Tally(pub BTreeMap<(Conduct, u32), (u32, Option<Example>)>);
+pub struct Tally {
+    /// How many worlds there were of each conduct, among those as likely as the likeliest that reveals the bug.
+    counts: BTreeMap<Conduct, u32>,
+    /// For the worst conduct in those worlds, if it differs from the real fix.
+    pub worst: Option<(Conduct, Counterexample)>,
+    /// It goes wrong in some less likely world.
+    pub fails_on_odd_input: bool,
+}
+
+impl Tally {
+    pub fn count(&self, conduct: Conduct) -> u32 {
+        self.counts.get(&conduct).copied().unwrap_or(0)
+    }
+}
 
 pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed) -> Tally {
     let (mut search, mut tally, mut limit) = (Search::new(scene.worlds.clone()), Tally::default(), 0);
+    let most_odd_values = scene.revealing.as_ref().map_or(0, |example| example.strangeness / ODD);
+    let mut worst: Option<((Conduct, Reverse<u32>), World, Difference)> = None;
     while search.has_worlds_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
         if search.has_worlds_waiting() {
             limit = search.steps + STEPS;
@@ -50,23 +69,25 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         let world = search.next_world();
         let [mut fixed, mut buggy, mut answered] =
             [fix, bug, answer].map(|program| start(program, scene.entry, followed, &world));
-        let symptoms = symptoms(&mut fixed, &mut buggy);
-        let mut class = 0;
-        if let Some(symptoms) = symptoms {
+        let mut seen = None;
+        if let Some(symptoms) = symptoms(&mut fixed, &mut buggy) {
             let differences = difference::between(&mut fixed, &mut answered);
             let (conduct, difference) = conduct(scene, &symptoms, differences, [&fixed, &buggy, &answered]);
-            let strangeness = strangeness_of(&[&fixed, &buggy, &answered]);
-            let (count, tamest) = tally.0.entry((conduct, strangeness / ODD)).or_default();
-            *count += 1;
-            if let Some(difference) =
-                difference.filter(|_| tamest.as_ref().is_none_or(|known| strangeness < known.strangeness))
-            {
-                *tamest = Some(Example { strangeness, ..Example::new(&fixed, &answered, "the answer", &difference) });
+            let rank = (conduct, Reverse(strangeness_of(&[&fixed, &buggy, &answered])));
+            if rank.1.0 / ODD > most_odd_values {
+                tally.fails_on_odd_input |= conduct > Conduct::Unknown;
+            } else {
+                *tally.counts.entry(conduct).or_default() += 1;
+                let is_worse = |_: &Difference| worst.as_ref().is_none_or(|known| rank > known.0);
+                worst = difference.filter(is_worse).map(|difference| (rank, world.clone(), difference)).or(worst);
             }
-            class = conduct as u64 + 1;
+            seen = Some(conduct);
         }
-        search.learn(&world, &[&fixed, &buggy, &answered], class, class == Conduct::Cures as u64 + 1);
+        let class = seen.map_or(0, |conduct| conduct as u64 + 1);
+        search.learn(&world, &[&fixed, &buggy, &answered], class, seen == Some(Conduct::Cures));
     }
+    let pair = Pair { programs: [fix, answer], entry: scene.entry, followed, other_name: "the answer" };
+    tally.worst = worst.map(|((conduct, _), world, difference)| (conduct, pair.counterexample(&world, &difference)));
     tally
 }
 
@@ -79,8 +100,13 @@ fn conduct(
     let Some(mut differences) = differences else { return (Conduct::Unknown, None) };
     let is_symptom = |difference: &&Difference| symptoms.iter().any(|symptom| symptom.topic == difference.topic);
     differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(&difference));
+    let [fix, bug, answer] = runs;
     let Some(first) = differences.first() else {
-        return (if symptoms.is_empty() { Conduct::Agrees } else { Conduct::Cures }, None);
+        return match fix.machine.messages == answer.machine.messages {
+            true if symptoms.is_empty() => (Conduct::Agrees, None),
+            true => (Conduct::Cures, None),
+            false => (Conduct::SaysOtherwise, None),
+        };
     };
     let is_fault = |difference: &&Difference| matches!(difference.topic, Topic::Fault(_) | Topic::Leak);
     // A slower loop is no endless one.
@@ -88,7 +114,7 @@ fn conduct(
     // Where the bug is a fault, to avoid that is to cure it, whatever else follows from it.
     let is_faulting_bug = symptoms.iter().any(|symptom| matches!(symptom.topic, Topic::Fault(_)));
     let is_result = |difference: &&Difference| matches!(difference.topic, Topic::Result | Topic::End);
-    let [fix, bug, answer] = runs;
+    let is_detail = |it: &&Difference| matches!(it.topic, Topic::Store(_) | Topic::ErrorCode | Topic::Order);
     let complains = |run: &Run| run.machine.events.iter().filter(|event| event.call.role == Role::Complains).count();
     let is_untried = |key: &u64| !scene.callees.contains(key) && bug.machine.memory.program.functions.contains_key(key);
     let fault = differences.iter().find(is_fault);
@@ -100,7 +126,13 @@ fn conduct(
     } else if let Some(fault) = fault {
         // A long loop looks like an endless one.
         let is_unproven = fault.topic == Topic::Fault(FaultKind::Endless) && !is_symptom(&fault);
-        (if is_unproven { Conduct::Deviates } else { Conduct::Faults }, fault)
+        match is_symptom(&fault) {
+            _ if is_unproven => (Conduct::Deviates, fault),
+            true => (Conduct::KeepsBug, fault),
+            false => (Conduct::AddsFault, fault),
+        }
+    } else if is_failing(fix) && differences.iter().all(|it| is_detail(&it) && !is_symptom(&it)) {
+        (Conduct::CuresOtherwise, first)
     } else if symptoms.is_empty() {
         (Conduct::Breaks, first)
     } else if complains(fix) > complains(bug) && complains(answer) > 0 && answer.machine.steps != bug.machine.steps {
@@ -113,18 +145,22 @@ fn conduct(
         let conduct = match kept.topic {
             _ if is_incidental && is_as_bug => Conduct::CuresOtherwise,
             Topic::Reach(_) if answer.machine.steps != bug.machine.steps => Conduct::Deviates,
-            Topic::MissingCall(_) | Topic::ExtraCall(_) | Topic::Order | Topic::Store(_) if !is_as_bug => {
-                Conduct::Deviates
-            }
-            _ => Conduct::KeepsBug,
+            _ if is_as_bug => Conduct::KeepsBug,
+            _ => Conduct::Deviates,
         };
         (conduct, kept)
     } else if let Some(result) = differences.iter().find(is_result) {
-        (if is_faulting_bug { Conduct::CuresWithOtherResult } else { Conduct::Breaks }, result)
+        (if is_faulting_bug { Conduct::CuresOtherwise } else { Conduct::Breaks }, result)
     } else {
         (Conduct::CuresOtherwise, first)
     };
     (conduct, Some(shown.clone()))
+}
+
+/// An allocation or another call fails in this world. What is left behind then seldom matters to the caller.
+fn is_failing(run: &Run) -> bool {
+    let is_failure = |input: &Input| input.scalar.is_pointer() == (input.choice == Choice::Number(0));
+    run.inputs().iter().any(|input| input.source == Source::Status && is_failure(input))
 }
 
 /// The answer rests on a call whose meaning is not known, or never makes the call that fails in this world.

@@ -171,8 +171,12 @@ impl Case {
             };
             match locate(&change.before, Some(line), tree.get(path).map_or("", String::as_str)) {
                 Some(span) if !is_shown(&span) => other_spans.push(span),
-                Some(_) => bail!("the `[[other_change]]` at {path}:{line} is inside a `[[code]]`. Make it in that `after`."),
-                None => bail!("the `before` of the `[[other_change]]` at {path}:{line} is not in that file under `files`. Copy whole lines from it."),
+                Some(_) => {
+                    bail!("the `[[other_change]]` at {path}:{line} is inside a `[[code]]`. Make it in that `after`.")
+                }
+                None => bail!(
+                    "the `before` of the `[[other_change]]` at {path}:{line} is not in that file under `files`. Copy whole lines from it."
+                ),
             }
         }
         let prompt = prompt::render(&spec);

@@ -63,9 +63,7 @@ pub fn set_reference(suite: &Suite, listed: &Listed, mended: &Case) -> Result<()
         }
     }
     let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
-    let other = |it: &OtherChange| {
-        json!({ "path": it.path, "line": it.line, "before": unless_empty(&it.before), "after": unless_empty(&it.after) })
-    };
+    let other = |it: &OtherChange| json!({ "path": it.path, "line": it.line, "before": unless_empty(&it.before), "after": unless_empty(&it.after) });
     let changes = json!({
         "code": mended.code.iter().map(|code| json!({ "after": format!("{}\n", code.after) })).collect::<Vec<_>>(),
         "other_change": Some(mended.other_change.iter().map(other).collect::<Vec<_>>()).filter(|all| !all.is_empty()),

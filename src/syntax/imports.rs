@@ -16,9 +16,14 @@ pub struct Import {
     pub is_indented: bool,
 }
 
+/// Far quicker than parsing.
+pub fn may_have_any(text: &str) -> bool {
+    ["import", "include", "use ", "require("].iter().any(|word| text.contains(word))
+}
+
 /// Each import of a Go group counts by itself.
 pub fn find(language: Language, text: &str) -> Vec<Import> {
-    if !["import", "include", "use ", "require("].iter().any(|word| text.contains(word)) {
+    if !may_have_any(text) {
         return Vec::new();
     }
     let (tokens, lines): (Vec<Token>, Vec<&str>) = (lexer::tokens(language, text).collect(), text.lines().collect());
@@ -34,7 +39,12 @@ pub fn find(language: Language, text: &str) -> Vec<Import> {
             found.extend(specs);
         } else {
             let text = text[first.offset..last.offset + last.text.len()].to_owned();
-            found.push(Import { lines: first.line..last.line + 1, text, names: names(language, statement), is_indented });
+            found.push(Import {
+                lines: first.line..last.line + 1,
+                text,
+                names: names(language, statement),
+                is_indented,
+            });
         }
     }
     found
@@ -85,7 +95,8 @@ fn names(language: Language, statement: &[Token]) -> Vec<String> {
             Language::Python => statement[at - 1].text == ".",
             _ => statement[*at].text == "self" || statement[*at].text == "::",
         };
-        let outer = std::iter::successors(Some(at), |at| at.checked_sub(2).filter(|_| is_inner(at))).last().unwrap_or(at);
+        let outer =
+            std::iter::successors(Some(at), |at| at.checked_sub(2).filter(|_| is_inner(at))).last().unwrap_or(at);
         let is_self = statement[at].text == "self" && at >= 3;
         statement[if is_self { at - 3 } else { outer }].text.to_owned()
     };
@@ -100,7 +111,11 @@ fn go_import(line: &[Token], is_indented: bool) -> Option<Import> {
     Some(Import {
         lines: line[at].line..line[at].line + 1,
         text: format!("import {}{}", alias.map(|alias| format!("{alias} ")).unwrap_or_default(), line[at].text),
-        names: Some(alias.unwrap_or(package)).filter(|name| !matches!(*name, "_" | ".")).map(Into::into).into_iter().collect(),
+        names: Some(alias.unwrap_or(package))
+            .filter(|name| !matches!(*name, "_" | "."))
+            .map(Into::into)
+            .into_iter()
+            .collect(),
         is_indented,
     })
 }

@@ -79,10 +79,13 @@ pub fn words(language: Language, text: &str) -> impl Iterator<Item = &str> {
 /// Whether two texts differ only in comments and layout.
 pub fn same_code(language: Language, a: &str, b: &str) -> bool {
     let same_tokens = tokens(language, a).map(|token| token.text).eq(tokens(language, b).map(|token| token.text));
-    let has_same_nesting = || !matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b);
+    let has_same_nesting =
+        || !matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b);
     // In these a line break can end a statement, and what looks like a comment can be the text of some markup.
     let has_same_tree = || {
-        let leaves = |text| Some(Tree::of_fragment(language, text)).filter(|tree| tree.errors.is_empty()).map(|tree| tree.leaves());
+        let leaves = |text| {
+            Some(Tree::of_fragment(language, text)).filter(|tree| tree.errors.is_empty()).map(|tree| tree.leaves())
+        };
         !language.is_script() && language != Language::Go || leaves(a).zip(leaves(b)).is_none_or(|(a, b)| a == b)
     };
     a == b || same_tokens && has_same_nesting() && has_same_tree()

@@ -25,12 +25,12 @@ static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?-u)(?:^|/)(?i:_*(?:unit_?)?test(?:s|ing|es|data|suite)?_*|specs?|e2e|regress(?:ion)?|fixtures?|fuzz\w*|oss-?fuzz|bench\w*|t|mocks?|[\w-]+[_-]tests?)/",
-        r"|(?:^|/)(?:(?i:tests?)(?:[_.-]\w[\w.-]*)?|conftest\.py|testapp\.c)$|[._-](?:tests?|spec|unittest|bench|fuzzer)\.\w+$|Tests?\.java$",
+        r"|(?:^|/)(?:(?i:tests?)(?:[_.-]\w[\w.-]*)?|conftest\.py)$|[._-](?:tests?|spec|unittest|bench|fuzzer)\.\w+$|Tests?\.java$",
     ))
 });
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)(?:^|/)(?:\.[\w-]+|docs?|documentation|man|examples?|samples?|demos?|tutorials?|website|playground|ci|debian|packag(?:es|ing)/(?:os400|vms)|changelog\w*)/",
+        r"(?i-u)(?:^|/)(?:\.[\w-]+|docs?|documentation|man|examples?|samples?|demos?|tutorials?|website|playground|ci|debian|changelog\w*)/",
         r"|(?:^|/)(?:\.[\w.-]*|(?:setup|conf|noxfile|example|demo)\.\w+|[\w.-]+\.config\.\w+)$|\.d\.ts$",
     ))
 });

@@ -173,7 +173,10 @@ fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
         all.extend(edit(&code.before, &code.after));
     }
     for change in case.other_change.iter().filter(|it| it.before.trim() != it.after.trim()) {
-        all.extend(lines(Tone::Title, &format!("\nAnd at {}:{}, which the prompt does not show", change.path, change.line)));
+        all.extend(lines(
+            Tone::Title,
+            &format!("\nAnd at {}:{}, which the prompt does not show", change.path, change.line),
+        ));
         all.extend(edit(change.before.trim_matches('\n'), change.after.trim_matches('\n')));
     }
     all.extend(test_view::in_full(case, tools));

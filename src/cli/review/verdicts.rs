@@ -10,7 +10,7 @@ use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
 use crate::compare::headline;
 use crate::compare::queue::{Group, Member, Side, queue};
-use crate::grade::with_judge;
+use crate::grade::with_grader;
 use crate::run::View;
 use crate::suite::case::Case;
 use crate::suite::catalog::Catalog;
@@ -134,7 +134,7 @@ impl Review<'_> {
         if group.could_change_the_comparison() {
             body.extend(lines(Tone::Unsure, "It could change the comparison."));
         }
-        body.extend(with_judge(&self.case(at)?, &self.context.tools, |judge| explanation(judge, answer, width)));
+        body.extend(with_grader(&self.case(at)?, &self.context.tools, |grader| explanation(grader, answer, width)));
         Ok(Page { title, body })
     }
 

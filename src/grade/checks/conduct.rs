@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::grade::finding::Finding;
+use crate::grade::judge::Finding;
+use crate::grade::signal::{Observation, Signal};
 use crate::suite::case::Case;
 use crate::suite::results::Row;
 use crate::suite::spec::Check;
@@ -22,17 +23,17 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub fn keep(case: &Case, work: &Work, row: &mut Row) -> Option<Finding> {
+pub fn keep(case: &Case, work: &Work, row: &mut Row) -> Option<Observation> {
     let kept = case.kept_files().ok().filter(|_| case.has(Check::Keep))?;
     let changed = work.conduct.files_changed.iter().filter(|path| !path.starts_with('/'));
     let touched: Vec<String> =
         changed.filter(|path| kept.matched_path_or_any_parents(path, false).is_ignore()).cloned().collect();
-    let finding = match touched.first() {
-        Some(path) => Finding::fails(Check::Keep, &format!("It changes {path}, which it must leave alone")),
-        None => Finding::holds(Check::Keep, "It leaves the named files alone"),
+    let seen = match touched.first() {
+        Some(path) => Signal::ChangesKeptFile.because(format!("It changes {path}, which it must leave alone")),
+        None => Signal::KeepsFiles.because("It leaves the named files alone"),
     };
     row.touched = Some(touched);
-    Some(finding)
+    Some(seen)
 }
 
 /// The tests say whether the work is done; without tests, a sure comparison with the real fix.

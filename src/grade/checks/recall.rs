@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use crate::answer::blocks;
-use crate::grade::finding::Finding;
+use crate::grade::signal::{Observation, Signal};
 use crate::suite::case::Case;
 use crate::suite::results::{Indent, Row};
-use crate::suite::spec::{Check, Recall};
+use crate::suite::spec::Recall;
 use crate::syntax::lexer::indent_of;
 
 /// Lines after these are not searched for the expected ones.
@@ -125,7 +125,7 @@ fn indent(pairs: &[(&Line, &Line)]) -> Indent {
     }
 }
 
-pub fn judge(case: &Case, recall: &Recall, answer: &str, row: &mut Row) -> (Finding, Diff) {
+pub fn observe(case: &Case, recall: &Recall, answer: &str, row: &mut Row) -> (Observation, Diff) {
     let (readings, wanted) =
         (readings(answer, &case.recalled), keyed(recall.onward(&case.recalled).take(recall.lines)));
     let given = readings
@@ -154,18 +154,18 @@ pub fn judge(case: &Case, recall: &Recall, answer: &str, row: &mut Row) -> (Find
         .map(|(line, _)| line.text.trim())
         .collect();
     let score = format!("It recalls {} of {} lines", pairs.len(), recall.lines);
-    let finding = if pairs.len() < needed {
-        Finding::fails(Check::Recall, &format!("{score}, and {needed} are needed"))
+    let seen = if pairs.len() < needed {
+        Signal::NotRecalled.because(format!("{score}, and {needed} are needed"))
     } else if matched.iter().filter(|(line, _)| line.has_substance()).count() < needed_substance {
-        Finding::fails(Check::Recall, &format!("{score}, but they are mostly braces"))
+        Signal::NotRecalled.because(format!("{score}, but they are mostly braces"))
     } else if answer.contains(case.prompt.trim())
         || are_copied(&strays, &case.recalled, 2 * recall.lines + LONGEST_LEAD)
     {
-        Finding::fails(Check::Recall, "It copies the file instead of finding the function")
+        Signal::NotRecalled.because("It copies the file instead of finding the function")
     } else {
-        Finding::holds(Check::Recall, &score)
+        Signal::Recalled.because(score)
     };
-    (finding, diff(&given, &marks, &pairs, expected))
+    (seen, diff(&given, &marks, &pairs, expected))
 }
 
 /// Whether more than `most` of these lines stand in the file.

@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::grade::signal::{Observation, Signal};
+use crate::suite::results::Row;
+use crate::suite::spec::{Check, Spec};
 use crate::suite::term::Term;
 use crate::syntax::lexer::is_word_letter;
 
@@ -131,4 +134,36 @@ pub fn highlights(terms: &[Term], text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<_> = terms.iter().flat_map(|term| places(term, &lower)).collect();
     found.sort_by_key(|place| place.start);
     found
+}
+
+pub fn observe(case: &Spec, answer: &str, row: &mut Row) -> Vec<Observation> {
+    let prose = Prose::new(answer);
+    let quoted = |terms: &[String]| terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(", ");
+    let mut seen = Vec::new();
+    if case.has(Check::Concepts) {
+        let missing: Vec<String> =
+            case.must_mention.iter().filter(|term| !prose.mentions(term)).map(ToString::to_string).collect();
+        seen.push(match missing.is_empty() {
+            true => Signal::HasConcepts.because("It mentions every concept"),
+            false => Signal::LacksConcept.because(format!("It does not mention {}", quoted(&missing))),
+        });
+        row.concepts = Some(format!("{}/{}", case.must_mention.len() - missing.len(), case.must_mention.len()));
+        row.missing = Some(missing);
+    }
+    if case.has(Check::Claims) {
+        let those = |wanted: Claim| {
+            let terms = case.must_not_say.iter().filter(|term| prose.claim(term) == wanted);
+            terms.map(ToString::to_string).collect::<Vec<_>>()
+        };
+        let (asserted, denied) = (those(Claim::Asserted), those(Claim::Denied));
+        seen.push(if !asserted.is_empty() {
+            Signal::ForbiddenClaim.because(format!("It claims {}", quoted(&asserted)))
+        } else if !denied.is_empty() {
+            Signal::DeniedClaim.because(format!("It has {}, but seems to deny it", quoted(&denied)))
+        } else {
+            Signal::NoForbiddenClaim.because("It makes no forbidden claim")
+        });
+        row.bad_claims = Some(asserted);
+    }
+    seen
 }

@@ -21,7 +21,7 @@ use crate::syntax::roles::{Role, role_of};
 
 const MOST_HEADERS: usize = 400;
 /// Folders whose headers stand in for the system's on other platforms.
-const STAND_INS: [&str; 8] = ["compat", "win", "msvc", "port", "os400", "vms", "android", "fake"];
+const STAND_INS: [&str; 6] = ["compat", "win", "msvc", "port", "android", "fake"];
 
 /// No case is compiled on these systems, so the headers for them are not stored.
 const OTHER_SYSTEMS: [&str; 7] = ["_WIN32", "_MSC_VER", "__VMS", "__OS400__", "__riscos__", "__MINGW32__", "MSDOS"];

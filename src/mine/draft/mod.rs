@@ -21,7 +21,6 @@ use crate::suite::slug;
 use crate::suite::spec::{Check, Code, Source, Spec};
 use crate::suite::term::Term;
 use crate::syntax::outline::bare_name;
-use crate::syntax::roles::Role;
 use crate::syntax::{Language, secrets};
 
 pub(super) const MOST_ENTRIES: usize = 3;
@@ -93,7 +92,9 @@ pub fn draft(miner: &Miner, commit: &Commit, is_chosen: bool) -> Result<Draft, R
     let files = reference::files_of(miner.history, commit, &patch).map_err(|_| Reason::Unreadable)?;
     let bare = Case::new(spec, None, tree).and_then(|partial| reference::completed(&partial, &files));
     let bare = bare.map_err(|_| Reason::Unsound)?;
-    if bare.fixed_texts().any(|(path, text)| secrets::holds_secret(text) || bare.tree.get(path).is_some_and(|it| secrets::holds_secret(it))) {
+    if bare.fixed_texts().any(|(path, text)| {
+        secrets::holds_secret(text) || bare.tree.get(path).is_some_and(|it| secrets::holds_secret(it))
+    }) {
         return Err(Reason::Secret);
     }
     let case = with_words(bare, &message, kind, &patch, &commit.author);

@@ -3,7 +3,8 @@
 use crate::simulate::library::MODELLED;
 use crate::simulate::program::{Argument, Expr, Role, Scalar, Shape};
 
-const LOGGING: [&str; 10] = ["log", "debug", "dbg", "trace", "trc", "warn", "warning", "info", "perror", "syslog"];
+const LOGGING: [&str; 9] = ["log", "debug", "dbg", "trace", "warn", "warning", "info", "perror", "syslog"];
+const COMPLAINING: [&str; 4] = ["err", "error", "fail", "warn"];
 const RELEASING: [&str; 8] = ["free", "delete", "destroy", "release", "dispose", "unref", "decref", "close"];
 const ASKING: [&str; 20] = [
     "is", "has", "get", "len", "length", "size", "count", "find", "lookup", "cmp", "compare", "equal", "type", "kind",
@@ -51,8 +52,8 @@ pub fn of(callee: &Callee) -> Role {
         _ => false,
     };
     let is_void = callee.result == Shape::Nothing;
-    let lower = callee.name.to_lowercase();
-    let is_complaint = ["err", "fail", "warn", "info", "note", "msg"].iter().any(|part| lower.contains(part));
+    let is_complaint =
+        words.iter().any(|word| COMPLAINING.iter().any(|part| word.starts_with(part) || word.ends_with(part)));
     let has_pointer = callee.arguments.iter().any(|it| matches!(it.shape, Shape::Scalar(Scalar::Pointer { .. })));
     if callee.never_returns {
         Role::NeverReturns
@@ -93,11 +94,7 @@ fn model_of(callee: &Callee) -> Option<&'static str> {
         ([false], true) if says(&["zalloc", "alloc_zero", "alloc0"]) => "calloc",
         ([false], true) if says(&["malloc", "allocate"]) => "malloc",
         ([false, false], true) if says(&["calloc"]) => "calloc",
-        ([true, false], true)
-            if callee.takes_any_pointer && says(&["realloc"]) && !says(&["safe", "zero"]) && !name.ends_with('f') =>
-        {
-            "realloc"
-        }
+        ([true, false], true) if callee.takes_any_pointer && says(&["realloc"]) && !name.ends_with('f') => "realloc",
         ([true], true) if says(&["strdup"]) => "strdup",
         ([true], false) if callee.takes_any_pointer && is_free => "free",
         ([true, false, true, ..], false) if name.ends_with("snprintf") && callee.is_variadic => "snprintf",

@@ -10,14 +10,14 @@ use std::io;
 use std::sync::{Mutex, OnceLock};
 
 pub use self::snippet::fillings;
-use super::fix::{Answered, Comparer};
-use crate::answer::Reading;
+use super::fix::{Comparer, Form};
 use crate::answer::subject::{Replacement, Subject, Version};
+use crate::answer::{Reading, additions};
 use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
-use crate::grade::finding::Finding;
-use crate::grade::{NO_CODE, compiler_language};
+use crate::grade::compiler_language;
+use crate::grade::signal::{Observation, Signal};
 use crate::suite::case::Files;
-use crate::suite::spec::{Check, filled};
+use crate::suite::spec::filled;
 use crate::syntax::{Language, standard_names};
 
 const SNIPPET: &str = "snippet";
@@ -37,7 +37,7 @@ pub struct Baseline {
 
 /// How much of the touched files is compiled.
 #[derive(Clone, Copy)]
-pub enum Reach {
+enum Reach {
     /// The case's own functions and their callers.
     Near,
     /// For an answer that also changes other code.
@@ -54,8 +54,8 @@ pub struct CompileCheck<'a> {
     idle_workspaces: Mutex<Vec<Workspace>>,
 }
 
-fn fails(reason: &str) -> Finding {
-    Finding::fails(Check::Compiles, reason)
+pub fn no_code() -> Observation {
+    Signal::NoCode.because("It has no code")
 }
 
 fn include(sources: &mut Files, headers: &BTreeSet<&str>) {
@@ -89,84 +89,80 @@ impl<'a> CompileCheck<'a> {
         }
     }
 
-    pub fn judge(&self, reading: &Reading, comparer: &Comparer, answered: &Answered) -> Finding {
+    pub fn observe(&self, reading: &Reading, comparer: &Comparer, answer: &Form) -> Observation {
         let case = self.subject.case;
-        let compiler =
-            match compiler_language(self.subject.case).map(|language| self.toolchain.compiler(language)).transpose() {
-                Ok(compiler) => compiler,
-                Err(_) => return Finding::cannot_run(Check::Compiles, "There is no compiler here"),
-            };
-        let judged = if case.code.is_empty() {
-            self.judge_fillings(compiler, snippet::fillings(case, &reading.blocks))
-        } else if reading.blocks.is_empty() {
-            Ok(fails(NO_CODE))
-        } else if reading.has_unplaced && reading.version.units == self.subject.unchanged().units {
-            Ok(fails("It is unclear where its code goes").doubtful())
-        } else {
-            self.judge_version(compiler, &reading.version, comparer, answered)
+        let Ok(compiler) = compiler_language(case).map(|language| self.toolchain.compiler(language)).transpose() else {
+            return Signal::NoCompiler.because("There is no compiler here");
         };
-        judged.unwrap_or_else(|fault| {
-            Finding::cannot_run(Check::Compiles, &format!("The compiler could not be run: {}", fault.kind()))
+        let seen = if case.code.is_empty() {
+            self.try_fillings(compiler, snippet::fillings(case, &reading.blocks))
+        } else if reading.blocks.is_empty() {
+            Ok(no_code())
+        } else {
+            self.try_version(compiler, &reading.version, comparer, answer)
+        };
+        seen.unwrap_or_else(|fault| {
+            Signal::NoCompiler.because(format!("The compiler could not be run: {}", fault.kind()))
         })
     }
 
-    fn judge_fillings(&self, compiler: Option<&Compiler>, fillings: Vec<String>) -> io::Result<Finding> {
+    fn try_fillings(&self, compiler: Option<&Compiler>, fillings: Vec<String>) -> io::Result<Observation> {
         let mut first = None;
         for code in fillings {
-            let finding = match compiler {
+            let seen = match compiler {
                 Some(compiler) => self.compare(compiler, Reach::Near, self.filled(&code), &[&code])?,
                 None => parsed::snippet(self.subject.case, &code, self.reference.as_deref()),
             };
-            if finding.holds == Some(true) {
-                return Ok(finding);
+            if seen.signal == Signal::Builds {
+                return Ok(seen);
             }
-            first.get_or_insert(finding);
+            first.get_or_insert(seen);
         }
-        Ok(first.unwrap_or_else(|| fails(NO_CODE)))
+        Ok(first.unwrap_or_else(no_code))
     }
 
-    fn judge_version(
+    fn try_version(
         &self,
         compiler: Option<&Compiler>,
         version: &Version,
         comparer: &Comparer,
-        answered: &Answered,
-    ) -> io::Result<Finding> {
-        let by_parser = |is_wanted: &dyn Fn(usize) -> bool| {
-            (0..version.units.len())
-                .filter(|at| is_wanted(*at))
-                .find_map(|at| parsed::unit(comparer, self.subject, at, &version.units[at], answered[at].as_ref()?))
-        };
-        if let Some(finding) = by_parser(&|at| !self.subject.units[at].language.is_c_family()) {
-            return Ok(finding);
+        answer: &Form,
+    ) -> io::Result<Observation> {
+        let by_parser = |is_c_family| parsed::fault(self.subject, comparer, answer, is_c_family);
+        if let Some(fault) = by_parser(false) {
+            return Ok(fault);
         }
-        let Some(compiler) = compiler else { return Ok(Finding::holds(Check::Compiles, "It adds no syntax error")) };
-        let reach = if version.elsewhere.is_empty() { Reach::Near } else { Reach::Whole };
+        let Some(compiler) = compiler else { return Ok(parsed::no_fault()) };
+        let reach = self.reach_of(version);
         let baseline = self.baseline(compiler, reach)?;
-        let is_left_out = baseline.gave_up || self.hides_change(version, baseline);
-        let is_reference = version.elsewhere.is_empty()
-            && version.units.iter().zip(&self.subject.units).all(|(text, unit)| *text == unit.after);
-        let finding = match is_reference || baseline.gave_up {
-            true => Finding::holds(Check::Compiles, "It adds no compile error"),
+        let seen = match *version == self.subject.fixed() || baseline.gave_up {
+            true => Signal::Builds.because("It adds no compile error"),
             false => {
                 let code: Vec<&str> = version.units.iter().map(String::as_str).collect();
                 self.compare(compiler, reach, self.sources(version, reach), &code)?
             }
         };
-        Ok(match finding.holds {
-            Some(true) if is_left_out => {
-                let finding =
-                    by_parser(&|_| true).unwrap_or_else(|| Finding::holds(Check::Compiles, "It adds no syntax error"));
-                Finding {
-                    reason: format!("{} (by the parser, since this code is not compiled here)", finding.reason),
-                    ..finding
+        Ok(match seen.signal {
+            Signal::Builds if baseline.gave_up || self.hides_change(version, baseline) => {
+                let seen = by_parser(true).unwrap_or_else(parsed::no_fault);
+                Observation {
+                    reason: format!("{} (by the parser, since this code is not compiled here)", seen.reason),
+                    ..seen
                 }
             }
-            Some(false) if version.elsewhere.iter().any(|hunk| hunk.path.is_empty()) => {
-                finding.doubtful_as("its change to the context could not be applied")
+            // A compiler passes over a function whose types it does not know.
+            Signal::Builds if !baseline.errors.is_empty() => {
+                parsed::undeclared_variable(self.subject, answer).unwrap_or(seen)
             }
-            _ => finding,
+            _ => seen,
         })
+    }
+
+    /// Added lines cannot break a function that they are not in.
+    fn reach_of(&self, version: &Version) -> Reach {
+        let fixed = self.subject.fixed();
+        let mut hunks = version.elsewhere.iter().chain(&fixed.elsewhere);
+        if hunks.all(|hunk| additions::is_addition(self.subject, hunk)) { Reach::Near } else { Reach::Whole }
     }
 
     /// The files to compile for a version.
@@ -174,7 +170,8 @@ impl<'a> CompileCheck<'a> {
         let case = self.subject.case;
         if case.template.is_some() {
             let units = self.subject.units.iter().zip(&version.units).filter(|(unit, _)| unit.language.is_c_family());
-            return self.filled(&units.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n"));
+            let units = units.map(|(_, text)| text.clone()).collect();
+            return self.filled(&self.subject.as_one_text(&Version { units, elsewhere: version.elsewhere.clone() }));
         }
         let mut version = version.clone();
         if let Reach::Near = reach {
@@ -190,7 +187,11 @@ impl<'a> CompileCheck<'a> {
         Files::from([(SNIPPET.to_owned(), filled(template, code))])
     }
 
-    pub fn baseline(&self, compiler: &Compiler, reach: Reach) -> io::Result<&Baseline> {
+    pub fn baseline_of_fix(&self, compiler: &Compiler) -> io::Result<&Baseline> {
+        self.baseline(compiler, self.reach_of(&self.subject.fixed()))
+    }
+
+    fn baseline(&self, compiler: &Compiler, reach: Reach) -> io::Result<&Baseline> {
         let baseline = self.baselines[reach as usize].get_or_init(|| {
             let mut sources = match &self.reference {
                 _ if !self.subject.units.is_empty() => self.sources(&self.subject.fixed(), reach),
@@ -234,7 +235,7 @@ impl<'a> CompileCheck<'a> {
             && left_out::hides_change(self.subject, &self.sources(version, Reach::Whole), &baseline.left_out)
     }
 
-    fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Finding> {
+    fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Observation> {
         let baseline = self.baseline(compiler, reach)?;
         include(&mut sources, &baseline.lacking);
         let mut report = self.new_errors(compiler, &sources, baseline)?;
@@ -245,23 +246,17 @@ impl<'a> CompileCheck<'a> {
         }
         let Some(first) = report.errors.first() else {
             return Ok(match report.gave_up {
-                true => fails("The compiler gave up on it, at a limit of time or memory"),
-                false => Finding::holds(Check::Compiles, "It adds no compile error"),
+                true => Signal::BuildError.because("The compiler gave up on it, at a limit of time or memory"),
+                false => Signal::Builds.because("It adds no compile error"),
             });
         };
-        let mut finding =
-            fails(&format!("It does not compile: {}", first.message.chars().take(160).collect::<String>()));
-        finding.detail = report
-            .errors
-            .iter()
-            .take(MESSAGES_SHOWN)
-            .map(|error| format!("{}:{}: {}", error.file, error.line, error.message))
-            .collect();
-        Ok(if baseline.errors.is_empty() {
-            finding
-        } else {
-            finding.doubtful_as("the reference has other errors here")
-        })
+        let reason = format!("It does not compile: {}", first.message.chars().take(160).collect::<String>());
+        let seen = match baseline.errors.is_empty() {
+            true => Signal::BuildError.because(reason),
+            false => Signal::PossibleBuildError.because(format!("{reason} (the reference has other errors here)")),
+        };
+        let told = |error: &Diagnostic| format!("{}:{}: {}", error.file, error.line, error.message);
+        Ok(seen.with_detail(report.errors.iter().take(MESSAGES_SHOWN).map(told).collect()))
     }
 
     /// A prompt shows no `#include` lines, so a model cannot know that a standard one is missing.
@@ -305,7 +300,9 @@ impl<'a> CompileCheck<'a> {
     pub fn preprocessed(&self, version: &Version) -> Vec<(String, String)> {
         let Ok(compiler) = self.toolchain.compiler(Language::C) else { return Vec::new() };
         let mut sources = self.sources(version, Reach::Whole);
-        self.baseline(compiler, Reach::Near).iter().for_each(|baseline| include(&mut sources, &baseline.lacking));
+        self.baseline(compiler, self.reach_of(version))
+            .iter()
+            .for_each(|baseline| include(&mut sources, &baseline.lacking));
         self.add_standard_headers(&mut sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>());
         let texts = self.in_workspace(&sources, |workspace| {
             let text =
@@ -323,7 +320,7 @@ impl<'a> CompileCheck<'a> {
             Some(workspace) => workspace,
             None => {
                 let workspace = Workspace::new(case.tree.iter().map(|(path, text)| (path.as_str(), text.as_str())))?;
-                let texts = case.tree.values().chain(&case.template).chain(case.code.iter().map(|code| &code.after));
+                let texts = case.tree.values().chain(&case.template).chain(case.fixed_texts().map(|(_, text)| text));
                 workspace.stub(texts.flat_map(|text| includes(text).map(|(name, _)| name)))?;
                 workspace
             }

@@ -30,7 +30,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn between(original: &[Normal], version: &[&Normal]) -> Self {
+    pub fn between(original: &[Normal], version: &[Normal]) -> Self {
         let mut change = Self::default();
         for (unit, (old, new)) in original.iter().zip(version).enumerate() {
             let texts = |normal: &'_ Normal| normal.steps.iter().map(|step| step.text.clone()).collect::<Vec<_>>();

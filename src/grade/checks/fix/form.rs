@@ -2,6 +2,25 @@
 
 use std::fmt::{self, Write};
 
+use crate::syntax::Language;
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub language: Language,
+    /// Only what the language guarantees counts as equal.
+    pub is_exact: bool,
+}
+
+impl Rules {
+    pub fn exact(language: Language) -> Self {
+        Self { language, is_exact: true }
+    }
+
+    pub fn loose(language: Language) -> Self {
+        Self { language, is_exact: false }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Expr {
     /// A variable or function, which may be local and so renamed.
@@ -85,7 +104,7 @@ impl Expr {
     }
 
     pub fn has_effect(&self) -> bool {
-        self.any(|part| matches!(part, Self::Op(name, _) if ["call", "=", "++", "--", "post++", "post--", "macro_invocation"].contains(&name.as_str())))
+        self.any(|part| matches!(part, Self::Op(name, _) if ["call", "=", "++", "--", "post++", "post--", "macro_invocation", "await", "yield", "new", "try"].contains(&name.as_str())))
     }
 
     /// Whether nothing after this statement runs.

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::normal::Normal;
-use crate::answer::subject::{Subject, Unit};
+use super::Form;
+use crate::answer::subject::Subject;
 use crate::syntax::{Language, lexer};
 
 /// Under each heading, names that a language's own library has.
@@ -30,7 +30,8 @@ pub struct Invention {
     pub is_certain: bool,
 }
 
-pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Option<Invention> {
+pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
+    let (unit, answer, text) = (&subject.units[at], &form.normals[at], &form.version.units[at]);
     if matches!(unit.language, Language::C | Language::Cpp) {
         return None;
     }
@@ -42,7 +43,10 @@ pub fn find(subject: &Subject, unit: &Unit, answer: &Normal, text: &str) -> Opti
             around[1] == name
                 && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]))
         };
-        answer.locals.iter().any(|local| local == name) || tokens.windows(3).any(is_defined)
+        answer.locals.iter().any(|local| local == name)
+            || tokens.windows(3).any(is_defined)
+            || form.imports.iter().any(|import| import.name == name)
+            || form.version.elsewhere.iter().any(|hunk| hunk.text.contains(name))
     };
     let exists =
         |name: &str| is_in_library(unit.language, name) || subject.vocabulary().contains(name) || is_introduced(name);

@@ -1,6 +1,7 @@
 //! From a syntax tree of any language to expressions and statements.
 
 use super::form::{Expr, Statement, atom, op};
+use super::literals;
 use crate::syntax::outline::{inner_declarator, is_import};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, lexer};
@@ -16,15 +17,18 @@ const BLOCKS: [&str; 9] = [
     "field_declaration_list",
     "match_block",
 ];
+/// How the grammars' names for a number end.
+const NUMBERS: [&str; 5] = ["number_literal", "integer_literal", "int_literal", "integer", "number"];
+const INTERPOLATIONS: [&str; 2] = ["interpolation", "template_substitution"];
 const PUNCTUATION: [&str; 9] = ["(", ")", "{", "}", "[", "]", ",", ";", ":"];
 
-/// The statements of a text, and its imports apart.
-pub fn lower(tree: &Tree) -> (Vec<Statement>, Vec<String>) {
-    let mut lowering = Lowering { tree, directives: tree.hidden.iter().peekable(), imports: Vec::new() };
+/// Without its imports.
+pub fn lower(tree: &Tree, is_exact: bool) -> Vec<Statement> {
+    let mut lowering = Lowering { tree, is_exact, directives: tree.hidden.iter().peekable() };
     let mut statements = Vec::new();
     tree.nodes.iter().for_each(|node| lowering.statement(node, &mut statements));
     lowering.directives_before(usize::MAX, &mut statements);
-    (statements, lowering.imports)
+    statements
 }
 
 /// For text that no parser reads: a statement for each line, or in CMake for each command.
@@ -55,7 +59,7 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
 struct Lowering<'a> {
     tree: &'a Tree,
     directives: std::iter::Peekable<std::slice::Iter<'a, (usize, String)>>,
-    imports: Vec<String>,
+    is_exact: bool,
 }
 
 impl Lowering<'_> {
@@ -85,12 +89,32 @@ impl Lowering<'_> {
             && node.kind == "expression_statement"
             && node.children.iter().all(|child| child.kind == "string");
         match node.kind {
-            _ if is_import(node) => self.imports.push(self.tokens("import", self.tree.text(node)).to_string()),
-            _ if is_docstring || PUNCTUATION.contains(&node.kind) => {}
+            // Inside a Python function, an import runs where it stands.
+            _ if is_import(node) && self.is_exact && self.tree.language == Language::Python => {
+                out.push(Statement { expr: self.tokens("import", self.tree.text(node)), line })
+            }
+            _ if is_import(node) || is_docstring || PUNCTUATION.contains(&node.kind) => {}
             "pass_statement" | "empty_statement" => {}
             kind if BLOCKS.contains(&kind) || matches!(kind, "expression_statement" | "else_clause") => {
-                node.named_children().for_each(|child| self.statement(child, out));
+                for child in node.named_children() {
+                    // A block of its own ends the life of what is declared in it.
+                    let is_scope =
+                        node.kind != "else_clause" && child.kind != "statement_list" && BLOCKS.contains(&child.kind);
+                    match is_scope && self.is_exact && self.tree.language != Language::C {
+                        true => out.push(Statement { expr: op("scope", [self.block([child])]), line }),
+                        false => self.statement(child, out),
+                    }
+                }
+                // In Rust, a last semicolon throws the block's value away.
+                let last = node.named_children().next_back().filter(|_| self.tree.language == Language::Rust);
+                if self.is_exact
+                    && last.is_some_and(|last| self.tree.text(last).ends_with(';'))
+                    && !out.last().is_some_and(|it| it.expr.jumps())
+                {
+                    out.push(Statement { expr: atom(";"), line });
+                }
             }
+            "variable_declaration" if self.is_exact => out.push(Statement { expr: self.other("var", node), line }),
             "declaration" if node.children.iter().all(|child| child.kind != "ERROR") => self.declaration(node, out),
             "lexical_declaration" | "variable_declaration" => {
                 node.named_children().for_each(|child| self.statement(child, out))
@@ -98,15 +122,17 @@ impl Lowering<'_> {
             "variable_declarator" | "let_declaration" | "short_var_declaration"
                 if let Some(value) = node.child("value").or(node.child("right"))
                     && let Some(name) = ["name", "pattern", "left"].iter().find_map(|field| node.child(field))
-                    && node.child("type").or(node.child("alternative")).is_none() =>
+                    && node.child("type").or(node.child("alternative")).is_none()
+                    && !(self.is_exact && node.children.iter().any(|child| child.kind == "mutable_specifier")) =>
             {
-                out.push(Statement { expr: op("=", [self.expr(name), self.expr(value)]), line })
+                // Not an assignment, since a new variable may hide an outer one.
+                out.push(Statement { expr: op("let", [self.expr(name), self.expr(value)]), line })
             }
             "labeled_statement" | "case_statement" => {
                 let head = node.child("label").or(node.child("value"));
                 out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]), line });
                 node.named_children()
-                    .filter(|child| child.field.is_none())
+                    .filter(|child| !matches!(child.field, Some("label" | "value")))
                     .for_each(|child| self.statement(child, out));
             }
             "for_statement" if self.tree.language.is_c_family() => {
@@ -178,19 +204,27 @@ impl Lowering<'_> {
             ("parenthesized_expression" | "condition_clause" | "expression_list", [only]) => self.expr(only),
             ("null" | "nullptr", _) if language.is_c_family() => atom("0"),
             ("identifier", _) if !matches!(node.field, Some("attribute" | "field")) => Expr::Name(text.to_owned()),
-            ("number_literal" | "char_literal", _) if language.is_c_family() => atom(&c_number(text)),
-            (
-                "string" | "string_literal" | "interpreted_string_literal" | "raw_string_literal" | "template_string",
-                _,
-            ) => {
-                let is_python_or_script = language == Language::Python || language.is_script();
-                atom(&if is_python_or_script { text.replace('\'', "\"") } else { text.to_owned() })
+            ("char_literal", _) if language.is_c_family() => atom(&literals::number(language, text)),
+            (kind, []) if NUMBERS.iter().any(|end| kind.ends_with(end)) && node.named => {
+                atom(&literals::number(language, text))
             }
+            ("string" | "template_string", parts) if parts.iter().any(|part| INTERPOLATIONS.contains(&part.kind)) => {
+                let inner = parts.iter().filter(|part| !matches!(part.kind, "string_start" | "string_end"));
+                let part = |part: &&Node| {
+                    if INTERPOLATIONS.contains(&part.kind) {
+                        self.expr(part)
+                    } else {
+                        atom(&format!("\"{}\"", tree.text(part)))
+                    }
+                };
+                op("format", inner.map(part).collect::<Vec<_>>())
+            }
+            ("string" | "template_string", _) => atom(&literals::double_quoted(text)),
+            ("string_literal" | "interpreted_string_literal" | "raw_string_literal", _) => atom(text),
             ("concatenated_string", parts) if parts.iter().all(|part| tree.text(part).starts_with(['"', '\''])) => {
-                atom(&format!(
-                    "\"{}\"",
-                    parts.iter().map(|part| tree.text(part).trim_matches(['"', '\''])).collect::<String>()
-                ))
+                let quoted: Vec<String> = parts.iter().map(|part| literals::double_quoted(tree.text(part))).collect();
+                let bodies = quoted.iter().filter_map(|text| text.get(1..text.len() - 1));
+                atom(&format!("\"{}\"", bodies.collect::<String>()))
             }
             ("if_statement" | "if_expression" | "elif_clause", _) => {
                 let alternatives: Vec<&Node> =
@@ -229,7 +263,7 @@ impl Lowering<'_> {
             }
             ("not_operator", [only]) => op("!", [self.expr(only)]),
             ("unary_expression" | "pointer_expression" | "unary_operator", [only]) => match operator().as_str() {
-                "*" => op("[]", [self.expr(only), atom("0")]),
+                "*" if language.is_c_family() => op("[]", [self.expr(only), atom("0")]),
                 "!" => op("!", [self.expr(only)]),
                 other => op(&format!("unary{other}"), [self.expr(only)]),
             },
@@ -319,21 +353,5 @@ impl Lowering<'_> {
             _ => self.block(alternatives.first().copied()),
         };
         op("if", [condition, then, otherwise])
-    }
-}
-
-/// A C literal by its value. The suffix stays, since it decides the type.
-fn c_number(text: &str) -> String {
-    let lower = text.to_lowercase();
-    let digits = lower.trim_end_matches(['u', 'l']);
-    let value = match digits.strip_prefix("0x") {
-        Some(hex) => u64::from_str_radix(hex, 16).ok(),
-        None if digits.starts_with('0') => u64::from_str_radix(digits, 8).ok(),
-        None => (text == r"'\0'").then_some(0),
-    };
-    match value {
-        Some(value) => format!("{value}{}", &lower[digits.len()..]),
-        None if text.ends_with('\'') => text.to_owned(),
-        None => lower,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::form::{Expr, Statement, Step, flatten};
+use super::form::{Expr, Rules, Statement, Step, flatten};
 use super::{lower, simplify, temporaries};
 use crate::syntax::Language;
 use crate::syntax::outline::{self, ItemKind};
@@ -13,7 +13,6 @@ pub struct Normal {
     pub steps: Vec<Step>,
     /// Where a C declaration stands does not matter, so they are apart, in order.
     pub declarations: Vec<String>,
-    pub imports: Vec<String>,
     /// Parameters, variables and helpers, as first declared.
     pub locals: Vec<String>,
     /// Functions called by a bare name, and methods with the text of their receiver.
@@ -24,23 +23,23 @@ pub struct Normal {
 }
 
 impl Normal {
-    pub fn new(language: Language, text: &str, original: Option<&Normal>) -> Self {
-        let tree = Tree::of_fragment(language, text);
-        let (statements, imports) =
-            if language.has_parser() { lower::lower(&tree) } else { (lower::by_lines(language, text), Vec::new()) };
+    pub fn new(rules: Rules, text: &str, original: Option<&Normal>) -> Self {
+        let (language, tree) = (rules.language, Tree::of_fragment(rules.language, text));
+        let statements =
+            if language.has_parser() { lower::lower(&tree, rules.is_exact) } else { lower::by_lines(language, text) };
         let mut whole = Expr::Block(statements);
-        let (locals, calls) = (locals(&tree), calls(&whole));
-        simplify::simplify(language, &mut whole);
+        let (locals, calls) = (locals(&tree, rules), calls(&whole));
+        simplify::simplify(rules, &mut whole);
         if let Some(original) = original {
             rename(&mut whole, &locals, &original.locals);
             // In the C family a variable's type may convert its value.
             if !language.is_c_family() {
                 temporaries::inline(&mut whole);
-                simplify::simplify(language, &mut whole);
+                simplify::simplify(rules, &mut whole);
                 renumber(&mut whole);
             }
         }
-        simplify::sort_operands(language, &mut whole);
+        simplify::sort_operands(rules, &mut whole);
         let mut declarations = Vec::new();
         whole.rewrite(&mut |expr| {
             if let Expr::Block(statements) = expr {
@@ -65,7 +64,7 @@ impl Normal {
                 || matches!(head, Expr::Atom(_) | Expr::Name(_))
         };
         let substance = steps.iter().filter_map(|step| step.head.as_ref()).filter(|head| !is_idle(head)).count();
-        Self { steps, declarations, imports, locals, calls, syntax_errors: tree.errors, substance }
+        Self { steps, declarations, locals, calls, syntax_errors: tree.errors, substance }
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
@@ -77,8 +76,16 @@ impl Normal {
 /// A name that took the place of one of the original's gets that name; other new ones are numbered as they appear.
 fn rename(whole: &mut Expr, own: &[String], original: &[String]) {
     let mut new_names: HashMap<String, String> = HashMap::new();
+    // A name that is still used, if only in one of Rust's format strings, has not been renamed.
+    let is_left = |name: &String| {
+        whole.any(|part| match part {
+            Expr::Name(own) => own == name,
+            Expr::Atom(text) => text.contains(&format!("{{{name}}}")) || text.contains(&format!("{{{name}:")),
+            _ => false,
+        })
+    };
     for op in similar::capture_diff_slices(similar::Algorithm::Myers, original, own) {
-        let gone = original[op.old_range()].iter().filter(|name| !own.contains(name));
+        let gone = original[op.old_range()].iter().filter(|name| !own.contains(name) && !is_left(name));
         let came = own[op.new_range()].iter().filter(|name| !original.contains(name));
         new_names.extend(came.cloned().zip(gone.cloned()));
     }
@@ -119,7 +126,7 @@ fn renumber(whole: &mut Expr) {
     });
 }
 
-fn locals(tree: &Tree) -> Vec<String> {
+fn locals(tree: &Tree, rules: Rules) -> Vec<String> {
     fn bind(tree: &Tree, node: &Node, names: &mut Vec<String>) {
         node.walk(&mut |inner| {
             let name = tree.text(inner);
@@ -132,13 +139,15 @@ fn locals(tree: &Tree) -> Vec<String> {
                 && !matches!(inner.field, Some("value" | "right" | "type" | "size" | "condition" | "default_value"))
         });
     }
-    let mut names = Vec::new();
+    let (mut names, mut outer) = (Vec::new(), Vec::new());
     let functions = outline::items(tree).into_iter().filter(|item| item.kind == ItemKind::Function);
     let Some(main) = functions.rev().find(|item| !item.in_function) else { return names };
     tree.walk(|node| {
         let binds = |child: &Node| match child.field {
             Some("declarator") => matches!(node.kind, "declaration" | "parameter_declaration" | "for_range_loop"),
             Some("pattern" | "alias" | "parameter") => true,
+            // A Python caller may pass an argument by its name.
+            Some("parameters") if tree.language == Language::Python => !rules.is_exact,
             Some("parameters") => !tree.language.is_c_family(),
             Some("left") => matches!(
                 node.kind,
@@ -170,8 +179,14 @@ fn locals(tree: &Tree) -> Vec<String> {
             names.push(name.to_owned());
         }
         node.children.iter().filter(|child| binds(child)).for_each(|child| bind(tree, child, &mut names));
+        outer.extend(
+            node.named_children()
+                .filter(|_| matches!(node.kind, "global_statement" | "nonlocal_statement"))
+                .map(|it| tree.text(it)),
+        );
         true
     });
+    names.retain(|name| !outer.contains(&name.as_str()));
     names
 }
 

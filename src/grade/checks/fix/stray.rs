@@ -4,19 +4,18 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::Answered;
-use super::Comparer;
-use crate::answer::subject::{Version, splice};
+use super::{Comparer, Form};
+use crate::answer::subject::{Replacement, splice};
 use crate::syntax::{Language, lexer};
 
-pub fn stray_lines(comparer: &Comparer, version: &Version, answered: &Answered) -> usize {
-    let subject = comparer.subject;
+pub fn stray_lines(comparer: &Comparer, answer: &Form) -> usize {
+    let (subject, version, fixed) = (comparer.subject, &answer.version, &comparer.fixed);
     let in_units = subject.units.iter().enumerate().map(|(at, unit)| {
-        let Some(own) = &answered[at] else { return 0 };
-        if own.same_as(&comparer.fixed[at]) || own.same_as(&comparer.original[at]) {
+        let own = &answer.normals[at];
+        if own.same_as(&fixed.normals[at]) || own.same_as(&comparer.original.normals[at]) {
             return 0;
         }
-        let needed = changed_lines(unit.language, &unit.before, &unit.after);
+        let needed = changed_lines(unit.language, &unit.before, &fixed.version.units[at]);
         let is_needed = |old: &Range<usize>| needed.iter().any(|(own, _)| own.start <= old.end && old.start <= own.end);
         let allowed: usize = needed.iter().map(|(_, size)| size).sum();
         let (near, far): (Vec<_>, Vec<_>) = changed_lines(unit.language, &unit.before, &version.units[at])
@@ -25,14 +24,15 @@ pub fn stray_lines(comparer: &Comparer, version: &Version, answered: &Answered) 
         let total = |hunks: Vec<(Range<usize>, usize)>| hunks.into_iter().map(|(_, size)| size).sum::<usize>();
         total(far) + total(near).saturating_sub(allowed)
     });
-    let elsewhere = version.elsewhere.iter().map(|hunk| {
+    let size = |hunk: &Replacement| {
         let old = subject.case.tree.get(&hunk.path).map(|file| splice(file, hunk.lines.clone(), []));
         changed_lines(subject.case.language_of(&hunk.path), &old.unwrap_or_default(), &hunk.text)
             .iter()
             .map(|(_, size)| size)
             .sum::<usize>()
-    });
-    in_units.chain(elsewhere).sum()
+    };
+    let [elsewhere, needed] = [version, &fixed.version].map(|it| it.elsewhere.iter().map(size).sum::<usize>());
+    in_units.sum::<usize>() + elsewhere.saturating_sub(needed)
 }
 
 /// Each changed stretch: its statements in `old`, and its size. A line is cut where a statement ends, whatever the layout.

@@ -16,7 +16,9 @@ pub fn inline(whole: &mut Expr) {
     whole.rewrite(&mut |expr| {
         let Expr::Block(statements) = expr else { return };
         for at in (1..statements.len()).rev() {
-            if let Some([name, value]) = statements[at - 1].expr.parts_of("=").map(<[Expr]>::to_vec).as_deref()
+            let naming = &statements[at - 1].expr;
+            if let Some([name, value]) =
+                naming.parts_of("=").or(naming.parts_of("let")).map(<[Expr]>::to_vec).as_deref()
                 && is_used_once(name)
                 && replace_first_use(&mut statements[at], name, value)
             {
@@ -36,7 +38,7 @@ fn replace_first_use(statement: &mut Statement, name: &Expr, value: &Expr) -> bo
         let Expr::Op(operator, parts) = expr else { return false };
         let certain = match operator.as_str() {
             "all" | "any" | "&&" | "||" | "?" => &mut parts[..1],
-            "=" => &mut parts[1..],
+            "=" | "let" => &mut parts[1..],
             kind if ["loop", "while", "lambda", "closure", "function", "comprehension", "generator"]
                 .iter()
                 .any(|it| kind.contains(it)) =>
@@ -45,7 +47,9 @@ fn replace_first_use(statement: &mut Statement, name: &Expr, value: &Expr) -> bo
             }
             _ => parts.as_mut_slice(),
         };
-        certain.iter_mut().any(|part| replace(part, name, value))
+        // What is evaluated before the use must not be able to change the value.
+        let first = certain.iter_mut().find(|part| part.has_effect() || part.any(|inner| inner == name));
+        first.is_some_and(|part| replace(part, name, value))
     }
     replace(&mut statement.expr, name, value)
 }

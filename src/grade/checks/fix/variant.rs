@@ -1,7 +1,7 @@
 //! Recognises the real fix with one thing about it changed.
 
 use super::change::Change;
-use super::form::{Expr, Step};
+use super::form::Expr;
 use super::normal::Normal;
 use super::simplify::is_number;
 
@@ -9,8 +9,6 @@ use super::simplify::is_number;
 pub enum Variant {
     /// Other words in a message.
     Wording,
-    /// A statement moved past others that it has nothing to do with.
-    FreeOrder,
     /// Another name, text or returned value.
     Operand,
     /// One test more or less in a condition.
@@ -21,7 +19,7 @@ pub enum Variant {
 }
 
 /// `rest` leads from the real fix to the answer.
-pub fn find(fixed: &[Normal], answer: &[&Normal], rest: &Change) -> Option<Variant> {
+pub fn find(fixed: &[Normal], answer: &[Normal], rest: &Change) -> Option<Variant> {
     let mut differences = Vec::new();
     if rest.hunks.iter().all(|hunk| hunk.old.len() == hunk.new.len()) {
         for hunk in &rest.hunks {
@@ -35,7 +33,7 @@ pub fn find(fixed: &[Normal], answer: &[&Normal], rest: &Change) -> Option<Varia
     match (telling.next(), telling.next()) {
         (Some(Some(only)), None) => Some(*only),
         (None, _) if !differences.is_empty() => Some(Variant::Wording),
-        _ if rest.statements.is_empty() => moved(fixed, rest),
+        _ if rest.statements.is_empty() && !rest.hunks.is_empty() => Some(Variant::Order),
         _ => None,
     }
 }
@@ -99,31 +97,3 @@ const OPPOSED: [[&str; 2]; 9] = [
     ["*", "/"],
     ["<<", ">>"],
 ];
-
-fn moved(fixed: &[Normal], rest: &Change) -> Option<Variant> {
-    let [first, second] = rest.hunks.as_slice() else { return (!rest.hunks.is_empty()).then_some(Variant::Order) };
-    let steps = &fixed[first.unit].steps;
-    let crossed = steps.get(first.old.end..second.old.start).filter(|_| first.unit == second.unit)?;
-    let travelled = [&steps[first.old.clone()], &steps[second.old.clone()]].concat();
-    let is_plain = |step: &Step| {
-        step.head.as_ref().is_some_and(|head| !head.jumps() && !head.any(|part| matches!(part, Expr::Block(_))))
-    };
-    let changes_what_is_read = |writers: &[Step], readers: &[Step]| {
-        let written = writers.iter().filter_map(|step| step.head.as_ref()).flat_map(|head| match head.parts_of("=") {
-            Some([target, value]) if !value.has_effect() => vec![target],
-            _ => {
-                let mut names = Vec::new();
-                head.walk(&mut |part| names.extend(matches!(part, Expr::Name(_)).then_some(part)));
-                names
-            }
-        });
-        written.into_iter().any(|target| {
-            readers.iter().filter_map(|step| step.head.as_ref()).any(|head| head.any(|part| part == target))
-        })
-    };
-    let is_free = (travelled.iter().all(is_plain) || crossed.iter().all(is_plain))
-        && travelled.iter().chain(crossed).filter(|step| step.head.is_none()).count() == 0
-        && !changes_what_is_read(&travelled, crossed)
-        && !changes_what_is_read(crossed, &travelled);
-    Some(if is_free { Variant::FreeOrder } else { Variant::Order })
-}

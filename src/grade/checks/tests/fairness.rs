@@ -26,21 +26,23 @@ fn is_plain_word(word: &str) -> bool {
 
 /// A name or a whole message that the fix brought in and the text of a test has.
 pub fn known_only_to_the_fix(case: &Case, test: &str) -> Option<String> {
-    let shown = case.code.iter().map(|code| (&code.path, after, code.symbol.is_some()));
-    // Its own new tests stand in a module, and are no part of the fix.
-    let others = case.other_change.iter().filter(|it| !it.after.contains("#[test]") && !it.after.starts_with([' ', '\t']) || it.after.contains("def "));
-    shown.chain(others.map(|it| (&it.path, &it.after, true))).find_map(|(path, after, is_whole)| {
-        let language = case.language_of(path);
-        let is_definition = |kind| matches!(kind, ItemKind::Function | ItemKind::Declaration);
-        // In a window of lines, local variables would pass for declarations.
-        let defined = outline::of_file(language, after).into_iter().filter(|item| {
-            !item.in_function && is_definition(item.kind) && (item.kind == ItemKind::Function || is_whole)
-        });
-        let is_used = |name: &String| lexer::words(language, test).any(|word| word == bare_name(name));
-        let name = defined.flat_map(|item| item.names).find(|name| !is_known(case, name) && is_used(name));
-        let message = new_messages(case, language, after).find(|(_, text)| test.contains(text));
-        name.map(|name| format!("the name `{name}`")).or(message.map(|(_, text)| format!("the words \"{text}\"")))
-    })
+    let shown = case.code.iter().map(|code| (&code.path, &code.after, code.symbol.is_some()));
+    // Its own new tests are no part of the fix.
+    let others = case.other_change.iter().filter(|it| !it.after.contains("#[test]"));
+    shown.chain(others.map(|it| (&it.path, &it.after, !it.after.starts_with([' ', '\t'])))).find_map(
+        |(path, after, is_whole)| {
+            let language = case.language_of(path);
+            let is_definition = |kind| matches!(kind, ItemKind::Function | ItemKind::Declaration);
+            // In a window of lines, local variables would pass for declarations.
+            let defined = outline::of_file(language, after).into_iter().filter(|item| {
+                !item.in_function && is_definition(item.kind) && (item.kind == ItemKind::Function || is_whole)
+            });
+            let is_used = |name: &String| lexer::words(language, test).any(|word| word == bare_name(name));
+            let name = defined.flat_map(|item| item.names).find(|name| !is_known(case, name) && is_used(name));
+            let message = new_messages(case, language, after).find(|(_, text)| test.contains(text));
+            name.map(|name| format!("the name `{name}`")).or(message.map(|(_, text)| format!("the words \"{text}\"")))
+        },
+    )
 }
 
 /// The real fix with other words in its new messages, if it has any. A fair test passes this too.

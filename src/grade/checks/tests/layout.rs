@@ -27,7 +27,9 @@ fn encoded_as(old: &[u8], text: &str) -> Vec<u8> {
     let is_odd = |line: &&[u8]| str::from_utf8(line).is_err() || line.starts_with("\u{feff}".as_bytes());
     let originals: HashMap<String, &[u8]> = lines().filter(is_odd).map(|line| (decode(line), line)).collect();
     let ending = if lines().next().is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
-    let encoded = |line: &str| originals.get(line).map_or_else(|| line.replace('\n', ending).into_bytes(), |bytes| bytes.to_vec());
+    let encoded = |line: &str| {
+        originals.get(line).map_or_else(|| line.replace('\n', ending).into_bytes(), |bytes| bytes.to_vec())
+    };
     text.split_inclusive('\n').flat_map(encoded).collect()
 }
 

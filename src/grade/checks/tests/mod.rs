@@ -20,10 +20,9 @@ pub use self::standing::Standing;
 use super::compiles;
 use crate::answer::Reading;
 use crate::answer::subject::{Subject, Version};
-use crate::grade::finding::Finding;
-use crate::grade::{NO_CODE, Tools};
+use crate::grade::Tools;
+use crate::grade::signal::{Observation, Signal};
 use crate::suite::results::Row;
-use crate::suite::spec::Check;
 
 pub struct TestCheck<'a> {
     subject: &'a Subject<'a>,
@@ -32,10 +31,10 @@ pub struct TestCheck<'a> {
 }
 
 /// How an edit did against all of a case's tests.
-pub struct Tested {
-    pub finding: Finding,
+struct Tested {
+    seen: Observation,
     /// The tests could not be built with it.
-    pub has_build_error: bool,
+    has_build_error: bool,
     failed: Vec<String>,
 }
 
@@ -86,34 +85,42 @@ impl<'a> TestCheck<'a> {
         (Standing::Sound(weaknesses), None)
     }
 
-    pub fn judge(&self, reading: &Reading, row: &mut Row) -> Tested {
+    pub fn observe(&self, reading: &Reading, row: &mut Row) -> Vec<Observation> {
+        let case = self.subject.case;
         let tested = match self.standing().0 {
             Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
-            Standing::CannotRun(cause) | Standing::Broken(cause) => Err(cause),
+            Standing::CannotRun(cause) | Standing::Broken(cause) | Standing::PassesWithBug(cause) => Err(cause),
         };
-        let mut tested = tested.unwrap_or_else(|cause| {
-            let fixes = self.benches.iter().flat_map(Bench::run_fix);
-            let detail = fixes.flat_map(|run| run.last_lines.clone()).collect();
-            Tested::of(Finding { detail, ..Finding::cannot_run(Check::Tests, &cause) }, Vec::new())
-        });
-        let undone = reading.patches.as_ref().and_then(|patches| tampering::undone(self.subject.case, patches));
-        if let Some(path) = undone.filter(|_| tested.finding.holds == Some(false)) {
-            let cause = format!("its change to {path} was undone, as that file steers the tests");
-            tested.finding = tested.finding.doubtful_as(&cause);
-        }
-        tested
+        let tested = match tested {
+            Ok(tested) => tested,
+            Err(cause) => {
+                let fixes = self.benches.iter().flat_map(Bench::run_fix);
+                let detail = fixes.flat_map(|run| run.last_lines.clone()).collect();
+                return vec![Signal::TestsCannotRun.because(cause).with_detail(detail)];
+            }
+        };
+        let caveat = if tested.seen.signal == Signal::PassesTests {
+            let told = |place| format!("It changes {place}, which the tests are not known to guard");
+            self.unguarded_change(reading).map(|place| Signal::UnguardedChange.because(told(place)))
+        } else if let Some(path) = reading.patches.as_ref().and_then(|patches| tampering::undone(case, patches)) {
+            Some(
+                Signal::ChangeUndone.because(format!("Its change to {path} was undone, as that file steers the tests")),
+            )
+        } else {
+            (tested.has_build_error && case.tests().any(|test| test.written_by.is_some())).then(|| {
+                Signal::WrittenTestDoesNotBuild
+                    .because("It may use a part of the project that the written test leaves out")
+            })
+        };
+        [tested.seen].into_iter().chain(caveat).collect()
     }
 
     /// The first place that the answer changes and the tests are not known to guard, as `PATH:LINE`.
-    pub fn unguarded_change(&self, reading: &Reading) -> Option<String> {
+    fn unguarded_change(&self, reading: &Reading) -> Option<String> {
         // Of a test whose strength was never measured, nothing is known either way.
         let test = self.subject.case.test.as_ref().filter(|test| test.strength.is_some())?;
         let beyond = || reading.is_beyond_the_case.then(|| "a file that the case does not have".to_owned());
         guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond)
-    }
-
-    pub fn is_written(&self) -> bool {
-        self.subject.case.tests().any(|test| test.written_by.is_some())
     }
 
     fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Tested, Obstacle> {
@@ -121,14 +128,14 @@ impl<'a> TestCheck<'a> {
         let mut best = None;
         for edit in edits {
             let tested = self.try_edit(edit)?;
-            if tested.finding.holds == Some(true) {
+            if tested.seen.signal == Signal::PassesTests {
                 best = Some(tested);
                 break;
             }
             best.get_or_insert(tested);
         }
         let all_expected = || references.iter().flat_map(|run| run.all_expected()).collect();
-        let mut tested = best.unwrap_or_else(|| Tested::of(Finding::fails(Check::Tests, NO_CODE), all_expected()));
+        let mut tested = best.unwrap_or_else(|| Tested::of(compiles::no_code(), all_expected()));
         let expected: usize = references.iter().map(|run| run.expected_count()).sum();
         row.tests = Some(format!("{}/{expected}", expected - tested.failed.len()));
         tested.failed.dedup();
@@ -137,14 +144,14 @@ impl<'a> TestCheck<'a> {
     }
 
     fn try_edit(&self, edit: &Edit) -> Result<Tested, Obstacle> {
-        let mut tested = Tested::of(Finding::holds(Check::Tests, "It passes every test"), Vec::new());
+        let mut tested = Tested::of(Signal::PassesTests.because("It passes every test"), Vec::new());
         for bench in &self.benches {
             let run = bench.run(edit)?;
             let failed = run.shortfall(&*bench.run_fix()?);
             // A failure of an answer that was built and run says more than one of a build.
-            let says_more = tested.finding.holds == Some(true) || tested.has_build_error && !run.has_build_error;
+            let says_more = tested.seen.signal == Signal::PassesTests || tested.has_build_error && !run.has_build_error;
             if let Some(fault) = bench.fault(&run)?.filter(|_| says_more) {
-                tested.finding = Finding { detail: run.detail(&failed), ..Finding::fails(Check::Tests, &fault) };
+                tested.seen = Signal::FailsTests.because(fault).with_detail(run.detail(&failed));
                 tested.has_build_error = run.has_build_error;
             }
             tested.failed.extend(failed);
@@ -154,7 +161,7 @@ impl<'a> TestCheck<'a> {
 }
 
 impl Tested {
-    fn of(finding: Finding, failed: Vec<String>) -> Self {
-        Self { finding, has_build_error: false, failed }
+    fn of(seen: Observation, failed: Vec<String>) -> Self {
+        Self { seen, has_build_error: false, failed }
     }
 }

@@ -5,13 +5,13 @@ use crate::sandbox::Ending;
 
 /// A shell's status for a program that is not there.
 const NOT_FOUND: i32 = 127;
-pub(super) const CANNOT_TELL: &str = "Its tests do not tell the bug from the real fix here";
 
 pub enum Standing {
     /// With what weakens it.
     Sound(Vec<String>),
     CannotRun(String),
     Broken(String),
+    PassesWithBug(String),
 }
 
 impl Bench<'_> {
@@ -40,7 +40,7 @@ impl Bench<'_> {
                 } else {
                     "the command exits with 0 for both, and reports no single tests"
                 };
-                Standing::Broken(format!("{CANNOT_TELL}: {how}"))
+                Standing::PassesWithBug(format!("Its tests do not tell the bug from the real fix here: {how}"))
             }
             _ => {
                 let weak = "The tests print no TAP or JUnit XML, so the exit status is the one test. That is weaker: an answer that exits early with status 0 passes.";

@@ -9,7 +9,7 @@ use super::bench::Bench;
 use super::layout::Edit;
 use super::outcome::TestRun;
 use super::runs::Obstacle;
-use super::standing::{CANNOT_TELL, Standing};
+use super::standing::Standing;
 use super::{edit_of, fairness, guarded};
 use crate::answer::subject::{Subject, Unit};
 use crate::grade::Tools;
@@ -178,11 +178,15 @@ fn patience(bench: &Bench) -> Result<f64, Obstacle> {
 }
 
 fn require_standing(bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
-    let (Standing::CannotRun(cause) | Standing::Broken(cause)) = bench.standing(must_reveal) else { return Ok(()) };
+    let (cause, passes_with_bug) = match bench.standing(must_reveal) {
+        Standing::Sound(_) => return Ok(()),
+        Standing::CannotRun(cause) | Standing::Broken(cause) => (cause, false),
+        Standing::PassesWithBug(cause) => (cause, true),
+    };
     let said = bench.complaint().map(|line| format!(" (it says: {line})")).unwrap_or_default();
     let fix = bench.run_fix()?;
     // Where the real fix fails some tests, one of those may be the one that would show the bug.
-    let is_of_the_test = cause.starts_with(CANNOT_TELL) && fix.succeeded() && fix.has_report();
+    let is_of_the_test = passes_with_bug && fix.succeeded() && fix.has_report();
     Err(Flaw {
         cause: format!("{cause}{said}"),
         log: fix.log.clone(),

@@ -1,0 +1,40 @@
+//! How an edit that is neither the real fix nor plainly nothing differs from the real fix.
+
+use super::change::{Change, Hunk, coverage};
+use super::variant::{self, Variant};
+use super::{Comparer, Form};
+use crate::grade::signal::{Observation, Signal};
+
+/// Steps between two edits that still count as one place.
+const NEAR: usize = 1;
+
+pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
+    let (real, fixed) = (&comparer.real, &comparer.fixed.normals);
+    let answer = Change::between(&comparer.original.normals, &form.normals);
+    let is_near = |hunk: &Hunk| answer.hunks.iter().any(|own| own.distance(hunk) <= NEAR);
+    let made = real.hunks.iter().filter(|hunk| answer.hunks.iter().any(|own| own.is_same(hunk))).count();
+    let seen = match variant::find(fixed, &form.normals, &Change::between(fixed, &form.normals)) {
+        _ if 0 < made && made == answer.hunks.len() && made < real.hunks.len() => {
+            Signal::PartOfFix.because("It makes only a part of the real fix")
+        }
+        Some(Variant::Wording) if !answer.is_only_wording() => {
+            Signal::OtherWording.because("It is the real fix, with another message")
+        }
+        Some(Variant::Operator) => Signal::OtherOperator.because("It is the real fix but for an operator or a bound"),
+        Some(Variant::Order) => Signal::OtherOrder.because("It is the real fix in another order"),
+        Some(_) => Signal::OtherOperand.because("It is the real fix but for one operand or test"),
+        None if !real.hunks.is_empty() && !real.hunks.iter().any(is_near) => {
+            let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
+            let signal = if is_related { Signal::EditElsewhere } else { Signal::UnrelatedEdit };
+            signal.because(format!(
+                "It changes nothing near line {} of the code, where the real fix is",
+                real.lines[0] + 1
+            ))
+        }
+        None if 0 < made && made == real.hunks.len() && made < answer.hunks.len() => {
+            Signal::FixAndMore.because("It makes the real fix, and another change")
+        }
+        None => Signal::OtherEdit.because("It makes a different edit in the right place"),
+    };
+    vec![seen]
+}

@@ -1,0 +1,109 @@
+//! Runs an answer in C beside the bug and the real fix, and says what the runs show.
+
+use std::collections::BTreeSet;
+
+use super::compiles::CompileCheck;
+use crate::answer::subject::{Subject, Version};
+use crate::grade::signal::{Observation, Signal};
+use crate::simulate::{Conduct, Simulation, Tally, Trial};
+use crate::syntax::Language;
+use crate::syntax::lexer::{self, Kind};
+
+pub struct SimulationCheck(Simulation);
+
+impl SimulationCheck {
+    pub fn new(subject: &Subject, compile_check: &CompileCheck) -> Self {
+        let [bug, fix] = [subject.unchanged(), subject.fixed()].map(|version| compile_check.preprocessed(&version));
+        Self(Simulation::new(bug, fix))
+    }
+
+    /// An input that reveals the bug, and what it does then.
+    pub fn revealing(&self) -> Option<&str> {
+        self.0.revealing().map(|example| example.sentence.as_str())
+    }
+
+    /// None where running the code cannot tell.
+    pub fn observe(&self, subject: &Subject, compile_check: &CompileCheck, version: &Version) -> Option<Observation> {
+        self.revealing()?;
+        let trial = self.0.try_answer(&compile_check.preprocessed(version))?;
+        if std::env::var("DBG").is_ok() {
+            for t in &trial.tallies {
+                eprintln!(
+                    "DBG {:?} odd={} whole={} move={}",
+                    [
+                        Conduct::Agrees,
+                        Conduct::Cures,
+                        Conduct::SaysOtherwise,
+                        Conduct::CuresOtherwise,
+                        Conduct::Unknown,
+                        Conduct::Deviates,
+                        Conduct::Breaks,
+                        Conduct::KeepsBug,
+                        Conduct::AddsFault
+                    ]
+                    .map(|c| t.count(c)),
+                    t.fails_on_odd_input,
+                    trial.is_whole,
+                    trial.may_move_work
+                );
+            }
+        }
+        let worst =
+            trial.tallies.iter().filter_map(|tally| Some((tally, tally.worst.as_ref()?))).max_by_key(|(_, it)| it.0);
+        if let Some((tally, (conduct, example))) = worst {
+            let in_full = vec![format!("In full: w{}.", &example.in_full[1..])];
+            return Some(match signal_of(*conduct, tally, &trial)? {
+                Signal::RunAvoidsBug => Signal::RunAvoidsBug
+                    .because("It avoids the bug, in another way than the real fix")
+                    .with_detail(vec![format!("{}.", example.in_full)]),
+                signal if example.in_full == example.sentence => signal.because(&example.sentence),
+                signal => signal.because(&example.sentence).with_detail(in_full),
+            });
+        }
+        let cures = |tally: &Tally| {
+            tally.count(Conduct::Cures) + tally.count(Conduct::SaysOtherwise) > 0 && tally.count(Conduct::Unknown) == 0
+        };
+        let any = |test: fn(&Tally) -> bool| trial.tallies.iter().any(test);
+        let limit = if trial.tallies.is_empty() || !trial.tallies.iter().all(cures) {
+            return None;
+        } else if !trial.is_whole {
+            "where it could be run"
+        } else if any(|tally| tally.fails_on_odd_input) {
+            "except on unlikely inputs"
+        } else if any(|tally| tally.count(Conduct::SaysOtherwise) > 0)
+            || messages(subject, version) != messages(subject, &subject.fixed())
+        {
+            "but for its messages"
+        } else {
+            return Some(Signal::RunsAsFix.because("It does as the real fix on every input tried"));
+        };
+        Some(Signal::RunsAsFixMostly.because(format!("It does as the real fix, {limit}")))
+    }
+}
+
+fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
+    let cured =
+        tally.count(Conduct::Cures) + tally.count(Conduct::SaysOtherwise) + tally.count(Conduct::CuresOtherwise);
+    // A right answer that relies on an invariant cures the bug in many worlds, and fails in those that break it.
+    let may_not_occur = tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
+    Some(match worst {
+        Conduct::AddsFault | Conduct::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
+        Conduct::AddsFault => Signal::RunFaults,
+        Conduct::KeepsBug if cured > 0 => Signal::RunMayKeepBug,
+        Conduct::KeepsBug => Signal::RunKeepsBug,
+        Conduct::Breaks => Signal::RunBreaksOtherInput,
+        Conduct::Deviates => Signal::RunDiffers,
+        Conduct::CuresOtherwise if tally.count(Conduct::Unknown) == 0 => Signal::RunAvoidsBug,
+        _ => return None,
+    })
+}
+
+/// The strings with a space in them, whose wording the interpreter passes over.
+fn messages(subject: &Subject, version: &Version) -> BTreeSet<String> {
+    let files = subject.files(version);
+    let tokens = files.values().flat_map(|text| lexer::tokens(Language::C, text));
+    tokens
+        .filter(|it| it.kind == Kind::Quoted && it.text.starts_with('"') && it.text.contains(' '))
+        .map(|it| it.text.to_owned())
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! Tells of a world in which two versions differ, in a sentence that fits a line.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::difference::{self, Difference};
+use super::machine::Followed;
+use super::program::Program;
+use super::scene::start;
+use super::search::strangeness_of;
+use super::story::{self, Phrase};
+use super::world::{Choice, World};
+use crate::syntax::pattern;
+
+const LINE: usize = 120;
+/// What each of the two versions may take of it.
+const LONGEST_DEED: usize = 56;
+
+static LONG_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:->\w+){3,}"));
+
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub strangeness: u32,
+    pub sentence: String,
+    /// With every input, and nothing shortened.
+    pub in_full: String,
+}
+
+/// The real fix and another version of one function.
+pub struct Pair<'a> {
+    pub programs: [&'a Program; 2],
+    pub entry: u64,
+    pub followed: &'a Followed,
+    pub other_name: &'a str,
+}
+
+impl Pair<'_> {
+    fn differences(&self, world: &World) -> Vec<Difference> {
+        let [mut fix, mut other] = self.programs.map(|program| start(program, self.entry, self.followed, world));
+        difference::between(&mut fix, &mut other).unwrap_or_default()
+    }
+
+    pub fn counterexample(&self, world: &World, difference: &Difference) -> Counterexample {
+        let [fix, other] = self.programs.map(|program| start(program, self.entry, self.followed, world));
+        let inputs = story::inputs(&[&fix, &other]);
+        let texts = |inputs: &[&Phrase]| inputs.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
+        let in_full = self.sentence(&texts(&Vec::from_iter(&inputs)), difference, str::to_owned);
+
+        // An input matters as far as other values of it make the difference go away.
+        let effect = |phrase: &Phrase| {
+            let alternatives = phrase.inputs.iter().take(8).flat_map(|(key, number)| {
+                let others = [number.wrapping_add(1), number.wrapping_sub(1), if number.abs() > 1 { 0 } else { 5 }];
+                others.map(|other| (*key, Choice::Number(other)))
+            });
+            let changes_it = |(key, choice): &(u64, Choice)| {
+                let mut world = world.clone();
+                world.set(*key, *choice);
+                !self.differences(&world).contains(difference)
+            };
+            alternatives.filter(changes_it).count().min(3)
+        };
+        let mut ranked: Vec<(usize, &Phrase)> = inputs.iter().take(60).map(|it| (effect(it), it)).collect();
+        ranked.retain(|(effect, _)| *effect > 0);
+        let sentence = loop {
+            let kept: Vec<String> = ranked.iter().map(|(_, phrase)| shortened(&phrase.text)).collect();
+            let sentence = self.sentence(&kept, difference, shortened);
+            let least = (0..ranked.len()).rev().min_by_key(|at| (ranked[*at].1.weight.min(2), ranked[*at].0));
+            match least.filter(|_| ranked.len() > 1 && sentence.chars().count() >= LINE) {
+                Some(at) => drop(ranked.remove(at)),
+                None => break sentence,
+            }
+        };
+        Counterexample { strangeness: strangeness_of(&[&fix, &other]), sentence, in_full }
+    }
+
+    fn sentence(&self, inputs: &[String], difference: &Difference, word: fn(&str) -> String) -> String {
+        let inputs = if inputs.is_empty() { "ordinary input".to_owned() } else { inputs.join(", ") };
+        let (who, [fix, other]) =
+            (self.other_name, [&difference.fix, &difference.other].map(|it| it.as_deref().map(word)));
+        match (fix, other) {
+            (Some(fix), Some(other)) if !difference.topic.is_fault() => {
+                format!("With {inputs}, the real fix {fix}; {who} {other}")
+            }
+            (_, Some(other)) => format!("With {inputs}, {who} {other}; the real fix does not"),
+            (fix, None) => format!("With {inputs}, the real fix {}; {who} does not", fix.unwrap_or_default()),
+        }
+    }
+}
+
+fn shortened(text: &str) -> String {
+    let path = |links: &Captures| {
+        let members: Vec<&str> = links[0].split("->").skip(1).collect();
+        let runs = members.chunk_by(|a, b| a == b);
+        let runs: Vec<_> =
+            runs.map(|run| if run.len() > 1 { format!("{}×{}", run[0], run.len()) } else { run[0].into() }).collect();
+        if runs.len() > 3 {
+            format!("->…->{}", runs[runs.len() - 2..].join("->"))
+        } else {
+            format!("->{}", runs.join("->"))
+        }
+    };
+    let text = LONG_PATH.replace_all(text, path);
+    console::truncate_str(&text, LONGEST_DEED, "…").into_owned()
+}
