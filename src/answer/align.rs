@@ -57,6 +57,9 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
         let likeness = if is_comparable { likeness(line, other) } else { 0.0 };
         (likeness >= LEAST_LIKENESS).then_some(bonus + likeness * 0.85)
     };
+    // A line that the fragment has too is less likely to have been moved than another is to have been deleted.
+    let is_kept = |line: &Line| line.is_telling() && fragment.iter().any(|own| own.key == line.key);
+    let deletions: Vec<f32> = target.iter().map(|line| if is_kept(line) { 0.3 } else { 0.04 }).collect();
     // Two layers: the best score of any ending, and of one that is in the middle of a deletion.
     let mut best = vec![0.0f32; columns + 1];
     let mut steps = vec![(Step::Insert, false); (rows + 1) * (columns + 1)];
@@ -68,7 +71,7 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
         let mut deleting = f32::MIN;
         for column in 1..=columns {
             let (opening, extending) =
-                if is_free || !target[column - 1].is_code() { (0.0, 0.0001) } else { (0.25, 0.04) };
+                if is_free || !target[column - 1].is_code() { (0.0, 0.0001) } else { (0.25, deletions[column - 1]) };
             let continues = deleting - extending > next[column - 1] - opening - extending;
             deleting = if continues { deleting } else { next[column - 1] - opening }
                 - if row + 1 == rows { 0.0 } else { extending };

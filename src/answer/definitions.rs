@@ -111,7 +111,9 @@ fn without_imports(subject: &Subject, language: Language, block: &Block, edits: 
             edits.imports.push(Offered { import, language, lead: block.lead.clone() });
         }
     }
-    lines.retain(|line| !is_go_group(line));
+    // Further down, such a line stands in a string.
+    let head = lines.iter().take_while(|line| is_go_group(line) || line.trim().is_empty() || line.starts_with("//")).count();
+    lines.extract_if(..head, |line| is_go_group(line)).for_each(drop);
     lines.join("\n")
 }
 

@@ -89,7 +89,19 @@ pub fn distribute(
     let mut units = Vec::new();
     for (path, lines) in places {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
-        for hunk in hunks {
+        for mut hunk in hunks {
+            // Lines that take the place of the blank ones after a function may be its new end.
+            let insertion = Replacement { lines: lines.end..lines.end, ..hunk.clone() };
+            if hunk.path == *path
+                && hunk.lines.start == lines.end
+                && !hunk.lines.is_empty()
+                && splice(subject.file(path), hunk.lines.clone(), []).trim().is_empty()
+                && !hunk.text.trim().is_empty()
+                && !is_addition(subject, &insertion)
+            {
+                rest.push(Replacement { text: String::new(), ..hunk });
+                hunk = insertion;
+            }
             let shared = hunk.lines.start.max(lines.start)..hunk.lines.end.min(lines.end);
             let is_at_an_end = hunk.lines.start == lines.start || hunk.lines.start == lines.end;
             let is_beside =

@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
             for hunk in hunks {
                 let path = hunk.path.as_deref().unwrap_or(&block.lead);
                 let old_lines = hunk.old.iter().filter(|line| !line.trim().is_empty()).count();
-                let placement = self.best(path, old_lines as f32 + 1.0, |target| target.patch(&hunk));
+                let placement = self.best(path, [old_lines as f32 + 1.0, 0.0], |target| target.patch(&hunk));
                 edits.has_unplaced |= placement.replacements.is_empty();
                 edits.add_placement(placement);
             }
@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
         if code.is_empty() || !edits.is_empty() && block.illustrates() {
             return;
         }
-        let placement = self.best(&block.lead, code.len() as f32 * 0.5, |target| target.place(text));
+        let placement = self.best(&block.lead, [code.len() as f32 * 0.5, 1.5], |target| target.place(text));
         let is_only_shown_code = text
             .lines()
             .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
@@ -202,8 +202,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The best placement in a unit, or in a whole file if no unit reaches `good_score`.
-    fn best(&self, hint: &str, good_score: f32, place: impl Fn(&Target) -> Placement) -> Placement {
+    /// The best placement in a unit, or in a whole file if no unit reaches `good_score` and it is better by `margin`.
+    fn best(&self, hint: &str, [good_score, margin]: [f32; 2], place: impl Fn(&Target) -> Placement) -> Placement {
         let rank = |target: &Target| {
             let placement = place(target);
             (placement.score + if hint.contains(target.path) { 0.3 } else { 0.0 }, placement)
@@ -233,6 +233,6 @@ impl<'a> Reader<'a> {
             rank(target.get_or_init(|| Target::new(path, self.subject.case.language_of(path), 0, text)))
         };
         let in_file = top(self.files.iter().map(whole_file).collect());
-        if in_file.score > in_unit.score + 1.5 { in_file } else { in_unit }
+        if in_file.score > in_unit.score + if in_file.is_guess { 1.5 } else { margin } { in_file } else { in_unit }
     }
 }

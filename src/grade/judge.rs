@@ -46,8 +46,9 @@ fn force(signal: Signal, check: Check) -> Option<Force> {
         (Tests, FailsTests) | (Fix, Unchanged | UndefinedCall | RunKeepsBug | RunFaults) => Proves(false),
         (Claims, DeniedClaim) | (Fix, SimilarEdit) => Suggests(true),
         (Fix, LooksUnchanged | DeletesBody | LacksImport) => Suggests(false),
-        (Fix, UnknownCall | LacksOtherChange | PartOfFix | FixAndMore | OtherWording | OtherOrder) => Hint,
+        (Fix, UnknownName | LacksOtherChange | PartOfFix | FixAndMore | OtherWording | OtherOrder) => Hint,
         (Fix, OtherOperand | OtherOperator | EditElsewhere | UnrelatedEdit | OtherEdit) => Hint,
+        (Fix, SharesLittle | LargerEdit | SmallerEdit | DeletesOtherCode) => Hint,
         (Fix, RunsAsFixMostly | RunAvoidsBug | RunDiffers | RunBreaksOtherInput | RunMayKeepBug) => Hint,
         _ => return None,
     })

@@ -46,7 +46,7 @@ pub enum Signal {
     LooksUnchanged,
     DeletesBody,
     UndefinedCall,
-    UnknownCall,
+    UnknownName,
     LacksImport,
     LacksOtherChange,
     PartOfFix,
@@ -58,6 +58,10 @@ pub enum Signal {
     EditElsewhere,
     UnrelatedEdit,
     OtherEdit,
+    SharesLittle,
+    LargerEdit,
+    SmallerEdit,
+    DeletesOtherCode,
 
     // A run of C beside the bug and the real fix.
     RunsAsFix,

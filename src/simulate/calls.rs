@@ -1,5 +1,7 @@
 //! Calls: some are run, some have a model, and the others are recorded and given an invented result.
 
+use std::collections::BTreeSet;
+
 use super::fault::{FaultKind, Step, Stop, fault};
 use super::machine::{Machine, set};
 use super::memory::{Content, Kind, Label, State, Value, Write};
@@ -72,6 +74,10 @@ impl<'p> Machine<'p> {
             if !value.is_pointer() {
                 continue;
             }
+            if matches!(self.memory.object(value.object).kind, Kind::Input) && call.role != Role::Logs {
+                let written: BTreeSet<i64> = self.memory.object(value.object).writes.iter().map(|it| it.start).collect();
+                self.minor_effects = written.into_iter().fold(self.minor_effects, |all, at| all.wrapping_add(mix(name.key, at as u64)));
+            }
             match self.memory.object(value.object).state {
                 State::Freed => return fault(FaultKind::UseAfterFree, *value),
                 State::Released if value.bits == 0 => self.memory.lapse(FaultKind::UseAfterRelease, *value),
@@ -96,7 +102,7 @@ impl<'p> Machine<'p> {
             return Err(Stop::Unknowable);
         }
         if matches!(call.role, Role::Logs | Role::Complains) {
-            self.messages = self.messages.wrapping_add(message);
+            self.minor_effects = self.minor_effects.wrapping_add(message);
         }
         if call.role == Role::Logs {
             return Ok(result);

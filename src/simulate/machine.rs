@@ -30,8 +30,9 @@ pub struct Machine<'p> {
     pub has_wrapped: bool,
     pub call_counts: ByKey<u64>,
     pub last_call: u64,
-    /// A digest of the calls that seem only to log or to report an error.
-    pub messages: u64,
+    /// A digest of what seldom matters: the calls that seem only to log or to report an error, and which members of an
+    /// input had been written when a callee was given it.
+    pub minor_effects: u64,
     pub active: Vec<&'p Function>,
     /// The keys of the functions that were run.
     pub entered: Vec<u64>,
@@ -66,7 +67,7 @@ pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Follo
         has_wrapped: false,
         call_counts: ByKey::default(),
         last_call: 0,
-        messages: 0,
+        minor_effects: 0,
         active: Vec::new(),
         entered: Vec::new(),
         slots: Vec::with_capacity(64),

@@ -27,6 +27,8 @@ pub struct Search {
     tries: ByKey<u32>,
     /// For each input, the values that some world's comparisons asked of it.
     compared_with: ByKey<Vec<Choice>>,
+    /// For each pointer that some version tests, whether the bug or the real fix does.
+    tested_pointers: ByKey<bool>,
     /// The fewest odd values in a revealing world whose neighbours were tried.
     surrounded: u32,
     random: fastrand::Rng,
@@ -62,6 +64,7 @@ impl Search {
             tamest: ByKey::default(),
             tries: ByKey::default(),
             compared_with: ByKey::default(),
+tested_pointers: ByKey::default(),
             surrounded: u32::MAX,
             random,
             waiting: worlds,
@@ -73,6 +76,10 @@ impl Search {
     /// Nothing new has turned up for that many steps.
     pub fn has_dried_up(&self, patience: u64) -> bool {
         self.steps > self.last_discovery + patience
+    }
+
+    pub fn has_untried_test(&self) -> bool {
+        self.tested_pointers.values().any(|is_tried| !is_tried)
     }
 
     pub fn has_worlds_waiting(&self) -> bool {
@@ -157,7 +164,12 @@ impl Search {
             };
             let nudges =
                 run.machine.sightings.nudges(&run.machine.memory).into_iter().filter(|nudge| !nudge.choices.is_empty());
-            kept.nudges.extend(nudges.filter(|nudge| at < 2 || !is_of_pointer(nudge)));
+            for nudge in nudges {
+                if is_of_pointer(&nudge) {
+                    *self.tested_pointers.entry(nudge.choices[0].0).or_default() |= at < 2;
+                }
+                kept.nudges.extend((at < 2 || !is_of_pointer(&nudge)).then_some(nudge));
+            }
         }
         for nudge in &kept.nudges {
             if let [(key, choice @ Choice::Number(_))] = nudge.choices[..] {

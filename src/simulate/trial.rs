@@ -25,8 +25,8 @@ pub enum Conduct {
     Agrees,
     /// Where the bug shows, it does as the real fix.
     Cures,
-    /// It does as the real fix but for what it logs.
-    SaysOtherwise,
+    /// It does as the real fix but for minor effects, such as what it logs.
+    NearlyAgrees,
     /// It is rid of the bug's symptom, but does not do just as the real fix.
     CuresOtherwise,
     /// It differs, after a call that only it makes or in a way that cannot be followed.
@@ -50,6 +50,8 @@ pub struct Tally {
     pub worst: Option<(Conduct, Counterexample)>,
     /// It goes wrong in some less likely world.
     pub fails_on_odd_input: bool,
+    /// It tests whether a pointer is null where neither other version does, so no world has that.
+    pub has_untried_test: bool,
 }
 
 impl Tally {
@@ -86,6 +88,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         let class = seen.map_or(0, |conduct| conduct as u64 + 1);
         search.learn(&world, &[&fixed, &buggy, &answered], class, seen == Some(Conduct::Cures));
     }
+    tally.has_untried_test = search.has_untried_test();
     let pair = Pair { programs: [fix, answer], entry: scene.entry, followed, other_name: "the answer" };
     tally.worst = worst.map(|((conduct, _), world, difference)| (conduct, pair.counterexample(&world, &difference)));
     tally
@@ -102,10 +105,10 @@ fn conduct(
     differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(&difference));
     let [fix, bug, answer] = runs;
     let Some(first) = differences.first() else {
-        return match fix.machine.messages == answer.machine.messages {
+        return match fix.machine.minor_effects == answer.machine.minor_effects {
             true if symptoms.is_empty() => (Conduct::Agrees, None),
             true => (Conduct::Cures, None),
-            false => (Conduct::SaysOtherwise, None),
+            false => (Conduct::NearlyAgrees, None),
         };
     };
     let is_fault = |difference: &&Difference| matches!(difference.topic, Topic::Fault(_) | Topic::Leak);

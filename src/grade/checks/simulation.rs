@@ -9,6 +9,8 @@ use crate::simulate::{Conduct, Simulation, Tally, Trial};
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
 
+const KEYWORDS: [&str; 6] = ["if", "for", "while", "switch", "return", "sizeof"];
+
 pub struct SimulationCheck(Simulation);
 
 impl SimulationCheck {
@@ -26,28 +28,6 @@ impl SimulationCheck {
     pub fn observe(&self, subject: &Subject, compile_check: &CompileCheck, version: &Version) -> Option<Observation> {
         self.revealing()?;
         let trial = self.0.try_answer(&compile_check.preprocessed(version))?;
-        if std::env::var("DBG").is_ok() {
-            for t in &trial.tallies {
-                eprintln!(
-                    "DBG {:?} odd={} whole={} move={}",
-                    [
-                        Conduct::Agrees,
-                        Conduct::Cures,
-                        Conduct::SaysOtherwise,
-                        Conduct::CuresOtherwise,
-                        Conduct::Unknown,
-                        Conduct::Deviates,
-                        Conduct::Breaks,
-                        Conduct::KeepsBug,
-                        Conduct::AddsFault
-                    ]
-                    .map(|c| t.count(c)),
-                    t.fails_on_odd_input,
-                    trial.is_whole,
-                    trial.may_move_work
-                );
-            }
-        }
         let worst =
             trial.tallies.iter().filter_map(|tally| Some((tally, tally.worst.as_ref()?))).max_by_key(|(_, it)| it.0);
         if let Some((tally, (conduct, example))) = worst {
@@ -61,19 +41,19 @@ impl SimulationCheck {
             });
         }
         let cures = |tally: &Tally| {
-            tally.count(Conduct::Cures) + tally.count(Conduct::SaysOtherwise) > 0 && tally.count(Conduct::Unknown) == 0
+            tally.count(Conduct::Cures) + tally.count(Conduct::NearlyAgrees) > 0 && tally.count(Conduct::Unknown) == 0
         };
         let any = |test: fn(&Tally) -> bool| trial.tallies.iter().any(test);
         let limit = if trial.tallies.is_empty() || !trial.tallies.iter().all(cures) {
             return None;
-        } else if !trial.is_whole {
-            "where it could be run"
+        } else if !trial.is_whole || any(|tally| tally.has_untried_test) || drops_a_call(subject, version) {
+            "as far as it could be tried"
         } else if any(|tally| tally.fails_on_odd_input) {
             "except on unlikely inputs"
-        } else if any(|tally| tally.count(Conduct::SaysOtherwise) > 0)
+        } else if any(|tally| tally.count(Conduct::NearlyAgrees) > 0)
             || messages(subject, version) != messages(subject, &subject.fixed())
         {
-            "but for its messages"
+            "but for a message, or what a callee gets to see"
         } else {
             return Some(Signal::RunsAsFix.because("It does as the real fix on every input tried"));
         };
@@ -82,20 +62,30 @@ impl SimulationCheck {
 }
 
 fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
-    let cured =
-        tally.count(Conduct::Cures) + tally.count(Conduct::SaysOtherwise) + tally.count(Conduct::CuresOtherwise);
-    // A right answer that relies on an invariant cures the bug in many worlds, and fails in those that break it.
-    let may_not_occur = tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
+    let cures = [Conduct::Cures, Conduct::NearlyAgrees, Conduct::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
+    // An answer that goes its own way may rely on something that the invented inputs do not keep to.
+    let goes_its_own_way = tally.count(Conduct::Deviates) > 0 || cures && tally.count(Conduct::Breaks) > 0;
+    let may_not_occur = goes_its_own_way || tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
     Some(match worst {
         Conduct::AddsFault | Conduct::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
         Conduct::AddsFault => Signal::RunFaults,
-        Conduct::KeepsBug if cured > 0 => Signal::RunMayKeepBug,
         Conduct::KeepsBug => Signal::RunKeepsBug,
         Conduct::Breaks => Signal::RunBreaksOtherInput,
         Conduct::Deviates => Signal::RunDiffers,
         Conduct::CuresOtherwise if tally.count(Conduct::Unknown) == 0 => Signal::RunAvoidsBug,
         _ => return None,
     })
+}
+
+/// If no run shows the loss of a call that both the bug and the real fix make, then perhaps none reached it.
+fn drops_a_call(subject: &Subject, version: &Version) -> bool {
+    let called = |text: &'_ str| -> BTreeSet<String> {
+        let tokens: Vec<_> = lexer::tokens(Language::C, text).collect();
+        let is_call = |pair: &&[lexer::Token]| pair[1].text == "(" && pair[0].kind == Kind::Word && !KEYWORDS.contains(&pair[0].text);
+        tokens.windows(2).filter(is_call).map(|pair| pair[0].text.to_owned()).collect()
+    };
+    let own = called(&subject.as_one_text(version));
+    subject.units.iter().any(|unit| !(&called(&unit.before) & &called(&unit.after)).is_subset(&own))
 }
 
 /// The strings with a space in them, whose wording the interpreter passes over.

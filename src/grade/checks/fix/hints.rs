@@ -36,5 +36,15 @@ pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
         }
         None => Signal::OtherEdit.because("It makes a different edit in the right place"),
     };
-    vec![seen]
+    let growth = |change: &Change| change.hunks.iter().map(|it| it.new.len() as isize - it.old.len() as isize).sum::<isize>();
+    let is_apart = |hunk: &&Hunk| real.hunks.iter().all(|other| other.distance(hunk) > NEAR);
+    let deletes_other_code = answer.hunks.iter().filter(is_apart).any(|hunk| hunk.old.len() > hunk.new.len());
+    let traits = [
+        (coverage(&real.pieces, &answer.pieces) < 0.25, Signal::SharesLittle, "Its edit has little in common with the real fix"),
+        (growth(&answer) > growth(real), Signal::LargerEdit, "It makes a different and larger edit"),
+        (growth(&answer) < growth(real), Signal::SmallerEdit, "It makes a different and smaller edit"),
+        (deletes_other_code, Signal::DeletesOtherCode, "It deletes code that the real fix leaves alone"),
+    ];
+    let traits = traits.into_iter().filter(|(applies, ..)| *applies).map(|(_, signal, reason)| signal.because(reason));
+    [seen].into_iter().chain(traits).collect()
 }

@@ -1,4 +1,4 @@
-//! Finds calls to what does not exist, where no compiler can be asked.
+//! Finds calls and members that do not exist, where no compiler can be asked.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -36,9 +36,9 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
         return None;
     }
     let file = &subject.case.tree[&unit.path];
+    let tokens: Vec<_> = lexer::tokens(unit.language, text).map(|token| token.text).collect();
     // Anything but a call introduces the name: a definition, an import or a parameter.
     let is_introduced = |name: &str| {
-        let tokens: Vec<_> = lexer::tokens(unit.language, text).map(|token| token.text).collect();
         let is_defined = |around: &[&str]| {
             around[1] == name
                 && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]))
@@ -48,20 +48,29 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
             || form.imports.iter().any(|import| import.name == name)
             || form.version.elsewhere.iter().any(|hunk| hunk.text.contains(name))
     };
-    let exists =
-        |name: &str| is_in_library(unit.language, name) || subject.vocabulary().contains(name) || is_introduced(name);
-    let mut unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
+    let is_known = |name: &str| is_in_library(unit.language, name) || subject.vocabulary().contains(name);
+    let exists = |name: &str| is_known(name) || is_introduced(name);
+    let unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
         let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
         let has_whole_scope =
             subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
-        let is_long = name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase);
         match owner.as_deref() {
             None if name.ends_with("Error") || name.ends_with("Exception") => None,
             None => Some(Invention { name: name.clone(), is_certain: has_whole_scope }),
             Some("self" | "this" | "Self" | "cls") => Some(Invention { name: name.clone(), is_certain: false }),
-            Some(_) => is_long.then(|| Invention { name: name.clone(), is_certain: false }),
+            Some(_) => is_long(name).then(|| Invention { name: name.clone(), is_certain: false }),
         }
     });
-    let first = unknown.next()?;
-    Some(unknown.find(|other| other.is_certain && !first.is_certain).unwrap_or(first))
+    let is_member = |at: &usize| tokens[at - 1] == "." && tokens[at + 1] != "(" && is_long(tokens[*at]);
+    // A member that it sets before it reads it is its own.
+    let is_set_first = |name: &str| tokens.windows(2).find(|pair| pair[0] == name).is_some_and(|pair| matches!(pair[1], "=" | ":" | "?"));
+    let members = (1..tokens.len().saturating_sub(1)).filter(is_member).map(|at| tokens[at]);
+    let unknown_members = members.filter(|name| !is_known(name) && !is_set_first(name) && name.contains(char::is_lowercase));
+    let all: Vec<Invention> = unknown.chain(unknown_members.map(|name| Invention { name: name.to_owned(), is_certain: false })).collect();
+    all.into_iter().min_by_key(|invention| !invention.is_certain)
+}
+
+/// A name of one word is too likely to be the library's.
+fn is_long(name: &str) -> bool {
+    name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase)
 }

@@ -126,8 +126,8 @@ impl<'a> Comparer<'a> {
             return Some(Signal::DeletesBody.because("It deletes the body of the function"));
         }
         let invention = invented::find(self.subject, answer, at)?;
-        let signal = if invention.is_certain { Signal::UndefinedCall } else { Signal::UnknownCall };
-        Some(signal.because(format!("It calls `{}`, which is defined nowhere in the case", invention.name)))
+        let signal = if invention.is_certain { Signal::UndefinedCall } else { Signal::UnknownName };
+        Some(signal.because(format!("It uses `{}`, which is defined nowhere in the case", invention.name)))
     }
 
     fn has_same_tokens(&self, a: &Form, b: &Form, at: usize) -> bool {
