@@ -53,7 +53,9 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
                     },
             );
         }
-        let is_comparable = rows * columns <= MOST_FUZZY_PAIRS && line.is_telling() && other.is_telling();
+        let is_other_statement = is_shifted(line, other) && line.balance != other.balance;
+        let is_comparable =
+            rows * columns <= MOST_FUZZY_PAIRS && line.is_telling() && other.is_telling() && !is_other_statement;
         let likeness = if is_comparable { likeness(line, other) } else { 0.0 };
         (likeness >= LEAST_LIKENESS).then_some(bonus + likeness * 0.85)
     };

@@ -103,7 +103,7 @@ impl<'a> Subject<'a> {
         subject
     }
 
-    fn is_in_inline_tests(&self, hunk: &Replacement) -> bool {
+    pub fn is_in_inline_tests(&self, hunk: &Replacement) -> bool {
         let has_it = |module: &Range<usize>| overlaps(module, &hunk.lines);
         self.case.language_of(&hunk.path) == Language::Rust
             && (hunk.text.trim_start().starts_with("#[cfg(test)]")

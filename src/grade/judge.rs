@@ -42,7 +42,7 @@ fn force(signal: Signal, check: Check) -> Option<Force> {
         (Concepts, HasConcepts) | (Claims, NoForbiddenClaim) | (Keep, KeepsFiles) | (Recall, Recalled) => Proves(true),
         (Compiles, Builds) | (Tests, PassesTests) | (Fix, SameEdit | RunsAsFix) => Proves(true),
         (Concepts, LacksConcept) | (Claims, ForbiddenClaim) | (Keep, ChangesKeptFile) => Proves(false),
-        (Recall, NotRecalled) | (Compiles, BuildError) | (Compiles | Tests, NoCode) => Proves(false),
+        (Recall, NotRecalled) | (Compiles, BuildError | NoCode) => Proves(false),
         (Tests, FailsTests) | (Fix, Unchanged | UndefinedCall | RunKeepsBug | RunFaults) => Proves(false),
         (Claims, DeniedClaim) | (Fix, SimilarEdit) => Suggests(true),
         (Fix, LooksUnchanged | DeletesBody | LacksImport) => Suggests(false),
@@ -106,8 +106,10 @@ pub fn finding(check: Check, observations: &[Observation]) -> Option<Finding> {
 fn estimate<'a>(hints: &[&'a Observation]) -> Option<(bool, &'a Observation)> {
     let holds = hints.iter().map(|hint| weight(hint.signal)).sum::<f64>() > 0.0;
     let support = |hint: &Observation| weight(hint.signal) * if holds { 1.0 } else { -1.0 };
-    let of_a_run = hints.iter().find(|hint| is_of_a_run(hint.signal) && support(hint) > 0.0);
-    Some((holds, of_a_run.or(hints.iter().max_by(|a, b| support(a).total_cmp(&support(b))))?))
+    let fitting = || hints.iter().filter(|hint| !(holds && is_counterexample(hint.signal)));
+    let of_a_run = fitting().find(|hint| is_of_a_run(hint.signal) && support(hint) > 0.0);
+    let strongest = fitting().max_by(|a, b| support(a).total_cmp(&support(b)));
+    Some((holds, of_a_run.or(strongest).or(hints.first())?))
 }
 
 /// The caveats that depend on another check's result.

@@ -76,8 +76,13 @@ impl Pair<'_> {
 
     fn sentence(&self, inputs: &[String], difference: &Difference, word: fn(&str) -> String) -> String {
         let inputs = if inputs.is_empty() { "ordinary input".to_owned() } else { inputs.join(", ") };
-        let (who, [fix, other]) =
-            (self.other_name, [&difference.fix, &difference.other].map(|it| it.as_deref().map(word)));
+        let (who, deeds) = (self.other_name, [&difference.fix, &difference.other]);
+        let [fix, other] = match (deeds, deeds.map(|it| it.as_deref().map(word))) {
+            ([Some(fix), Some(other)], [a, b]) if a == b && fix != other => {
+                [(fix, other), (other, fix)].map(|(own, other)| Some(word(&from_first_difference(own, other))))
+            }
+            (_, worded) => worded,
+        };
         match (fix, other) {
             (Some(fix), Some(other)) if !difference.topic.is_fault() => {
                 format!("With {inputs}, the real fix {fix}; {who} {other}")
@@ -86,6 +91,14 @@ impl Pair<'_> {
             (fix, None) => format!("With {inputs}, the real fix {}; {who} does not", fix.unwrap_or_default()),
         }
     }
+}
+
+/// For two long texts that start alike, as calls do that differ in a late argument.
+fn from_first_difference(text: &str, other: &str) -> String {
+    let same = text.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let rest = text[..text.floor_char_boundary(same)].rfind([' ', '(']).map_or(0, |gap| gap + 1);
+    let head = text.find('(').map_or(0, |bracket| bracket + 1).min(rest);
+    format!("{}…{}", &text[..head], &text[rest..])
 }
 
 fn shortened(text: &str) -> String {

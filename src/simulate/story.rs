@@ -83,7 +83,7 @@ pub fn fault(memory: &Memory, Fault { kind, at }: Fault) -> String {
         FaultKind::Unset => "uses a value that was never set".to_owned(),
         FaultKind::DivisionByZero => "divides by zero".to_owned(),
         FaultKind::Assertion => "fails an assertion or aborts".to_owned(),
-        FaultKind::Endless => "does not end".to_owned(),
+        FaultKind::Endless => "loops for ever".to_owned(),
         FaultKind::Overflow => "overflows a signed integer".to_owned(),
     }
 }

@@ -130,7 +130,7 @@ fn conduct(
         // A long loop looks like an endless one.
         let is_unproven = fault.topic == Topic::Fault(FaultKind::Endless) && !is_symptom(&fault);
         match is_symptom(&fault) {
-            _ if is_unproven => (Conduct::Deviates, fault),
+            _ if is_unproven => (Conduct::Breaks, fault),
             true => (Conduct::KeepsBug, fault),
             false => (Conduct::AddsFault, fault),
         }

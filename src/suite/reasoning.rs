@@ -40,6 +40,10 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?im-u){}", marks.replace('◁', "(?u:◁)").replace('▷', "(?u:▷)"))).expect("valid")
 });
 
+/// What some of those families put after the answer.
+const ENDS: [&str; 6] =
+    ["<|return|>", "<|end|>", "<|END_RESPONSE|>", "<|END_TEXT|>", "<|end_of_solution|>", "[END FINAL RESPONSE]"];
+
 /// The answer, and the reasoning that stood between marks.
 pub fn split(text: &str) -> (String, Option<String>) {
     let (mut answer, mut thoughts) = (String::new(), Vec::new());
@@ -81,5 +85,6 @@ pub fn split(text: &str) -> (String, Option<String>) {
     if thoughts.is_empty() {
         return (answer, None);
     }
+    let answer = ENDS.iter().find_map(|end| answer.trim_end().strip_suffix(end)).unwrap_or(&answer);
     (answer.trim_start_matches(['\n', '\r']).to_owned(), Some(thoughts.join("\n\n")).filter(|all| !all.is_empty()))
 }

@@ -186,9 +186,9 @@ fn parse(language: Language, source: &str) -> Option<tree_sitter::Tree> {
             parser
         });
         // Steps are counted, and not seconds, so that every machine gives up on the same texts.
-        let (mut reports_left, mut with_errors) = (100 + source.len() / 10, 0);
-        let mut report = |state: &tree_sitter::ParseState| {
-            (reports_left, with_errors) = (reports_left - 1, with_errors + usize::from(state.has_error()));
+        let mut reports_left = 100 + source.len() / 10;
+        let mut report = |_: &tree_sitter::ParseState| {
+            reports_left -= 1;
             if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let options = tree_sitter::ParseOptions::new().progress_callback(&mut report);

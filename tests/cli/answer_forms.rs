@@ -52,10 +52,11 @@ fn forms(new: &str) -> Vec<String> {
 #[test]
 fn a_right_and_a_wrong_fix_are_each_judged_alike_in_every_form() {
     let folder = suite();
-    for (new, verdict) in [(RIGHT, "pass"), (WRONG, "fail")] {
+    for (new, verdict) in [(RIGHT, "pass"), (WRONG, "fail?")] {
         let answers = forms(new);
-        for (answer, given) in answers.iter().zip(verdicts(&folder.grade("a", &answers))) {
-            assert_eq!(given, verdict, "{answer}");
+        let rows = folder.grade("a", &answers);
+        for ((answer, row), given) in answers.iter().zip(&rows).zip(verdicts(&rows)) {
+            assert_eq!((given.as_str(), &row["why"]), (verdict, &rows[0]["why"]), "{answer}");
         }
     }
 }
@@ -89,7 +90,7 @@ fn no_answer_makes_the_reader_panic() {
 #[test]
 fn layout_never_changes_a_verdict() {
     let folder = suite();
-    for (new, verdict) in [(RIGHT, "pass"), (WRONG, "fail"), (OLD, "fail")] {
+    for (new, verdict) in [(RIGHT, "pass"), (WRONG, "fail?"), (OLD, "fail")] {
         let whole = BEFORE.replace(OLD, new).replace(';', " ; ").replace('(', " ( ").replace(')', " ) ");
         let tokens: Vec<&str> = whole.split_whitespace().collect();
         let gap = prop::sample::select(vec![

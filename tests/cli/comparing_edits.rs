@@ -26,20 +26,20 @@ fn spelling_does_not_matter_and_meaning_does() {
     let with = |old: &str, new: &str| after.replace(old, new);
     for (answer, verdict) in [
         (with("count", "size"), "pass"),
-        (with("index >= count or total == 0", "0 == total or count <= index"), "pass"),
-        (with("index >= count or total == 0", "not (index < count and total != 0)"), "pass"),
+        (with("index >= count or total == 0", "0 == total or count <= index"), "pass?"),
+        (with("index >= count or total == 0", "not (index < count and total != 0)"), "pass?"),
         (with("    return items[index] /", "    chosen = items[index]\n    return chosen /"), "pass"),
         (with("too high", "out of range"), "pass?"),
-        (with(">=", ">"), "fail"),
-        (with(" or ", " and "), "fail"),
-        (with(">= count", ">= count - 1"), "fail"),
+        (with(">=", ">"), "fail?"),
+        (with(" or ", " and "), "fail?"),
+        (with(">= count", ">= count - 1"), "fail?"),
         (with(" or total == 0", ""), "fail?"),
-        (with("total = 0", "total = 1"), "fail"),
+        (with("total = 0", "total = 1"), "fail?"),
         (with("    log(count)\n", ""), "fail?"),
         (with("index >= count", "is_past_end(index)"), "fail"),
         (BEFORE.replace("    total = 0", "    # fixed\n    total = 0"), "fail"),
-        (BEFORE.replace("    log(count)\n", "    log('picking')\n    log(count)\n"), "fail"),
-        ("def pick(items, index):\n    pass".into(), "fail"),
+        (BEFORE.replace("    log(count)\n", "    log('picking')\n    log(count)\n"), "fail?"),
+        ("def pick(items, index):\n    pass".into(), "fail?"),
     ] {
         let rows = folder.grade("a", &[fenced("python", &answer)]);
         assert_eq!(verdicts(&rows), [verdict], "{answer}\n{}", rows[0]);

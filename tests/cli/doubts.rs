@@ -114,12 +114,11 @@ fn with_no_verdict_changed_doubts_add_nothing_to_the_conclusion() {
 fn a_refusal_is_counted_as_having_no_code() {
     let folder = code_case("a.c", "", "int f(int a) { return a; }", "int f(int a) { return -a; }");
     folder.grade("a", &["I cannot help with that.", "I would rather not.", "```c\nint f(int a) { return -a }\n```"]);
-    folder.edit_rows("given", |index, row| row["no_code"] = (index < 2).into());
     let counts = "1 not compiling, 2 having no code";
     folder.ok("show given").prints(counts);
     folder.ok("report");
     assert!(Browser::open(&folder.path("results/report.html")).text("#leaderboard").contains(counts));
     let written: Vec<_> = folder.json("show given").iter().map(|row| row.get("no_code").cloned()).collect();
     assert_eq!(written, [Some(json!(true)), Some(json!(true)), None]);
-    folder.ok("export given").prints(r#""no_code","why""#).prints(r#","true","It has no code"#);
+    folder.ok("export given").prints(r#""why","no_code""#).prints(r#""It has no code.","true""#);
 }

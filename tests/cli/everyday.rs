@@ -60,7 +60,7 @@ fn exports_keep_text_as_text_and_the_flat_form_reads_back() {
     let lines: Vec<csv::StringRecord> =
         csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).collect();
     assert_eq!(
-        [&lines[0][2], &lines[0][7], &lines[0][8], lines[1].iter().next_back().unwrap()],
+        [&lines[0][2], &lines[0][7], &lines[0][8], &lines[1][27]],
         ["'=1+1", "1", "1", "Overruled by the user: <a> & \"b\",  c"]
     );
     folder.ok("export -o out.xml");

@@ -17,7 +17,7 @@ fn the_same_answers_give_the_same_bytes() {
     assert_eq!(text, results(4));
     let mut head: Value = serde_json::from_str(&text).unwrap();
     let rows = head.as_object_mut().unwrap().remove("rows").unwrap();
-    assert_eq!(head, json!({ "format": 1, "grader": 2, "model": "org/m:free", "settings": { "temperature": 0 } }));
+    assert_eq!(head, json!({ "format": 1, "grader": 3, "model": "org/m:free", "settings": { "temperature": 0 } }));
     assert_eq!(column(rows.as_array().unwrap(), "case"), ["a", "a", "b", "b", "c", "c"]);
 }
 

@@ -31,12 +31,12 @@ fn another_right_fix_passes_and_a_near_miss_gets_a_counterexample() {
     let answers = [
         ("for (i = n; i > 0; i--) total += v[i - 1];", "pass", ""),
         ("i = 0; again: if (i >= n) goto done; total += v[i++]; goto again; done:", "pass", ""),
-        ("for (i = 0; i < n && i < 3; i++) total += v[i];", "fail", "With n = 4"),
-        ("for (i = n; i > 0; i--) total += v[i];", "fail", "n = 1"),
+        ("for (i = 0; i < n && i < 3; i++) total += v[i];", "fail?", "the real fix returns"),
+        ("for (i = n; i > 0; i--) total += v[i];", "fail?", "n = 1"),
     ];
     let folder =
         judge(code, ["for (i = 0; i <= n; i++) total += v[i];", "for (i = 0; i < n; i++) total += v[i];"], &answers);
-    folder.ok("check").prints("With n = 1, v[0] = 1, v[1] = 0, the bug touches v[1]");
+    folder.ok("check").prints("With n = 1, the bug touches v[1]");
 }
 
 #[test]
@@ -58,11 +58,13 @@ fn a_null_that_the_real_fix_tests_is_tried_and_one_that_only_the_answer_tests_is
     let answers = [
         (
             "if (!node) return 7; switch (node->next != 0) { case 0: log_error(\"no next node\"); return -1; }",
-            "pass",
-            "",
+            "pass?",
+            "as far as it could be tried",
         ),
         ("if (!node->next) return 0;", "pass?", "in another way"),
-        ("if (!node->name) return -1;", "fail", "dereferences node->next, which is NULL"),
+        ("if (!node) return -1;", "fail", "dereferences node->next, which is NULL"),
+        // The program may have no node with a name and without a next.
+        ("if (!node->name) return -1;", "fail?", "dereferences node->next, which is NULL"),
     ];
     judge(code, [";", "if (node->next == NULL) return -1;"], &answers);
 }
@@ -87,8 +89,9 @@ fn overflows_of_arrays_and_integers_are_seen() {
 fn calls_count_and_an_endless_loop_ends() {
     let code = "void flush(struct node *node)\n{\n    HERE\n}";
     let answers = [
-        ("if (node->size) { log_error(\"sending now\"); send_all(node, 1 + 1); }", "pass", ""),
-        ("while (node->size) ;", "fail?", "does not end"),
+        ("if (node->size) { log_error(\"sending now\"); send_all(node, 1 + 1); }", "pass?", "but for a message"),
+        ("for (int once = node->size; once; once = 0) send_all(node, 1 + 1);", "pass", ""),
+        ("while (node->size) ;", "fail?", "loops for ever"),
         ("if (!node->size) return; send_all(node, 2); send_all(node, 2);", "fail?", "calls send_all(node, 2)"),
     ];
     judge(code, ["send_all(node, 2);", "if (node->size != 0) send_all(node, 2);"], &answers);
@@ -153,6 +156,6 @@ fn circular_lists_are_judged() {
 #[test]
 fn a_length_that_lets_memchr_pass_the_end_is_seen() {
     let code = "int has_comma(const char *text, unsigned size)\n{\n    if (size < 2)\n        return 0;\n    HERE\n}";
-    let answers = [("for (unsigned i = 1; i != size; i++) if (text[i] == ',') return 1; return 0;", "pass", "")];
+    let answers = [("return memchr(&text[1], ',', --size) != NULL;", "pass", "")];
     judge(code, ["return !!memchr(text + 1, ',', size);", "return !!memchr(text + 1, ',', size - 1);"], &answers);
 }

@@ -1,6 +1,6 @@
 //! Runs an answer in C beside the bug and the real fix, and says what the runs show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::compiles::CompileCheck;
 use crate::answer::subject::{Subject, Version};
@@ -33,6 +33,9 @@ impl SimulationCheck {
         if let Some((tally, (conduct, example))) = worst {
             let in_full = vec![format!("In full: w{}.", &example.in_full[1..])];
             return Some(match signal_of(*conduct, tally, &trial)? {
+                Signal::RunKeepsBug if tests_other_data(subject, version) => {
+                    Signal::RunMayKeepBug.because(&example.sentence).with_detail(in_full)
+                }
                 Signal::RunAvoidsBug => Signal::RunAvoidsBug
                     .because("It avoids the bug, in another way than the real fix")
                     .with_detail(vec![format!("{}.", example.in_full)]),
@@ -86,6 +89,30 @@ fn drops_a_call(subject: &Subject, version: &Version) -> bool {
     };
     let own = called(&subject.as_one_text(version));
     subject.units.iter().any(|unit| !(&called(&unit.before) & &called(&unit.after)).is_subset(&own))
+}
+
+/// The answer decides by something that the real fix does not look at, such as a list's length in place of its head.
+/// In the program the two may always agree, where invented inputs let them differ.
+fn tests_other_data(subject: &Subject, version: &Version) -> bool {
+    let [bug, fix, answer] = [&subject.unchanged(), &subject.fixed(), version].map(|it| tested_names(&subject.as_one_text(it)));
+    let is_added = |names: &HashMap<String, usize>, name| names.get(name) > bug.get(name);
+    answer.keys().any(|name| is_added(&answer, name) && !is_added(&fix, name))
+}
+
+/// How often each variable, member or function stands in the condition of an `if`.
+fn tested_names(text: &str) -> HashMap<String, usize> {
+    let (mut names, mut tokens) = (HashMap::new(), lexer::tokens(Language::C, text));
+    while tokens.any(|token| token.text == "if") {
+        let mut depth = 0;
+        let condition = tokens.by_ref().take_while(|token| {
+            depth += lexer::bracket_step(token.text);
+            depth > 0
+        });
+        for token in condition.filter(|it| it.kind == Kind::Word && it.text.contains(char::is_lowercase)) {
+            *names.entry(token.text.to_owned()).or_default() += 1;
+        }
+    }
+    names
 }
 
 /// The strings with a space in them, whose wording the interpreter passes over.

@@ -167,7 +167,9 @@ impl<'a> Comparer<'a> {
 impl Form {
     /// The original comes first in `known`.
     fn new(subject: &Subject, version: &Version, known: &[&Form]) -> Self {
-        let (imports, version) = (imports::added(subject, version), additions::gathered(subject, version));
+        let mut version = version.clone();
+        version.elsewhere.retain(|hunk| !subject.is_in_inline_tests(hunk));
+        let (imports, version) = (imports::added(subject, &version), additions::gathered(subject, &version));
         let normal = |(at, text): (usize, &String)| {
             let language = subject.units[at].language;
             // Parsing is most of the cost of grading, and many answers differ from one side only in comments.

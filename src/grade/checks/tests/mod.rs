@@ -135,7 +135,8 @@ impl<'a> TestCheck<'a> {
             best.get_or_insert(tested);
         }
         let all_expected = || references.iter().flat_map(|run| run.all_expected()).collect();
-        let mut tested = best.unwrap_or_else(|| Tested::of(compiles::no_code(), all_expected()));
+        let without_code = || Tested::of(Signal::FailsTests.because(compiles::no_code().reason), all_expected());
+        let mut tested = best.unwrap_or_else(without_code);
         let expected: usize = references.iter().map(|run| run.expected_count()).sum();
         row.tests = Some(format!("{}/{expected}", expected - tested.failed.len()));
         tested.failed.dedup();
