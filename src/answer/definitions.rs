@@ -112,7 +112,8 @@ fn without_imports(subject: &Subject, language: Language, block: &Block, edits: 
         }
     }
     // Further down, such a line stands in a string.
-    let head = lines.iter().take_while(|line| is_go_group(line) || line.trim().is_empty() || line.starts_with("//")).count();
+    let head =
+        lines.iter().take_while(|line| is_go_group(line) || line.trim().is_empty() || line.starts_with("//")).count();
     lines.extract_if(..head, |line| is_go_group(line)).for_each(drop);
     lines.join("\n")
 }

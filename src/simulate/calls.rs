@@ -75,8 +75,10 @@ impl<'p> Machine<'p> {
                 continue;
             }
             if matches!(self.memory.object(value.object).kind, Kind::Input) && call.role != Role::Logs {
-                let written: BTreeSet<i64> = self.memory.object(value.object).writes.iter().map(|it| it.start).collect();
-                self.minor_effects = written.into_iter().fold(self.minor_effects, |all, at| all.wrapping_add(mix(name.key, at as u64)));
+                let written: BTreeSet<i64> =
+                    self.memory.object(value.object).writes.iter().map(|it| it.start).collect();
+                self.minor_effects =
+                    written.into_iter().fold(self.minor_effects, |all, at| all.wrapping_add(mix(name.key, at as u64)));
             }
             match self.memory.object(value.object).state {
                 State::Freed => return fault(FaultKind::UseAfterFree, *value),

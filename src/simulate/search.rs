@@ -64,7 +64,7 @@ impl Search {
             tamest: ByKey::default(),
             tries: ByKey::default(),
             compared_with: ByKey::default(),
-tested_pointers: ByKey::default(),
+            tested_pointers: ByKey::default(),
             surrounded: u32::MAX,
             random,
             waiting: worlds,

@@ -147,7 +147,9 @@ fn an_answer_may_change_several_files() {
 
 #[test]
 fn a_fragment_is_placed_by_its_unchanged_lines_whatever_the_real_fix_is() {
-    let arm = |at: usize, by: &str| format!("    case {at}:\n        total = step_{at}(total);\n        count += {by};\n        break;\n");
+    let arm = |at: usize, by: &str| {
+        format!("    case {at}:\n        total = step_{at}(total);\n        count += {by};\n        break;\n")
+    };
     let function = |changed: usize| {
         let arms: String = (0..12).map(|at| arm(at, if at == changed { "2" } else { "1" })).collect();
         format!("function f(kind, total, count) {{\n    switch (kind) {{\n{arms}    }}\n    return total + count;\n}}")
@@ -185,7 +187,8 @@ fn a_fix_that_stands_only_in_the_reasoning_fails_in_every_family_of_models() {
         ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>", "<|END_RESPONSE|>"),
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>", "<|return|>"),
     ];
-    let replies = |thought: &str, answer: &str| marks.map(|(open, close, end)| format!("{open}{thought}{close}{answer}{end}"));
+    let replies =
+        |thought: &str, answer: &str| marks.map(|(open, close, end)| format!("{open}{thought}{close}{answer}{end}"));
     all_get(&folder, "fail", &replies(&fenced("python", &fixed), "I cannot find it."));
     all_get(&folder, "pass", &replies(&fenced("python", TOTAL), &fenced("python", &fixed)));
     all_get(&folder, "pass", &replies("The bound is off.", &fixed));
@@ -194,7 +197,8 @@ fn a_fix_that_stands_only_in_the_reasoning_fails_in_every_family_of_models() {
 #[test]
 fn the_forms_that_tools_and_models_give_to_code_are_read() {
     let (folder, fixed) = total_case();
-    let numbered = |mark: &str| fixed.lines().zip(10..).map(|(line, at)| format!("{at}{mark}{line}\n")).collect::<String>();
+    let numbered =
+        |mark: &str| fixed.lines().zip(10..).map(|(line, at)| format!("{at}{mark}{line}\n")).collect::<String>();
     let docstring = "(xs):\n    \"\"\"Adds up.\n\n    ```python\n    total([1])\n    ```\n    \"\"\"";
     let start = &fixed[..fixed.find("    for").unwrap()];
     let patch = "*** Begin Patch\n*** Update File: total.py\n-    n = len(xs) - 1\n+    n = len(xs)\n*** End Patch";
@@ -215,7 +219,8 @@ fn the_forms_that_tools_and_models_give_to_code_are_read() {
 
 #[test]
 fn a_term_is_found_whatever_hyphens_and_unseen_characters_it_has() {
-    let answers = ["off\u{2011}by\u{2011}one", "off-by-\u{200B}one", "o\u{AD}ff\u{2010}by\u{2013}one"].map(String::from);
+    let answers =
+        ["off\u{2011}by\u{2011}one", "off-by-\u{200B}one", "o\u{AD}ff\u{2010}by\u{2013}one"].map(String::from);
     for (list, verdict) in [("must_mention", "pass"), ("must_not_say", "fail")] {
         let folder = Folder::new();
         folder.write("cases/a.toml", format!("id = 'a'\nquestion = 'Why?'\n{list} = ['off-by-one']\n"));
@@ -229,7 +234,8 @@ fn text_that_never_closes_fails() {
         let head = if path == "a.ts" { "function f(n)" } else { "int f(int n)" };
         let function = |body: &str| format!("{head}\n{{\n    {body}\n}}");
         let folder = code_case(path, "", &function("return n + 1;"), &function("return n - 1;"));
-        let answers = ["/* check the length\n", "a<", "{("].map(|piece| fenced("", &function(&piece.repeat(65536 / piece.len()))));
+        let answers = ["/* check the length\n", "a<", "{("]
+            .map(|piece| fenced("", &function(&piece.repeat(65536 / piece.len()))));
         assert_eq!(column(&folder.grade("a", &answers), "outcome"), ["fail"; 3], "{path}");
     }
 }

@@ -74,8 +74,18 @@ fn code_that_only_looks_like_the_real_fix_is_no_sure_pass() {
         ("a.py", "def f(defaults, user):\n    return HERE", ["defaults", "defaults | user"], "user | defaults"),
         ("a.py", "def f(a, b):\n    return HERE", ["a", "a + b"], "b + a"),
         ("a.py", "def f(s):\n    return HERE", ["s", "s.replace('\"', '')"], "s.replace(\"'\", '')"),
-        ("a.c", "int f(double x)\n{\n    HERE\n    return 1;\n}", [";", "if (!(x >= 0)) return 0;"], "if (x < 0) return 0;"),
-        ("a.js", "function f(x) {\n    HERE\n    return 1;\n}", [";", "if (!(x >= 0)) return 0;"], "if (x < 0) return 0;"),
+        (
+            "a.c",
+            "int f(double x)\n{\n    HERE\n    return 1;\n}",
+            [";", "if (!(x >= 0)) return 0;"],
+            "if (x < 0) return 0;",
+        ),
+        (
+            "a.js",
+            "function f(x) {\n    HERE\n    return 1;\n}",
+            [";", "if (!(x >= 0)) return 0;"],
+            "if (x < 0) return 0;",
+        ),
         (
             "a.c",
             "int f(struct link *c, int n)\n{\n    HERE\n}",
@@ -97,7 +107,8 @@ fn an_assignment_to_a_constant_fails() {
 
 #[test]
 fn an_undeclared_name_fails_in_a_file_for_another_platform() {
-    let function = |body: &str| format!("DWORD f(HANDLE file, DWORD n)\n{{\n    FlushFileBuffers(file);\n    {body}\n}}");
+    let function =
+        |body: &str| format!("DWORD f(HANDLE file, DWORD n)\n{{\n    FlushFileBuffers(file);\n    {body}\n}}");
     let folder = code_case("a.c", "#include <windows.h>\n", &function("return n + 1;"), &function("return n;"));
     let answers = ["never_declared = 1;\n    return n;", "return n;"].map(|body| fenced("c", &function(body)));
     let rows = folder.grade("a", &answers);

@@ -8,6 +8,7 @@ use crate::grade::signal::{Observation, Signal};
 use crate::simulate::{Conduct, Simulation, Tally, Trial};
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
+use crate::syntax::standard_names::header_of;
 
 const KEYWORDS: [&str; 6] = ["if", "for", "while", "switch", "return", "sizeof"];
 
@@ -84,7 +85,9 @@ fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
 fn drops_a_call(subject: &Subject, version: &Version) -> bool {
     let called = |text: &'_ str| -> BTreeSet<String> {
         let tokens: Vec<_> = lexer::tokens(Language::C, text).collect();
-        let is_call = |pair: &&[lexer::Token]| pair[1].text == "(" && pair[0].kind == Kind::Word && !KEYWORDS.contains(&pair[0].text);
+        let is_call = |pair: &&[lexer::Token]| {
+            pair[1].text == "(" && pair[0].kind == Kind::Word && !KEYWORDS.contains(&pair[0].text)
+        };
         tokens.windows(2).filter(is_call).map(|pair| pair[0].text.to_owned()).collect()
     };
     let own = called(&subject.as_one_text(version));
@@ -94,12 +97,13 @@ fn drops_a_call(subject: &Subject, version: &Version) -> bool {
 /// The answer decides by something that the real fix does not look at, such as a list's length in place of its head.
 /// In the program the two may always agree, where invented inputs let them differ.
 fn tests_other_data(subject: &Subject, version: &Version) -> bool {
-    let [bug, fix, answer] = [&subject.unchanged(), &subject.fixed(), version].map(|it| tested_names(&subject.as_one_text(it)));
+    let [bug, fix, answer] =
+        [&subject.unchanged(), &subject.fixed(), version].map(|it| tested_names(&subject.as_one_text(it)));
     let is_added = |names: &HashMap<String, usize>, name| names.get(name) > bug.get(name);
     answer.keys().any(|name| is_added(&answer, name) && !is_added(&fix, name))
 }
 
-/// How often each variable, member or function stands in the condition of an `if`.
+/// How often each of the project's variables, members and functions stands in the condition of an `if`.
 fn tested_names(text: &str) -> HashMap<String, usize> {
     let (mut names, mut tokens) = (HashMap::new(), lexer::tokens(Language::C, text));
     while tokens.any(|token| token.text == "if") {
@@ -108,7 +112,8 @@ fn tested_names(text: &str) -> HashMap<String, usize> {
             depth += lexer::bracket_step(token.text);
             depth > 0
         });
-        for token in condition.filter(|it| it.kind == Kind::Word && it.text.contains(char::is_lowercase)) {
+        let is_data = |name: &str| name.contains(char::is_lowercase) && header_of(Language::C, name).is_none();
+        for token in condition.filter(|it| it.kind == Kind::Word && is_data(it.text)) {
             *names.entry(token.text.to_owned()).or_default() += 1;
         }
     }

@@ -36,11 +36,16 @@ pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
         }
         None => Signal::OtherEdit.because("It makes a different edit in the right place"),
     };
-    let growth = |change: &Change| change.hunks.iter().map(|it| it.new.len() as isize - it.old.len() as isize).sum::<isize>();
+    let growth =
+        |change: &Change| change.hunks.iter().map(|it| it.new.len() as isize - it.old.len() as isize).sum::<isize>();
     let is_apart = |hunk: &&Hunk| real.hunks.iter().all(|other| other.distance(hunk) > NEAR);
     let deletes_other_code = answer.hunks.iter().filter(is_apart).any(|hunk| hunk.old.len() > hunk.new.len());
     let traits = [
-        (coverage(&real.pieces, &answer.pieces) < 0.25, Signal::SharesLittle, "Its edit has little in common with the real fix"),
+        (
+            coverage(&real.pieces, &answer.pieces) < 0.25,
+            Signal::SharesLittle,
+            "Its edit has little in common with the real fix",
+        ),
         (growth(&answer) > growth(real), Signal::LargerEdit, "It makes a different and larger edit"),
         (growth(&answer) < growth(real), Signal::SmallerEdit, "It makes a different and smaller edit"),
         (deletes_other_code, Signal::DeletesOtherCode, "It deletes code that the real fix leaves alone"),

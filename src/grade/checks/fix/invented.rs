@@ -63,14 +63,19 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
     });
     let is_member = |at: &usize| tokens[at - 1] == "." && tokens[at + 1] != "(" && is_long(tokens[*at]);
     // A member that it sets before it reads it is its own.
-    let is_set_first = |name: &str| tokens.windows(2).find(|pair| pair[0] == name).is_some_and(|pair| matches!(pair[1], "=" | ":" | "?"));
+    let is_set_first = |name: &str| {
+        tokens.windows(2).find(|pair| pair[0] == name).is_some_and(|pair| matches!(pair[1], "=" | ":" | "?"))
+    };
     let members = (1..tokens.len().saturating_sub(1)).filter(is_member).map(|at| tokens[at]);
-    let unknown_members = members.filter(|name| !is_known(name) && !is_set_first(name) && name.contains(char::is_lowercase));
-    let all: Vec<Invention> = unknown.chain(unknown_members.map(|name| Invention { name: name.to_owned(), is_certain: false })).collect();
+    let unknown_members =
+        members.filter(|name| !is_known(name) && !is_set_first(name) && name.contains(char::is_lowercase));
+    let all: Vec<Invention> =
+        unknown.chain(unknown_members.map(|name| Invention { name: name.to_owned(), is_certain: false })).collect();
     all.into_iter().min_by_key(|invention| !invention.is_certain)
 }
 
 /// A name of one word is too likely to be the library's.
 fn is_long(name: &str) -> bool {
-    name.trim_matches('_').contains('_') || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase)
+    name.trim_matches('_').contains('_')
+        || name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase)
 }

@@ -122,7 +122,11 @@ impl Lowering<'_> {
             "variable_declarator" | "let_declaration" | "short_var_declaration"
                 if let Some(value) = node.child("value").or(node.child("right"))
                     && let Some(name) = ["name", "pattern", "left"].iter().find_map(|field| node.child(field))
-                    && node.child("type").filter(|it| self.is_exact || it.kind != "type_annotation").or(node.child("alternative")).is_none()
+                    && node
+                        .child("type")
+                        .filter(|it| self.is_exact || it.kind != "type_annotation")
+                        .or(node.child("alternative"))
+                        .is_none()
                     && !(self.is_exact && node.children.iter().any(|child| child.kind == "mutable_specifier")) =>
             {
                 // Not an assignment, since a new variable may hide an outer one.
@@ -202,7 +206,9 @@ impl Lowering<'_> {
             ("ERROR" | "preproc_arg" | "token_tree", _) => self.tokens("tokens", text),
             (kind, _) if BLOCKS.contains(&kind) => self.block([node]),
             ("parenthesized_expression" | "condition_clause" | "expression_list", [only]) => self.expr(only),
-            ("as_expression" | "satisfies_expression" | "non_null_expression", [value, ..]) if !self.is_exact => self.expr(value),
+            ("as_expression" | "satisfies_expression" | "non_null_expression", [value, ..]) if !self.is_exact => {
+                self.expr(value)
+            }
             ("null" | "nullptr", _) if language.is_c_family() => atom("0"),
             ("identifier", _) if !matches!(node.field, Some("attribute" | "field")) => Expr::Name(text.to_owned()),
             ("char_literal", _) if language.is_c_family() => atom(&literals::number(language, text)),
