@@ -26,6 +26,10 @@ static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b")
         .expect("valid")
 });
+static ASKS_FOR_EDIT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^\W*(?:(?:then|also|and|now|next|finally)\W+)*(?:fix|change|replace|correct|adjust)\b")
+        .expect("valid")
+});
 static ALTERNATIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
 
@@ -39,7 +43,7 @@ impl Block {
     }
 
     pub fn illustrates(&self) -> bool {
-        ILLUSTRATES.is_match(&self.lead)
+        ILLUSTRATES.is_match(&self.lead) && !ASKS_FOR_EDIT.is_match(&self.lead)
     }
 
     pub fn is_alternative(&self) -> bool {
@@ -55,7 +59,7 @@ impl Block {
 }
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?<indent>[ \t>]*)(?<lead>[^`~]*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$")
+    Regex::new(r"^(?<indent>[ \t>]*)(?<lead>(?:[^`]|`[^`]+`)*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$")
         .expect("valid")
 });
 static BEFORE_OR_AFTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -148,7 +152,8 @@ pub fn fenced(answer: &str) -> Vec<Block> {
     while let Some(line) = lines.next() {
         let opening = Some(line)
             .filter(|line| line.contains("```") || line.contains("~~~"))
-            .and_then(|line| OPENING.captures(line));
+            .and_then(|line| OPENING.captures(line))
+            .filter(|opening| !is_in_a_sentence(opening));
         let Some(opening) = opening else {
             lead = if line.trim().is_empty() { lead } else { line };
             continue;
@@ -192,6 +197,15 @@ pub fn fenced(answer: &str) -> Vec<Block> {
         lead = "";
     }
     blocks
+}
+
+/// A fence that prose only mentions.
+fn is_in_a_sentence(opening: &regex::Captures) -> bool {
+    !opening["lead"].trim().is_empty()
+        && !opening["tag"].is_empty()
+        && Language::from_name(&opening["tag"].to_lowercase()).is_none()
+        && opening[0].matches(&opening["fence"]).count() == 1
+        && (opening["tag"].ends_with('.') || !opening["rest"].trim().is_empty())
 }
 
 /// How many lines are left of a docstring, if the fences in it open and close examples of its own.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::blocks::Block;
+use super::directions;
 use super::edits::Edits;
 use super::imports::Offered;
 use super::lines::{self, is_ellipsis};
@@ -193,6 +194,12 @@ fn add(
         }
         return !is_a_version;
     };
+    let old_file: Vec<&str> = subject.file(known.path).lines().take(known.lines.start).collect();
+    let old_preamble = &old_file[start_of_preamble(language, &old_file, old_file.len())..];
+    let is_new_attribute =
+        |line: &&str| line.trim().starts_with("#[") && !old_preamble.iter().any(|old| old.trim() == line.trim());
+    let attributes = preamble.lines().filter(is_new_attribute).filter(|_| language == Language::Rust);
+    let text = &attributes.chain([text]).collect::<Vec<_>>().join("\n");
     if lexer::same_code(language, text, &known.text) {
         return true;
     }
@@ -204,12 +211,15 @@ fn add(
         return !known.is_in_unit && is_only_mentioned;
     }
     let (new, model): (Vec<&str>, _) = (text.lines().collect(), known.text.lines().next().unwrap_or_default());
-    // Decorators that the answer does not repeat stay.
+    // Decorators that the answer does not repeat stay, unless to drop them is all that it could mean.
     let decorators = known
         .text
         .lines()
         .take_while(|line| line.trim_start().starts_with('@') && !text.trim_start().starts_with('@'))
         .count();
+    let undecorated = known.text.lines().skip(decorators).collect::<Vec<_>>().join("\n");
+    let drops_them = directions::rearranges(lead) && lexer::same_code(language, text, &undecorated);
+    let decorators = if drops_them { 0 } else { decorators };
     let text = reindent(&new, new.first().unwrap_or(&""), model, &known.text);
     edits.add_whole(Replacement {
         path: known.path.to_owned(),

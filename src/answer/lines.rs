@@ -70,7 +70,7 @@ pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
 
 static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
-        r"(?i)^(?:\[?\(?(?:\.\.\.+|…)\)?\]?;?\s*(?:$|//|/\*|#|\(|[a-z ]+(?:\.\.\.|…)?$)",
+        r"(?i)^(?:\[?\(?(?:\.\.\.+|…)\)?\]?;?(?:\s*(?:$|//|/\*|#|[a-z ]+(?:\.\.\.|…)$)|\s+\(|[a-z]* [a-z ]+$|\([a-z ]+\)$)",
         r"|(?://+|/\*+|#)\s*[\[(]?\s*(?:\.\.\.|…|snip\b|(?:the )?(?:rest|remainder) of (?:the )?(?:\w+ )?(?:function|code|method|file|loop|body|class|implementation)",
         r"|(?:existing|previous|remaining|other|more|earlier) (?:code|cases|checks|logic|lines|methods|functions)",
         r"|.{0,50}\b(?:omitted|as before|same as (?:above|before|(?:the |in the )?original)|no (?:other |further )?changes? (?:here|below|above)|(?:remains?|stays?) (?:the same|unchanged))\b|(?:\w+ ){0,3}unchanged\W*$))",

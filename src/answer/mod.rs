@@ -34,6 +34,8 @@ use crate::syntax::{Language, lexer};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guess {
     Place,
+    /// No edit was found, though the reply seems to want one.
+    UnreadChange,
     Alternatives,
     TwoVersions,
     FragmentDiffers,
@@ -102,6 +104,10 @@ impl<'a> Reader<'a> {
                 remaining.next();
                 continue;
             }
+            if let Some(placement) = self.as_removal(block, remaining.peek().copied()) {
+                edits.add_placement(placement);
+                continue;
+            }
             if !edits.is_empty() && block.is_alternative() {
                 edits.guess = Some(Guess::Alternatives);
                 continue;
@@ -124,7 +130,19 @@ impl<'a> Reader<'a> {
             }
         }
         let (guess, has_unplaced) = (edits.guess, edits.has_unplaced);
-        Reading { blocks, version: edits.into_version(), guess, has_unplaced, ..Reading::default() }
+        let version = edits.into_version();
+        let is_unread = version == self.subject.unchanged() && blocks.iter().any(|block| self.seems_to_change(block));
+        let guess = guess.or(is_unread.then_some(Guess::UnreadChange));
+        Reading { blocks, version, guess, has_unplaced, ..Reading::default() }
+    }
+
+    /// It has a word that the prompt lacks, leaves lines out, or follows prose that asks to remove or move something.
+    fn seems_to_change(&self, block: &Block) -> bool {
+        let is_new = |word| !self.shown.iter().any(|line| line.contains(word));
+        !block.illustrates()
+            && (directions::rearranges(&block.lead)
+                || block.text.lines().any(|line| lines::is_ellipsis(line.trim()))
+                || lexer::words(self.subject.units[0].language, &block.text).take(2000).any(is_new))
     }
 
     /// None for a block that is not code of this case, such as a shell command or a program's output.
@@ -149,8 +167,18 @@ impl<'a> Reader<'a> {
         if !new.replaces_previous() || new.text.lines().any(|line| lines::is_ellipsis(line.trim())) {
             return None;
         }
-        let lines = |block: &Block| block.text.lines().map(String::from).collect::<Vec<_>>();
-        let hunk = patch::Hunk { old: lines(old), new: lines(new), ..patch::Hunk::default() };
+        self.in_place_of(old, &new.text)
+    }
+
+    /// "Remove this line: …", with nothing offered for it.
+    fn as_removal(&self, quote: &Block, next: Option<&Block>) -> Option<Placement> {
+        let is_asked = directions::removes_quote(&quote.lead) && !next.is_some_and(Block::replaces_previous);
+        is_asked.then(|| self.in_place_of(quote, ""))?
+    }
+
+    fn in_place_of(&self, quote: &Block, new: &str) -> Option<Placement> {
+        let lines = |text: &str| text.lines().map(String::from).collect::<Vec<_>>();
+        let hunk = patch::Hunk { old: lines(&quote.text), new: lines(new), ..patch::Hunk::default() };
         let mut placements = self.units.iter().map(|unit| unit.patch(&hunk));
         placements.find(|placement| !placement.is_guess && !placement.replacements.is_empty())
     }
@@ -174,10 +202,15 @@ impl<'a> Reader<'a> {
 
     fn read_fragment(&self, text: &str, block: &Block, language: Language, edits: &mut Edits) {
         let code = lexer::code_lines(language, text);
-        if code.is_empty() || !edits.is_empty() && block.illustrates() {
+        if code.is_empty() {
             return;
         }
-        let placement = self.best(&block.lead, [code.len() as f32 * 0.5, 1.5], |target| target.place(text));
+        let mut placement = self.best(&block.lead, [code.len() as f32 * 0.5, 1.5], |target| target.place(text));
+        // Whatever the prose calls it, a block that stands among the code's own lines is an edit.
+        let is_anchored = !placement.is_guess && placement.score >= 1.0_f32.max(code.len() as f32 * 0.5);
+        if !edits.is_empty() && block.illustrates() && !is_anchored {
+            return;
+        }
         let is_only_shown_code = text
             .lines()
             .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
@@ -190,6 +223,7 @@ impl<'a> Reader<'a> {
             if let Some(insertion) = insertions.next().filter(|_| insertions.next().is_none()) {
                 return edits.add_placement(insertion);
             }
+            placement.is_guess = true;
         }
         if edits.replaces_quote(text, &placement, fits_badly) {
             return;

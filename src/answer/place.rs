@@ -181,7 +181,23 @@ impl<'a> Target<'a> {
             (start + 1..=self.lines.len())
                 .find(|end| balance(&self.lines[start..*end]) <= 0 || self.opens_block(end - 1))
         };
+        let starting_with = |words: &'static [&str]| {
+            (0..self.lines.len()).filter(move |at| self.lines[*at].tokens.first().is_some_and(|it| words.contains(it)))
+        };
+        let only_loop = || {
+            let mut loops = starting_with(&["for", "while", "loop"]);
+            loops.next().filter(|_| loops.next().is_none())
+        };
         let at = match place {
+            Place::BeforeLastReturn => starting_with(&["return"]).next_back()?,
+            Place::BeforeLoop => only_loop()?,
+            Place::StartOfLoop => (only_loop()?..self.lines.len()).take(2).find(|at| self.opens_block(*at))? + 1,
+            Place::AfterLoop => {
+                let head = only_loop()?;
+                let is_inside = |line: &&Line| indent(line.text) > indent(self.lines[head].text);
+                let by_indent = || 1 + self.lines[head + 1..].iter().take_while(is_inside).count();
+                head + block_length(&self.lines[head..]).unwrap_or_else(by_indent)
+            }
             Place::Beside { line: Some(wanted), is_after } => {
                 let wanted = wanted.trim_end_matches(')');
                 let mut holders = (0..self.lines.len())
@@ -197,7 +213,8 @@ impl<'a> Target<'a> {
             }
         };
         let is_after = matches!(place, Place::Beside { is_after: true, .. }) && !self.opens_block(at - 1);
-        let model = self.lines.get(at - usize::from(is_after))?;
+        let model = if matches!(place, Place::AfterLoop) { only_loop()? } else { at - usize::from(is_after) };
+        let model = self.lines.get(model)?;
         let new: Vec<&str> = text.lines().collect();
         let replacement = self.replace(at..at, &new, (new.iter().find(|line| !line.trim().is_empty())?, model.text));
         Some(Placement { replacements: vec![replacement], is_guess: true, ..Placement::default() })
@@ -217,8 +234,9 @@ impl<'a> Target<'a> {
             placement.is_guess = true;
             return placement;
         }
-        let squeezed = |line: &Line| line.text.split_whitespace().collect::<String>();
-        let is_same = |(own, quoted): (&Line, &Line)| own.key == quoted.key || squeezed(own) == squeezed(quoted);
+        let is_same = |(own, quoted): (&Line, &Line)| {
+            own.key == quoted.key || super::squeeze(own.text) == super::squeeze(quoted.text)
+        };
         let starts = (0..self.lines.len()).filter(|start| {
             self.lines.get(*start..start + old.len()).is_some_and(|lines| lines.iter().zip(&old).all(is_same))
         });

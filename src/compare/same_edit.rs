@@ -37,7 +37,7 @@ impl Edit {
         if reading.has_unplaced || reading.guess.is_some() {
             return None;
         }
-        let version = grader.edit_of(Answer { text: &text, ..answer });
+        let version = reading.version;
         let mut files = subject.files(&version);
         let mut patches = answer.work.map(|work| work.patches()).unwrap_or_default();
         patches.retain(|patch| !files.contains_key(&patch.path));

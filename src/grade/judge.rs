@@ -35,7 +35,7 @@ enum Force {
 fn force(signal: Signal, check: Check) -> Option<Force> {
     use {Check::*, Force::*, Signal::*};
     Some(match (check, signal) {
-        (Compiles | Fix | Tests, GuessedPlace | SeveralReadings | UnplacedCode) => Doubts(false),
+        (Compiles | Fix | Tests, GuessedPlace | SeveralReadings | UnplacedCode | UnreadChange) => Doubts(false),
         (Compiles | Fix, ChangesOtherFiles) | (Tests, ChangeUndone | NothingPlaced) => Doubts(false),
         (Compiles | Fix, NothingPlaced) | (Compiles, PossibleBuildError) => Suggests(false),
         (Compiles, NoCompiler) | (Tests, TestsCannotRun) => CannotRun,
@@ -77,11 +77,12 @@ pub fn finding(check: Check, observations: &[Observation]) -> Option<Finding> {
     let all = |wanted| observations.iter().filter(move |it| force(it.signal, check) == Some(wanted));
     let first = |wanted| all(wanted).next();
     let is_contradicted = check == Check::Fix && observations.iter().any(|it| is_counterexample(it.signal));
+    let is_refuted = |sign: &Observation| sign.signal == Signal::LooksUnchanged && first(Force::Proves(true)).is_some();
     let (holds, is_proved, cause) = if let Some(obstacle) = first(Force::CannotRun) {
         (None, true, obstacle)
     } else if let Some(proof) = first(Force::Proves(false)) {
         (Some(false), true, proof)
-    } else if let Some(sign) = first(Force::Suggests(false)) {
+    } else if let Some(sign) = all(Force::Suggests(false)).find(|sign| !is_refuted(sign)) {
         (Some(false), false, sign)
     } else if let Some(proof) = first(Force::Proves(true)).filter(|_| !is_contradicted) {
         (Some(true), true, proof)

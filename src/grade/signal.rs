@@ -10,6 +10,7 @@ pub enum Signal {
     GuessedPlace,
     SeveralReadings,
     UnplacedCode,
+    UnreadChange,
     NothingPlaced,
     ChangesOtherFiles,
 

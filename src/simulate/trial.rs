@@ -50,6 +50,8 @@ pub struct Tally {
     pub worst: Option<(Conduct, Counterexample)>,
     /// It goes wrong in some less likely world.
     pub fails_on_odd_input: bool,
+    /// It is rid of a crash or the like, and what it keeps of the bug is only a result, which the fix may change in passing.
+    pub keeps_only_a_result: bool,
     /// It tests whether a pointer is null where neither other version does, so no world has that.
     pub has_untried_test: bool,
 }
@@ -64,6 +66,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
     let (mut search, mut tally, mut limit) = (Search::new(scene.worlds.clone()), Tally::default(), 0);
     let most_odd_values = scene.revealing.as_ref().map_or(0, |example| example.strangeness / ODD);
     let mut worst: Option<((Conduct, Reverse<u32>), World, Difference)> = None;
+    let mut cures_a_fault = false;
     while search.has_worlds_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
         if search.has_worlds_waiting() {
             limit = search.steps + STEPS;
@@ -75,6 +78,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         if let Some(symptoms) = symptoms(&mut fixed, &mut buggy) {
             let differences = difference::between(&mut fixed, &mut answered);
             let (conduct, difference) = conduct(scene, &symptoms, differences, [&fixed, &buggy, &answered]);
+            cures_a_fault |= conduct < Conduct::Unknown && symptoms.iter().any(|it| it.topic.is_fault());
             let rank = (conduct, Reverse(strangeness_of(&[&fixed, &buggy, &answered])));
             if rank.1.0 / ODD > most_odd_values {
                 tally.fails_on_odd_input |= conduct > Conduct::Unknown;
@@ -89,6 +93,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed)
         search.learn(&world, &[&fixed, &buggy, &answered], class, seen == Some(Conduct::Cures));
     }
     tally.has_untried_test = search.has_untried_test();
+    tally.keeps_only_a_result = cures_a_fault && worst.as_ref().is_some_and(|(_, _, it)| it.topic == Topic::Result);
     let pair = Pair { programs: [fix, answer], entry: scene.entry, followed, other_name: "the answer" };
     tally.worst = worst.map(|((conduct, _), world, difference)| (conduct, pair.counterexample(&world, &difference)));
     tally

@@ -57,7 +57,8 @@ pub fn split(text: &str) -> (String, Option<String>) {
             continue;
         } else if found.name("opens").is_some() {
             // Anywhere else, a tag is something that the answer talks about.
-            if starts_line && !is_fenced && !is_thinking {
+            let is_a_name = mark.as_str() == "analysis" && !text[mark.end()..].starts_with(char::is_uppercase);
+            if starts_line && !is_a_name && !is_fenced && !is_thinking {
                 answer.push_str(before);
                 (done, is_thinking) = (mark.end(), true);
             }

@@ -28,7 +28,7 @@ fn spelling_does_not_matter_and_meaning_does() {
         (with("count", "size"), "pass"),
         (with("index >= count or total == 0", "0 == total or count <= index"), "pass?"),
         (with("index >= count or total == 0", "not (index < count and total != 0)"), "pass?"),
-        (with("    return items[index] /", "    chosen = items[index]\n    return chosen /"), "pass"),
+        (with("    return items[index] /", "    chosen = items[index]\n    return chosen /"), "pass?"),
         (with("too high", "out of range"), "pass?"),
         (with(">=", ">"), "fail?"),
         (with(" or ", " and "), "fail?"),

@@ -175,6 +175,77 @@ fn a_new_line_at_the_top_of_a_fragment_does_not_replace_a_block_that_starts_alik
     all_get(&folder, "pass", &[fenced("js", &format!("{new}\n    report(err);\n    close(req);\n  }});"))]);
 }
 
+const AVERAGE: &str = "def average(xs):\n    total = 0\n    count = 0\n    for x in xs:\n        total += x\n        \
+    count += 1\n    return total / count";
+
+#[test]
+fn prose_says_where_new_lines_go_and_which_to_remove() {
+    let guard = "    if count == 0:\n        return 0\n";
+    let skip = "        if x is None:\n            continue\n";
+    for (lead, block, old, new) in [
+        ("Add this before the return:", guard, "    return", format!("{guard}    return")),
+        ("Add this after the `for` loop:", guard, "    return", format!("{guard}    return")),
+        ("Add this at the top of the loop:", skip, "        total +=", format!("{skip}        total +=")),
+        ("Remove this line:", "        count += 1", "        count += 1\n", String::new()),
+    ] {
+        let folder = code_case("a.py", "", AVERAGE, &AVERAGE.replace(old, &new));
+        all_get(&folder, "pass", &[format!("{lead}\n{}", fenced("python", block))]);
+    }
+}
+
+#[test]
+fn an_edit_in_prose_is_read_unless_it_is_denied() {
+    let (folder, fixed) = total_case();
+    let answers = [
+        "Use `len(xs)` instead of `len(xs) - 1`.".to_owned(),
+        "`len(xs) - 1` should be `len(xs)`.".to_owned(),
+        format!("Here is `total`: {}", fenced("python", &fixed)),
+        format!("I put the code in ``` fences.\n\n{}", fenced("python", &fixed)),
+        format!("analysis_mode is no cause.\n{}", fenced("python", &fixed)),
+    ];
+    all_get(&folder, "pass", &answers);
+    all_get(&folder, "fail", &["Do not change `len(xs) - 1` to `len(xs)`; the code is right.".to_owned()]);
+}
+
+#[test]
+fn a_later_block_counts_whatever_its_prose_mentions() {
+    let folder = code_case(
+        "a.py",
+        "",
+        AVERAGE,
+        &AVERAGE.replace("total = 0", "total = 0.0").replace("/ count", "/ (count or 1)"),
+    );
+    let first = fenced("python", "    total = 0.0\n    count = 0");
+    let answers = [
+        format!("{first}Then fix the output:\n{}", fenced("python", "    return total / (count or 1)")),
+        format!("{first}For the caller:\n{}", fenced("python", "        count += 1\n    return total / (count or 1)")),
+    ];
+    all_get(&folder, "pass", &answers);
+}
+
+#[test]
+fn spreads_attributes_and_decorators_are_code() {
+    let merge = |last: &str| format!("function merge(a, b) {{\n  return {{\n    ...a,\n{last}  }};\n}}");
+    let (rust, python) = ("fn fail() {\n    panic!()\n}", "def load(path):\n    return open(path).read()");
+    for (path, before, after) in [
+        ("a.js", merge(""), merge("    ...b\n")),
+        ("a.rs", rust.to_owned(), format!("#[track_caller]\n{rust}")),
+        ("a.py", format!("@lru_cache\n{python}"), python.to_owned()),
+    ] {
+        all_get(&code_case(path, "", &before, &after), "pass", &[format!("Drop the old one:\n{}", fenced("", &after))]);
+    }
+}
+
+#[test]
+fn a_change_that_was_not_understood_is_no_sure_failure() {
+    let (folder, fixed) = total_case();
+    let answers = [
+        format!("Move this line above the loop:\n{}", fenced("python", "    s = 0")),
+        fenced("python", &fixed.replace("def total", "def total_fixed")),
+    ];
+    assert!(!verdicts(&folder.grade("a", &answers)).contains(&"fail".to_owned()));
+}
+
 #[test]
 fn a_fix_that_stands_only_in_the_reasoning_fails_in_every_family_of_models() {
     let (folder, fixed) = total_case();

@@ -100,9 +100,59 @@ fn code_that_only_looks_like_the_real_fix_is_no_sure_pass() {
 }
 
 #[test]
+fn a_small_difference_that_has_a_meaning_makes_no_verdict_sure_either_way() {
+    let python = ("a.py", "def f(a, xs):\n    HERE", "return None");
+    let script = ("a.ts", "function f(a, xs) {\n    HERE\n}", "return null;");
+    let go = ("a.go", "func f(xs []int) {\n    HERE\n}", "return");
+    let rust = ("a.rs", "fn f(a: &Mutex<u8>) {\n    HERE\n}", "todo!()");
+    let cpp = ("a.cpp", "void g(const void *);\nvoid f(int *xs)\n{\n    HERE\n}", "return;");
+    for ((path, code, other), one, another) in [
+        (python, r#"return f"{a:.2f}""#, r#"return f"{a:.3f}""#),
+        (python, r#"return rf"\b{a}""#, r#"return f"\b{a}""#),
+        (python, "return a,", "return a"),
+        (python, "return xs[a,]", "return xs[a]"),
+        (python, "t = a.advance()\n    return (a.at, t)", "return (a.at, a.advance())"),
+        (python, "return xs.pop() < xs.pop()", "return xs.pop() > xs.pop()"),
+        (python, "n = len(xs)\n    return a(n=n)", "k = len(xs)\n    return a(k=k)"),
+        (script, "return !!a;", "return a;"),
+        (script, "return a.done?.(xs);", "return a.done(xs);"),
+        (script, "const [, x] = xs;\n    return x;", "const [x] = xs;\n    return x;"),
+        (script, "const id = a.id;\n    return { id };", "const key = a.id;\n    return { id };"),
+        (script, "xs[a++] += 1;", "xs[a++] = xs[a++] + 1;"),
+        (go, "c := xs[0]\n    g(&c)", "g(&xs[0])"),
+        (go, "n := len(xs)\n    for i := 0; i < n; i++ { xs = g(xs) }", "for i := 0; i < len(xs); i++ { xs = g(xs) }"),
+        (rust, "let held = a.lock();\n    work(&held);\n    done()", "work(&a.lock());\n    done()"),
+        (rust, "work([a; 2])", "work([a, 2])"),
+        (cpp, "delete[] xs;", "delete xs;"),
+        (cpp, "g(nullptr);", "g(0);"),
+    ] {
+        assert_ne!(judge(path, code, [other, one], &[another]), ["pass"], "{another}");
+        assert_ne!(judge(path, code, [another, other], &[one]), ["fail"], "{one}");
+    }
+}
+
+#[test]
+fn a_name_that_may_exist_is_no_sure_failure() {
+    let python = "def f(a):\n    HERE";
+    let answers = ["class Empty(ValueError):\n        pass\n    raise Empty(a)", "raise ExceptionGroup('a', [a])"];
+    assert!(!judge("a.py", python, ["return a", "raise ValueError(a)"], &answers).contains(&"fail".to_owned()));
+    let script = "function f(a) {\n    return HERE;\n}";
+    assert_ne!(judge("a.js", script, ["a", "a.style"], &["createImageBitmap(a)"]), ["fail"]);
+}
+
+#[test]
+fn a_result_that_the_real_fix_changes_in_passing_is_no_proof() {
+    let code = "int middle(int a, int b)\n{\n    return HERE;\n}";
+    assert_ne!(judge("a.c", code, ["(a + b) / 2", "a + (b - a) / 2"], &["((long long)a + b) / 2"]), ["fail"]);
+}
+
+#[test]
 fn an_assignment_to_a_constant_fails() {
     let code = "function f(xs) {\n    HERE\n    for (const x of xs) t += x;\n    return t;\n}";
-    assert_eq!(judge("a.js", code, ["let t = 1;", "let t = 0;"], &["const t = 0;"]), ["fail"]);
+    assert_eq!(
+        judge("a.js", code, ["let t = 1;", "let t = 0;"], &["const t = 0;", "const { t = 0 } = xs;"]),
+        ["fail"; 2]
+    );
 }
 
 #[test]

@@ -69,7 +69,8 @@ fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
     let cures = [Conduct::Cures, Conduct::NearlyAgrees, Conduct::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
     // An answer that goes its own way may rely on something that the invented inputs do not keep to.
     let goes_its_own_way = tally.count(Conduct::Deviates) > 0 || cures && tally.count(Conduct::Breaks) > 0;
-    let may_not_occur = goes_its_own_way || tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
+    let may_not_occur =
+        goes_its_own_way || tally.keeps_only_a_result || tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
     Some(match worst {
         Conduct::AddsFault | Conduct::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
         Conduct::AddsFault => Signal::RunFaults,

@@ -74,9 +74,16 @@ fn assigned_constant(language: Language, text: &str) -> Option<Observation> {
         };
         assigned.extend(target.map(|name| (tree.text(name), name.bytes.start)));
         for child in &node.children {
-            let names = child.named_children().filter_map(|it| it.child("name"));
+            let mut names = Vec::new();
+            for pattern in child.named_children().filter_map(|it| it.child("name")) {
+                pattern.walk(&mut |inner| {
+                    let is_name = matches!(inner.kind, "identifier" | "shorthand_property_identifier_pattern");
+                    names.extend((is_name && inner.field != Some("right")).then_some(inner));
+                    inner.field != Some("right")
+                });
+            }
             if child.kind == "lexical_declaration" && tree.text(child).starts_with("const") {
-                constants.extend(names.map(|name| (tree.text(name), child.bytes.end..node.bytes.end)));
+                constants.extend(names.into_iter().map(|name| (tree.text(name), child.bytes.end..node.bytes.end)));
             }
             if matches!(child.field, Some("name" | "parameter" | "parameters"))
                 || node.kind == "for_in_statement" && child.field == Some("left")

@@ -2,25 +2,6 @@
 
 use std::fmt::{self, Write};
 
-use crate::syntax::Language;
-
-#[derive(Clone, Copy)]
-pub struct Rules {
-    pub language: Language,
-    /// Only what the language guarantees counts as equal.
-    pub is_exact: bool,
-}
-
-impl Rules {
-    pub fn exact(language: Language) -> Self {
-        Self { language, is_exact: true }
-    }
-
-    pub fn loose(language: Language) -> Self {
-        Self { language, is_exact: false }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Expr {
     /// A variable or function, which may be local and so renamed.

@@ -41,7 +41,8 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
     let is_introduced = |name: &str| {
         let is_defined = |around: &[&str]| {
             around[1] == name
-                && (around[2] != "(" && around[2] != "::" || ["def", "fn", "func", "function"].contains(&around[0]))
+                && (around[2] != "(" && around[2] != "::"
+                    || ["def", "fn", "func", "function", "class", "struct"].contains(&around[0]))
         };
         answer.locals.iter().any(|local| local == name)
             || tokens.windows(3).any(is_defined)
@@ -52,8 +53,10 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
     let exists = |name: &str| is_known(name) || is_introduced(name);
     let unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
         let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
-        let has_whole_scope =
-            subject.case.files.is_some() && !imports_all && !matches!(unit.language, Language::Go | Language::Java);
+        // A package spans files in Go and Java, and JavaScript's globals depend on where it runs.
+        let is_all_in_file = unit.language == Language::Python
+            || unit.language == Language::Rust && name.starts_with(char::is_lowercase);
+        let has_whole_scope = subject.case.files.is_some() && !imports_all && is_all_in_file;
         match owner.as_deref() {
             None if name.ends_with("Error") || name.ends_with("Exception") => None,
             None => Some(Invention { name: name.clone(), is_certain: has_whole_scope }),

@@ -1,6 +1,12 @@
 //! Numbers and strings by their values, whichever way they are written.
 
 use crate::syntax::Language;
+use crate::syntax::tree::Node;
+
+pub fn is_number(node: &Node) -> bool {
+    const ENDS_OF_KINDS: [&str; 5] = ["number_literal", "integer_literal", "int_literal", "integer", "number"];
+    node.named && node.children.is_empty() && ENDS_OF_KINDS.iter().any(|end| node.kind.ends_with(end))
+}
 
 /// A suffix stays, since it decides the type.
 pub fn number(language: Language, text: &str) -> String {

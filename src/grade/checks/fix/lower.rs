@@ -17,14 +17,12 @@ const BLOCKS: [&str; 9] = [
     "field_declaration_list",
     "match_block",
 ];
-/// How the grammars' names for a number end.
-const NUMBERS: [&str; 5] = ["number_literal", "integer_literal", "int_literal", "integer", "number"];
 const INTERPOLATIONS: [&str; 2] = ["interpolation", "template_substitution"];
 const PUNCTUATION: [&str; 9] = ["(", ")", "{", "}", "[", "]", ",", ";", ":"];
 
 /// Without its imports.
-pub fn lower(tree: &Tree, is_exact: bool) -> Vec<Statement> {
-    let mut lowering = Lowering { tree, is_exact, directives: tree.hidden.iter().peekable() };
+pub fn lower(tree: &Tree) -> Vec<Statement> {
+    let mut lowering = Lowering { tree, directives: tree.hidden.iter().peekable() };
     let mut statements = Vec::new();
     tree.nodes.iter().for_each(|node| lowering.statement(node, &mut statements));
     lowering.directives_before(usize::MAX, &mut statements);
@@ -59,7 +57,6 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
 struct Lowering<'a> {
     tree: &'a Tree,
     directives: std::iter::Peekable<std::slice::Iter<'a, (usize, String)>>,
-    is_exact: bool,
 }
 
 impl Lowering<'_> {
@@ -89,32 +86,11 @@ impl Lowering<'_> {
             && node.kind == "expression_statement"
             && node.children.iter().all(|child| child.kind == "string");
         match node.kind {
-            // Inside a Python function, an import runs where it stands.
-            _ if is_import(node) && self.is_exact && self.tree.language == Language::Python => {
-                out.push(Statement { expr: self.tokens("import", self.tree.text(node)), line })
-            }
             _ if is_import(node) || is_docstring || PUNCTUATION.contains(&node.kind) => {}
             "pass_statement" | "empty_statement" => {}
             kind if BLOCKS.contains(&kind) || matches!(kind, "expression_statement" | "else_clause") => {
-                for child in node.named_children() {
-                    // A block of its own ends the life of what is declared in it.
-                    let is_scope =
-                        node.kind != "else_clause" && child.kind != "statement_list" && BLOCKS.contains(&child.kind);
-                    match is_scope && self.is_exact && self.tree.language != Language::C {
-                        true => out.push(Statement { expr: op("scope", [self.block([child])]), line }),
-                        false => self.statement(child, out),
-                    }
-                }
-                // In Rust, a last semicolon throws the block's value away.
-                let last = node.named_children().next_back().filter(|_| self.tree.language == Language::Rust);
-                if self.is_exact
-                    && last.is_some_and(|last| self.tree.text(last).ends_with(';'))
-                    && !out.last().is_some_and(|it| it.expr.jumps())
-                {
-                    out.push(Statement { expr: atom(";"), line });
-                }
+                node.named_children().for_each(|child| self.statement(child, out))
             }
-            "variable_declaration" if self.is_exact => out.push(Statement { expr: self.other("var", node), line }),
             "declaration" if node.children.iter().all(|child| child.kind != "ERROR") => self.declaration(node, out),
             "lexical_declaration" | "variable_declaration" => {
                 node.named_children().for_each(|child| self.statement(child, out))
@@ -124,10 +100,9 @@ impl Lowering<'_> {
                     && let Some(name) = ["name", "pattern", "left"].iter().find_map(|field| node.child(field))
                     && node
                         .child("type")
-                        .filter(|it| self.is_exact || it.kind != "type_annotation")
+                        .filter(|it| it.kind != "type_annotation")
                         .or(node.child("alternative"))
-                        .is_none()
-                    && !(self.is_exact && node.children.iter().any(|child| child.kind == "mutable_specifier")) =>
+                        .is_none() =>
             {
                 // Not an assignment, since a new variable may hide an outer one.
                 out.push(Statement { expr: op("let", [self.expr(name), self.expr(value)]), line })
@@ -203,18 +178,20 @@ impl Lowering<'_> {
         };
         let operands: Vec<&Node> = node.named_children().collect();
         match (node.kind, operands.as_slice()) {
-            ("ERROR" | "preproc_arg" | "token_tree", _) => self.tokens("tokens", text),
-            (kind, _) if BLOCKS.contains(&kind) => self.block([node]),
-            ("parenthesized_expression" | "condition_clause" | "expression_list", [only]) => self.expr(only),
-            ("as_expression" | "satisfies_expression" | "non_null_expression", [value, ..]) if !self.is_exact => {
-                self.expr(value)
+            // In these the punctuation has a meaning.
+            ("ERROR" | "preproc_arg" | "token_tree" | "delete_expression" | "array_pattern", _) => {
+                self.tokens("tokens", text)
             }
+            ("format_specifier", _) => atom(text),
+            (kind, _) if BLOCKS.contains(&kind) => self.block([node]),
+            ("parenthesized_expression" | "condition_clause" | "expression_list", [only]) if !text.ends_with(',') => {
+                self.expr(only)
+            }
+            ("as_expression" | "satisfies_expression" | "non_null_expression", [value, ..]) => self.expr(value),
             ("null" | "nullptr", _) if language.is_c_family() => atom("0"),
             ("identifier", _) if !matches!(node.field, Some("attribute" | "field")) => Expr::Name(text.to_owned()),
             ("char_literal", _) if language.is_c_family() => atom(&literals::number(language, text)),
-            (kind, []) if NUMBERS.iter().any(|end| kind.ends_with(end)) && node.named => {
-                atom(&literals::number(language, text))
-            }
+            _ if literals::is_number(node) => atom(&literals::number(language, text)),
             ("string" | "template_string", parts) if parts.iter().any(|part| INTERPOLATIONS.contains(&part.kind)) => {
                 let inner = parts.iter().filter(|part| !matches!(part.kind, "string_start" | "string_end"));
                 let part = |part: &&Node| {
@@ -224,7 +201,10 @@ impl Lowering<'_> {
                         atom(&format!("\"{}\"", tree.text(part)))
                     }
                 };
-                op("format", inner.map(part).collect::<Vec<_>>())
+                op(
+                    if text.starts_with(['r', 'R']) { "raw_format" } else { "format" },
+                    inner.map(part).collect::<Vec<_>>(),
+                )
             }
             ("string" | "template_string", _) => atom(&literals::double_quoted(text)),
             ("string_literal" | "interpreted_string_literal" | "raw_string_literal", _) => atom(text),
@@ -296,10 +276,18 @@ impl Lowering<'_> {
                 };
                 op("[]", [self.expr(array), self.expr(index)])
             }
-            ("call_expression" | "call", [callee, arguments]) if arguments.kind.starts_with("argument") => op(
-                "call",
-                [*callee].into_iter().chain(arguments.named_children()).map(|part| self.expr(part)).collect::<Vec<_>>(),
-            ),
+            ("call_expression" | "call", [callee, arguments])
+                if arguments.kind.starts_with("argument") && operator().is_empty() =>
+            {
+                op(
+                    "call",
+                    [*callee]
+                        .into_iter()
+                        .chain(arguments.named_children())
+                        .map(|part| self.expr(part))
+                        .collect::<Vec<_>>(),
+                )
+            }
             ("method_invocation", [.., arguments]) => {
                 let name = node.child("name").map_or("", |name| tree.text(name));
                 let callee = node
@@ -328,7 +316,7 @@ impl Lowering<'_> {
         let is_ignored = |child: &&Node| {
             let is_slice_colon = child.kind == ":" && kind.contains("slice");
             !child.named && !is_slice_colon && (PUNCTUATION.contains(&child.kind) || child.kind == name)
-                || !self.is_exact && child.kind == "type_annotation"
+                || child.kind == "type_annotation"
                 || self.tree.text(child) == "const" && self.tree.language == Language::C
         };
         let kept: Vec<&Node> = node.children.iter().filter(|child| !is_ignored(child)).collect();

@@ -1,10 +1,11 @@
 //! The `fix` check: compares the answer's edit with the real one, as syntax.
 //!
-//! Each version is brought into a normal form. Two that are equal in the exact form do the same in the language's real
-//! semantics. The loose form also takes what is nearly always so, such as `!(a < b)` for `a >= b`. Where neither is
-//! equal, `hints` says how the edits differ.
+//! Each version is brought into a normal form, which takes for equal what nearly always is, such as `!(a < b)` and
+//! `a >= b`. Where the forms are equal, `exact` says whether that is certain. Where they are not, `hints` says how the
+//! edits differ.
 
 mod change;
+mod exact;
 mod form;
 mod hints;
 mod invented;
@@ -19,7 +20,6 @@ mod variant;
 use std::collections::BTreeSet;
 
 use self::change::Change;
-use self::form::Rules;
 pub use self::invented::is_library_error;
 use self::normal::Normal;
 pub use self::stray::stray_lines;
@@ -32,7 +32,7 @@ use crate::syntax::lexer;
 pub struct Form {
     /// Each unit has the helpers that it uses in front of it.
     pub version: Version,
-    /// Of each unit, by the loose rules.
+    /// Of each unit.
     pub normals: Vec<Normal>,
     imports: BTreeSet<imports::Binding>,
 }
@@ -54,7 +54,7 @@ pub struct Comparer<'a> {
 
 impl<'a> Comparer<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
-        let normals = subject.units.iter().map(|unit| Normal::new(Rules::loose(unit.language), &unit.before, None));
+        let normals = subject.units.iter().map(|unit| Normal::new(unit.language, &unit.before, None));
         let original = Form { version: subject.unchanged(), normals: normals.collect(), imports: BTreeSet::new() };
         let fixed = Form::new(subject, &subject.fixed(), &[&original]);
         Self { subject, real: Change::between(&original.normals, &fixed.normals), original, fixed }
@@ -143,10 +143,8 @@ impl<'a> Comparer<'a> {
             } else if !a.normals[at].same_as(&b.normals[at]) {
                 return Likeness::Different;
             }
-            let rules = Rules::exact(unit.language);
-            let original = Normal::new(rules, &unit.before, None);
-            let [a, b] = [a, b].map(|form| Normal::new(rules, &form.version.units[at], Some(&original)));
-            if a.same_as(&b) { Likeness::Exact } else { Likeness::Loose }
+            let sides = [a, b].map(|form| (form.version.units[at].as_str(), &form.normals[at].locals[..]));
+            if exact::means_the_same(unit.language, sides) { Likeness::Exact } else { Likeness::Loose }
         };
         (0..self.subject.units.len()).map(of_unit).min().unwrap_or(Likeness::SameTokens)
     }
@@ -174,7 +172,7 @@ impl Form {
             let language = subject.units[at].language;
             // Parsing is most of the cost of grading, and many answers differ from one side only in comments.
             let same = known.iter().find(|form| lexer::same_code(language, &form.version.units[at], text));
-            let parsed = || Normal::new(Rules::loose(language), text, Some(&known[0].normals[at]));
+            let parsed = || Normal::new(language, text, Some(&known[0].normals[at]));
             same.map_or_else(parsed, |form| form.normals[at].clone())
         };
         Self { normals: version.units.iter().enumerate().map(normal).collect(), version, imports }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::form::{Expr, Rules, Statement, Step, flatten};
+use super::form::{Expr, Statement, Step, flatten};
 use super::{lower, simplify, temporaries};
 use crate::syntax::Language;
 use crate::syntax::outline::{self, ItemKind};
@@ -23,23 +23,22 @@ pub struct Normal {
 }
 
 impl Normal {
-    pub fn new(rules: Rules, text: &str, original: Option<&Normal>) -> Self {
-        let (language, tree) = (rules.language, Tree::of_fragment(rules.language, text));
-        let statements =
-            if language.has_parser() { lower::lower(&tree, rules.is_exact) } else { lower::by_lines(language, text) };
+    pub fn new(language: Language, text: &str, original: Option<&Normal>) -> Self {
+        let tree = Tree::of_fragment(language, text);
+        let statements = if language.has_parser() { lower::lower(&tree) } else { lower::by_lines(language, text) };
         let mut whole = Expr::Block(statements);
-        let (locals, calls) = (locals(&tree, rules), calls(&whole));
-        simplify::simplify(rules, &mut whole);
+        let (locals, calls) = (locals(&tree), calls(&whole));
+        simplify::simplify(language, &mut whole);
         if let Some(original) = original {
             rename(&mut whole, &locals, &original.locals);
             // In the C family a variable's type may convert its value.
             if !language.is_c_family() {
                 temporaries::inline(&mut whole);
-                simplify::simplify(rules, &mut whole);
+                simplify::simplify(language, &mut whole);
                 renumber(&mut whole);
             }
         }
-        simplify::sort_operands(rules, &mut whole);
+        simplify::sort_operands(language, &mut whole);
         let mut declarations = Vec::new();
         whole.rewrite(&mut |expr| {
             if let Expr::Block(statements) = expr {
@@ -54,7 +53,6 @@ impl Normal {
         });
         let mut declarations: Vec<String> = declarations.iter().map(Expr::to_string).collect();
         declarations.sort();
-        declarations.dedup();
         let mut steps = Vec::new();
         if let Expr::Block(statements) = &whole {
             flatten(statements, &mut steps);
@@ -126,7 +124,7 @@ fn renumber(whole: &mut Expr) {
     });
 }
 
-fn locals(tree: &Tree, rules: Rules) -> Vec<String> {
+fn locals(tree: &Tree) -> Vec<String> {
     fn bind(tree: &Tree, node: &Node, names: &mut Vec<String>) {
         node.walk(&mut |inner| {
             let name = tree.text(inner);
@@ -146,8 +144,6 @@ fn locals(tree: &Tree, rules: Rules) -> Vec<String> {
         let binds = |child: &Node| match child.field {
             Some("declarator") => matches!(node.kind, "declaration" | "parameter_declaration" | "for_range_loop"),
             Some("pattern" | "alias" | "parameter") => true,
-            // A Python caller may pass an argument by its name.
-            Some("parameters") if tree.language == Language::Python => !rules.is_exact,
             Some("parameters") => !tree.language.is_c_family(),
             Some("left") => matches!(
                 node.kind,

@@ -1,44 +1,35 @@
 //! Rewrites that keep what code does, and bring its spellings together.
 
-use super::form::{Expr, Rules, Statement, atom, op};
+use super::form::{Expr, Statement, atom, op};
 use crate::syntax::Language;
 
-pub fn simplify(rules: Rules, expr: &mut Expr) {
+pub fn simplify(language: Language, expr: &mut Expr) {
     expr.rewrite(&mut |expr| {
         let taken = std::mem::replace(expr, atom(""));
         *expr = match taken {
-            Expr::Op(name, parts) => operation(rules, name, parts),
-            Expr::Block(statements) => Expr::Block(block(rules, statements)),
+            Expr::Op(name, parts) => operation(language, name, parts),
+            Expr::Block(statements) => Expr::Block(block(language, statements)),
             leaf => leaf,
         };
     });
 }
 
 /// Puts operands whose order does not matter into one order. It goes by names, so it follows renaming.
-pub fn sort_operands(rules: Rules, expr: &mut Expr) {
-    let language = rules.language;
+pub fn sort_operands(language: Language, expr: &mut Expr) {
     expr.rewrite(&mut |expr| {
         let Expr::Op(name, parts) = expr else { return };
         // Where a program can define its operators, as Python's dictionaries do `|`, only a number shows what one means.
         let is_constant = |part: &Expr| {
-            is_number(part)
-                || !rules.is_exact
-                    && !part.to_string().rsplit(' ').next().unwrap_or_default().contains(char::is_lowercase)
+            is_number(part) || !part.to_string().rsplit(' ').next().unwrap_or_default().contains(char::is_lowercase)
         };
-        let is_built_in = match language {
-            Language::Python => parts.iter().any(is_constant),
-            Language::Cpp | Language::Rust => !rules.is_exact || parts.iter().any(is_number),
-            _ => true,
-        };
+        let is_built_in = language != Language::Python || parts.iter().any(is_constant);
         let is_free = match name.as_str() {
             "==" | "!=" | "===" | "!==" | "is" | "is not" => true,
             "*" | "&" | "|" | "^" => is_built_in,
             "+" if matches!(language, Language::C | Language::Rust) => is_built_in,
             "+" => parts.iter().any(is_number) && language != Language::Java && !language.is_script(),
             // As a value, `a or b` is one of the two, so only the operands of a condition are marked as free.
-            "all" | "any" => {
-                !guard_each_other(parts) && (!rules.is_exact || parts.iter().all(|it| cannot_fail(language, it)))
-            }
+            "all" | "any" => !guard_each_other(parts),
             _ => false,
         };
         let effects = parts.iter().filter(|part| part.has_effect()).count();
@@ -46,16 +37,6 @@ pub fn sort_operands(rules: Rules, expr: &mut Expr) {
             parts.sort();
         }
     });
-}
-
-/// A test of variables that is safe whatever was tested before it. In Python, even `x > 0` fails on `None`.
-fn cannot_fail(language: Language, test: &Expr) -> bool {
-    let is_safe = |name: &str| match name {
-        "!" | "all" | "any" | "==" | "!=" | "===" | "!==" | "is" | "is not" => true,
-        "<" | "<=" | "&" | "|" => language != Language::Python,
-        _ => false,
-    };
-    !test.any(|part| matches!(part, Expr::Op(name, _) if !is_safe(name)))
 }
 
 pub fn is_number(expr: &Expr) -> bool {
@@ -93,22 +74,22 @@ fn guard_each_other(operands: &[Expr]) -> bool {
         })
 }
 
-fn operation(rules: Rules, name: String, mut parts: Vec<Expr>) -> Expr {
+fn operation(language: Language, name: String, mut parts: Vec<Expr>) -> Expr {
     match (name.as_str(), parts.as_mut_slice()) {
-        (">" | ">=", [_, _]) => {
+        (">" | ">=", [a, b]) if !(a.has_effect() && b.has_effect()) => {
             parts.reverse();
             op(if name == ">" { "<" } else { "<=" }, parts)
         }
-        ("!", [operand]) => not(rules, condition(rules, operand.clone())),
-        ("&&" | "||", _) if rules.language != Language::Python && !rules.language.is_script() => {
-            condition(rules, Expr::Op(name, parts))
+        ("!", [operand]) => not(condition(language, operand.clone())),
+        ("&&" | "||", _) if language != Language::Python && !language.is_script() => {
+            condition(language, Expr::Op(name, parts))
         }
         ("[]", [Expr::Op(plus, sum), index])
-            if plus == "+" && sum.len() == 2 && index.is_atom("0") && rules.language.is_c_family() =>
+            if plus == "+" && sum.len() == 2 && index.is_atom("0") && language.is_c_family() =>
         {
             op("[]", sum.clone())
         }
-        ("unary&", [Expr::Op(index, element)]) if index == "[]" && rules.language == Language::C => {
+        ("unary&", [Expr::Op(index, element)]) if index == "[]" && language == Language::C => {
             match element[1].is_atom("0") {
                 true => element[0].clone(),
                 false => op("+", element.clone()),
@@ -118,16 +99,14 @@ fn operation(rules: Rules, name: String, mut parts: Vec<Expr>) -> Expr {
             if !body.iter().any(|statement| statement.expr.any(|part| part.parts_of("continue").is_some())) {
                 body.append(step);
             }
-            *test = condition(rules, test.clone());
+            *test = condition(language, test.clone());
             Expr::Op(name, parts)
         }
         ("if" | "?", [test, then, otherwise]) => {
-            *test = condition(rules, test.clone());
+            *test = condition(language, test.clone());
             let is_empty = |branch: &Expr| matches!(branch, Expr::Block(statements) if statements.is_empty());
-            if !is_empty(otherwise)
-                && (is_empty(then) || is_negative(test) && !(rules.is_exact && test.parts_of("<=").is_some()))
-            {
-                *test = not(rules, test.clone());
+            if !is_empty(otherwise) && (is_empty(then) || is_negative(test)) {
+                *test = not(test.clone());
                 std::mem::swap(then, otherwise);
             }
             if is_empty(otherwise)
@@ -150,17 +129,17 @@ fn is_negative(test: &Expr) -> bool {
 }
 
 /// An expression of which only the truth is used.
-fn condition(rules: Rules, expr: Expr) -> Expr {
+fn condition(language: Language, expr: Expr) -> Expr {
     let Expr::Op(name, mut parts) = expr else { return if expr.is_atom("true") { atom("1") } else { expr } };
     let zero =
         parts.iter().position(|part| part.is_atom("0") || part.is_atom("false") || *part == Expr::Name("FALSE".into()));
     match (name.as_str(), zero) {
-        ("==" | "!=", Some(zero)) if rules.language.is_c_family() && parts.len() == 2 => {
-            let value = condition(rules, parts.swap_remove(1 - zero));
-            if name == "==" { not(rules, value) } else { value }
+        ("==" | "!=", Some(zero)) if language.is_c_family() && parts.len() == 2 => {
+            let value = condition(language, parts.swap_remove(1 - zero));
+            if name == "==" { not(value) } else { value }
         }
         ("&&" | "||", _) => {
-            joined(if name == "&&" { "all" } else { "any" }, parts.into_iter().map(|part| condition(rules, part)))
+            joined(if name == "&&" { "all" } else { "any" }, parts.into_iter().map(|part| condition(language, part)))
         }
         _ => Expr::Op(name, parts),
     }
@@ -173,14 +152,13 @@ fn joined(name: &str, operands: impl IntoIterator<Item = Expr>) -> Expr {
     op(name, flat.collect::<Vec<_>>())
 }
 
-fn not(rules: Rules, expr: Expr) -> Expr {
+fn not(expr: Expr) -> Expr {
     const OPPOSITES: [(&str, &str); 6] =
         [("==", "!="), ("===", "!=="), ("is", "is not"), ("in", "not in"), ("<", "<="), ("all", "any")];
     let Expr::Op(name, mut parts) = expr else { return op("!", [expr]) };
     let opposite = OPPOSITES.iter().find_map(|(a, b)| (name == *a).then_some(*b).or((name == *b).then_some(*a)));
-    // With a NaN, a comparison and its opposite are both false.
-    match opposite.filter(|opposite| !(rules.is_exact && opposite.starts_with('<'))) {
-        Some(opposite @ ("all" | "any")) => joined(opposite, parts.into_iter().map(|part| not(rules, part))),
+    match opposite {
+        Some(opposite @ ("all" | "any")) => joined(opposite, parts.into_iter().map(not)),
         Some(opposite) => {
             if opposite.starts_with('<') {
                 parts.reverse();
@@ -192,7 +170,7 @@ fn not(rules: Rules, expr: Expr) -> Expr {
     }
 }
 
-fn block(rules: Rules, statements: Vec<Statement>) -> Vec<Statement> {
+fn block(language: Language, statements: Vec<Statement>) -> Vec<Statement> {
     let ends_in_jump =
         |branch: &Expr| matches!(branch, Expr::Block(inner) if inner.last().is_some_and(|last| last.expr.jumps()));
     let mut done: Vec<Statement> = Vec::new();
@@ -204,16 +182,14 @@ fn block(rules: Rules, statements: Vec<Statement>) -> Vec<Statement> {
                     let step = op(&name[name.len() - 1..], [target.clone(), atom("1")]);
                     statement.expr = op("=", [target.clone(), step]);
                 }
-                ("cast", [kind, value])
-                    if rules.language.is_c_family() && kind.to_string() == "(type_descriptor void)" =>
-                {
+                ("cast", [kind, value]) if language.is_c_family() && kind.to_string() == "(type_descriptor void)" => {
                     statement.expr = value.clone()
                 }
                 ("if", [test, then, otherwise]) if ends_in_jump(then) || ends_in_jump(otherwise) => {
                     // After a jump, `else` says nothing. Of two jumps, the shorter branch goes first.
                     let size = |branch: &Expr| if let Expr::Block(inner) = branch { inner.len() } else { 0 };
                     if !ends_in_jump(then) || ends_in_jump(otherwise) && size(otherwise) < size(then) {
-                        *test = not(rules, test.clone());
+                        *test = not(test.clone());
                         std::mem::swap(then, otherwise);
                     }
                     if let Expr::Block(rest) = otherwise {

@@ -39,6 +39,7 @@ fn replace_first_use(statement: &mut Statement, name: &Expr, value: &Expr) -> bo
         let certain = match operator.as_str() {
             "all" | "any" | "&&" | "||" | "?" => &mut parts[..1],
             "=" | "let" => &mut parts[1..],
+            "for" => &mut [],
             kind if ["loop", "while", "lambda", "closure", "function", "comprehension", "generator"]
                 .iter()
                 .any(|it| kind.contains(it)) =>
