@@ -130,14 +130,20 @@ impl Tree {
     }
 }
 
-/// Where a text goes wrong in a way that would take the parser time or memory out of all proportion.
-fn hopeless_line(language: Language, text: &str) -> Option<usize> {
+/// Where a text goes wrong in a way that would take a parser time or memory out of all proportion.
+pub fn hopeless_line(language: Language, text: &str) -> Option<usize> {
     const SHORT: usize = 4000;
-    let mut open = 0;
+    let (mut open, mut open_angles) = (0, 0);
     let is_hopeless = |token: &lexer::Token| {
         open += lexer::bracket_step(token.text);
+        // Each may open a list of type arguments, as long as the statement lasts.
+        open_angles = match token.text {
+            "<" => open_angles + 1,
+            ">" | ">>" | ";" | "{" | "}" => 0,
+            _ => open_angles,
+        };
         let never_ends = token.text.starts_with("/*") && !token.text.ends_with("*/") && token.text.len() > SHORT;
-        open > MOST_OPEN_BRACKETS || never_ends
+        open > MOST_OPEN_BRACKETS || open_angles > MOST_OPEN_BRACKETS && language != Language::Python || never_ends
     };
     lexer::with_comments(language, if text.len() > SHORT { text } else { "" }).find(is_hopeless).map(|token| token.line)
 }

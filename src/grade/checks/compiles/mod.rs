@@ -18,6 +18,7 @@ use crate::grade::compiler_language;
 use crate::grade::signal::{Observation, Signal};
 use crate::suite::case::Files;
 use crate::suite::spec::filled;
+use crate::syntax::tree::hopeless_line;
 use crate::syntax::{Language, standard_names};
 
 const SNIPPET: &str = "snippet";
@@ -98,6 +99,8 @@ impl<'a> CompileCheck<'a> {
             self.try_fillings(compiler, snippet::fillings(case, &reading.blocks))
         } else if reading.blocks.is_empty() {
             Ok(no_code())
+        } else if reading.version.units.iter().any(|text| hopeless_line(case.language(), text).is_some()) {
+            Ok(Signal::BuildError.because("It opens a comment, or a thousand brackets, that it never closes"))
         } else {
             self.try_version(compiler, &reading.version, comparer, answer)
         };
