@@ -36,14 +36,19 @@ pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
             let root = if tree.has("Cargo.toml") { "" } else { tree.nearest(path, "Cargo.toml").unwrap_or_default() };
             let lock = of_today(vec![format!("{root}Cargo.lock")]);
             let is_here = |name: &str| trial.tools.dependencies().has_crate(name);
-            let fitted = |path: &str| {
-                Some((path.to_owned(), TestFile::new(fitted_manifest(&tree.text(path)?, &is_here)?.into())))
+            let all_fitted = |features| -> TestFiles {
+                let fitted = |path: &str| {
+                    let text = fitted_manifest(&tree.text(path)?, &is_here, features)?;
+                    Some((path.to_owned(), TestFile::new(text.into())))
+                };
+                tree.paths()
+                    .filter(|path| path.ends_with("Cargo.toml"))
+                    .filter_map(fitted)
+                    .chain(lock.clone())
+                    .collect()
             };
-            let mut manifests: TestFiles =
-                tree.paths().filter(|path| path.ends_with("Cargo.toml")).filter_map(fitted).collect();
-            manifests.extend(lock.clone());
             let probe = format!("{}cargo tree --offline --workspace", entering(root));
-            (probe, vec![lock, manifests])
+            (probe, vec![lock.clone(), all_fitted(Features::All), all_fitted(Features::OnlyItsOwn)])
         }
         _ => return TestFiles::new(),
     };
@@ -56,13 +61,21 @@ pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
     [TestFiles::new()].into_iter().chain(choices).find(resolves).unwrap_or(last_resort)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Features {
+    All,
+    /// A feature of a dependency may need a crate that is not here, even if nothing turns it on.
+    OnlyItsOwn,
+}
+
 /// With any version of each crate that is here, and without those that are not. Cargo insists on resolving even the
 /// ones that only another platform or feature would use.
-fn fitted_manifest(text: &str, is_here: &dyn Fn(&str) -> bool) -> Option<String> {
+fn fitted_manifest(text: &str, is_here: &dyn Fn(&str) -> bool, kept: Features) -> Option<String> {
     let (mut manifest, mut dropped): (Table, _) = (text.parse().ok()?, Vec::new());
     fit_dependencies(&mut manifest, is_here, &mut dropped);
     let is_dropped = |entry: &str| {
-        dropped.iter().any(|name| entry.trim_start_matches("dep:").split(['/', '?']).next() == Some(name))
+        kept == Features::OnlyItsOwn && entry.contains('/')
+            || dropped.iter().any(|name| entry.trim_start_matches("dep:").split(['/', '?']).next() == Some(name))
     };
     let features = manifest.get_mut("features").and_then(Value::as_table_mut).into_iter().flat_map(Table::iter_mut);
     for entries in features.filter_map(|(_, entries)| entries.as_array_mut()) {

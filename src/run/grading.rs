@@ -97,6 +97,8 @@ impl Grading<'_> {
 
 fn judged(grader: &Grader, entry: &Entry) -> Row {
     let mut row = grader.grade(entry.reply.as_answer().unwrap_or("".into())).row;
+    let is_estimated_pass =
+        row.outcome == Outcome::Pass && row.doubtful && matches!(row.evidence, Evidence::Matched | Evidence::Simulated);
     if let Some(limit) = entry
         .reply
         .work
@@ -106,7 +108,7 @@ fn judged(grader: &Grader, entry: &Entry) -> Row {
     {
         let how = if limit == "timeout" { "timed out".to_owned() } else { format!("went past the limit on {limit}") };
         row.why = row.why.map(|why| format!("{} (the agent {how}).", why.trim_end_matches('.')));
-    } else if row.outcome == Outcome::Fail && entry.reply.hit_output_limit() {
+    } else if (row.outcome == Outcome::Fail || is_estimated_pass) && entry.reply.hit_output_limit() {
         (row.outcome, row.doubtful, row.why) = (Outcome::Truncated, false, Some(why_truncated(entry)));
     } else if row.outcome == Outcome::Fail && entry.reply.finish_reason.as_deref() == Some(REPETITION) {
         row.why = Some("The model repeated itself until the server stopped it.".into());

@@ -110,8 +110,11 @@ fn rusts_inline_tests_are_laid_over_the_answers_file() {
     let others = [
         (
             "Cargo.toml",
-            "[package]\nname = 'tally'\nversion = '0.1.0'\n[target.'cfg(windows)'.dependencies]\nnot-downloaded = '1'\n",
+            "[package]\nname = 'tally'\nversion = '0.1.0'\n[target.'cfg(windows)'.dependencies]\nnot-downloaded = '1'\n\
+            [dependencies]\npart = { path = 'part' }\n[features]\nfast = ['part/cannot-be-resolved']\n",
         ),
+        ("part/Cargo.toml", "[package]\nname = 'part'\nversion = '0.1.0'\n"),
+        ("part/src/lib.rs", ""),
         ("src/lib.rs", "pub mod count;\n#[test]\nfn other() {}\n"),
     ];
     project(&folder, ("src/count.rs", &with_tests("")), &others, &[("src/count.rs", &new)]);

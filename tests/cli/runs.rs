@@ -61,6 +61,18 @@ fn a_truncated_answer_is_asked_again_once_the_limit_is_higher() {
 }
 
 #[test]
+fn a_cut_answer_passes_only_with_proof() {
+    let function = |value: &str| format!("def f(x, limit):\n    return {value}");
+    let folder = crate::support::samples::code_case("a.py", "", &function("x"), &function("x if x > limit else 0"));
+    for (value, outcome) in [("x if x > limit else 0", "pass"), ("0 if not x > limit else x", "truncated")] {
+        let answer = crate::support::fenced("python", &function(value));
+        assert_eq!(folder.grade("a", &[&answer])[0]["outcome"], "pass");
+        let server = Server::new(move |_| Response::ending(&answer, "length"));
+        assert_eq!(folder.json(&format!("run -m m --fresh --endpoint {}", server.url))[0]["outcome"], outcome);
+    }
+}
+
+#[test]
 fn a_fresh_run_keeps_the_last_one_to_compare_with() {
     let folder = keyword_suite(&["a"]);
     let server = Server::new(|request| Response::answer(["because", "no"][request.number]));
