@@ -53,7 +53,8 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
                     },
             );
         }
-        let is_other_statement = is_shifted(line, other) && line.balance != other.balance;
+        let is_other_statement = line.balance != other.balance
+            && (is_shifted(line, other) || other.balance < 0 && line.tokens.first() != other.tokens.first());
         let is_comparable =
             rows * columns <= MOST_FUZZY_PAIRS && line.is_telling() && other.is_telling() && !is_other_statement;
         let likeness = if is_comparable { likeness(line, other) } else { 0.0 };

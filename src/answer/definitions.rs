@@ -1,5 +1,6 @@
 //! Takes whole functions and declarations out of a block, and matches them to the case's by name.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -167,6 +168,8 @@ struct Known<'a> {
     lines: Range<usize>,
     text: String,
     is_in_unit: bool,
+    /// Its class, where that is known.
+    owner: Option<&'a str>,
 }
 
 /// False if the item must be placed line by line instead. `preamble` is the comments and attributes above it.
@@ -257,7 +260,7 @@ fn shared_share(language: Language, text: &str, other: &str) -> f32 {
     own.iter().filter(|line| keys.contains(&line.key)).count() as f32 / own.len().max(1) as f32
 }
 
-/// The definition of the same name; of several, the most alike.
+/// The definition of the same name. Of several, the one whose class is named, else the most alike that the prompt shows.
 fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &str, lead: &str) -> Option<Known<'a>> {
     let is_namesake = |other: &&Item| {
         other.kind == item.kind && !other.in_function && bare_name(other.name()) == bare_name(item.name())
@@ -265,9 +268,16 @@ fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &st
     let cut = |source: &str, lines: &Range<usize>| {
         source.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n")
     };
-    let merit = |known: &Known| {
-        let likeness = shared_share(language, text, &known.text) + shared_share(language, &known.text, text);
-        likeness + if lead.contains(known.path) { 0.05 } else { 0.0 } + if known.is_in_unit { 0.2 } else { 0.0 }
+    let likeness =
+        |known: &Known| shared_share(language, text, &known.text) + shared_share(language, &known.text, text);
+    let rank = |known: &Known| {
+        let is_named = known.owner.is_some() && known.owner == item.owner.as_deref();
+        let is_shown = known.is_in_unit || subject.case.context.iter().any(|it| it.text.contains(known.text.trim()));
+        let is_quoted = lexer::same_code(language, text, &known.text);
+        let hints = [(lead.contains(known.path), 0.05), (known.is_in_unit, 0.2)];
+        let hints = hints.into_iter().chain(known.owner.map(|owner| (lead.contains(owner), 0.5)));
+        let merit = likeness(known) + hints.filter(|hint| hint.0).map(|hint| hint.1).sum::<f32>();
+        (is_named, is_shown || is_quoted, merit)
     };
     let mut found: Vec<Known> = Vec::new();
     for unit in &subject.units {
@@ -276,17 +286,24 @@ fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &st
             lines: unit.lines.start + own.lines.start..unit.lines.start + own.lines.end,
             text: cut(&unit.before, &own.lines),
             is_in_unit: true,
+            owner: None,
         }));
     }
     // In C a name is unique, which saves parsing the files.
-    if found.len() == 1 && (language == Language::C || merit(&found[0]) > 1.5) {
+    if found.len() == 1 && (language == Language::C || item.owner.is_none() && likeness(&found[0]) > 1.3) {
         return found.pop();
     }
     let name = bare_name(item.name());
     for (path, file) in subject.case.tree.iter().filter(|(_, file)| file.contains(name)) {
         for other in subject.outline(path).iter().filter(is_namesake) {
             let is_in_unit = subject.units.iter().any(|unit| unit.path == *path && overlaps(&unit.lines, &other.lines));
-            found.push(Known { path, lines: other.lines.clone(), text: cut(file, &other.lines), is_in_unit });
+            found.push(Known {
+                path,
+                lines: other.lines.clone(),
+                text: cut(file, &other.lines),
+                is_in_unit,
+                owner: other.owner.as_deref(),
+            });
         }
     }
     // What only the context or the snippet shows has no file to be changed in.
@@ -305,7 +322,8 @@ fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &st
             lines: other.lines.clone(),
             text: cut(shown, &other.lines),
             is_in_unit: false,
+            owner: None,
         }));
     }
-    found.into_iter().rev().max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    found.into_iter().rev().max_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal))
 }

@@ -25,6 +25,23 @@ impl Line<'_> {
         !self.tokens.is_empty()
     }
 
+    /// An `if` stays the same line when a branch is put before it.
+    fn as_first_branch(&self) -> Vec<&str> {
+        let start = self
+            .tokens
+            .iter()
+            .take(3)
+            .position(|token| *token == "if")
+            .filter(|at| self.tokens[..*at].contains(&"else"));
+        self.tokens[start.unwrap_or(0)..].iter().map(|token| if *token == "elif" { "if" } else { token }).collect()
+    }
+
+    /// The last name of what it assigns to, if that stands outside brackets.
+    pub fn assigned(&self) -> Option<&str> {
+        let left = &self.tokens[..self.tokens.iter().position(|token| matches!(*token, "=" | ":="))?];
+        left.split(|token| *token == ":").next()?.last().copied().filter(|_| !left.contains(&"("))
+    }
+
     /// Whether it says enough to show where it belongs, unlike `}` or `else`.
     pub fn is_telling(&self) -> bool {
         let is_filler = |token: &&str| {
@@ -86,19 +103,26 @@ pub fn is_ellipsis(trimmed: &str) -> bool {
 /// How alike two lines are, from 0 to 1, by the tokens that they share.
 pub fn likeness(a: &Line, b: &Line) -> f32 {
     let weight = |token: &&str| if token.starts_with(lexer::is_word_letter) || token.len() > 2 { 1.0 } else { 0.3 };
-    let mut unused = b.tokens.clone();
+    let [own, other] = [a, b].map(Line::as_first_branch);
+    let mut unused = other.clone();
     let mut shared = 0.0;
-    for token in &a.tokens {
+    for token in &own {
         if let Some(at) = unused.iter().position(|other| other == token) {
             unused.swap_remove(at);
             shared += weight(token);
         }
     }
-    let (left, right): (f32, f32) = (a.tokens.iter().map(weight).sum(), b.tokens.iter().map(weight).sum());
+    let (left, right): (f32, f32) = (own.iter().map(weight).sum(), other.iter().map(weight).sum());
     if shared == 0.0 {
         return 0.0;
     }
     // A line that only gained or lost a clause is still that line.
     let (both, smaller) = (2.0 * shared / (left + right), shared / left.min(right));
-    if a.tokens.first() == b.tokens.first() { (2.0 * both + smaller) / 3.0 } else { both * 0.9 }
+    if let Some((own_target, other_target)) = a.assigned().zip(b.assigned()) {
+        if own_target == other_target { 0.55 + 0.45 * both } else { both * 0.8 }
+    } else if own.first() == other.first() {
+        (2.0 * both + smaller) / 3.0
+    } else {
+        both * 0.9
+    }
 }

@@ -215,7 +215,7 @@ impl<'a> Reader<'a> {
             .lines()
             .all(|line| self.shown.contains(&squeeze(line)) || lexer::tokens(language, line).next().is_none());
         let fits_badly = placement.replacements.is_empty() || placement.is_guess && placement.score < 1.0;
-        if let Some(place) = directions::place(&block.lead).filter(|_| fits_badly || placement.score < 1.0) {
+        if let Some(place) = directions::place(&block.lead).filter(|_| placement.is_guess || placement.score < 1.0) {
             let quote = edits.previous_quote.as_ref();
             let insert =
                 |unit: &Target| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));

@@ -46,8 +46,10 @@ impl<'a> Target<'a> {
 
     pub fn place(&self, text: &str) -> Placement {
         let raw: Vec<&str> = text.lines().collect();
-        let stands_for_code =
-            |line: &Line| is_ellipsis(line.text.trim()) && !self.lines.iter().any(|own| own.key == line.key);
+        let stands_for_code = |line: &Line| {
+            (is_ellipsis(line.text.trim()) || self.is_abridged_signature(line))
+                && !self.lines.iter().any(|own| own.key == line.key)
+        };
         let (mut fragment, mut skips, mut skipping) = (Vec::new(), Vec::new(), true);
         for line in lines::of(self.language, text) {
             if stands_for_code(&line) {
@@ -70,6 +72,8 @@ impl<'a> Target<'a> {
                 let dropped = self.lines[span.clone()].iter().filter(|line| line.is_telling()).count();
                 let matched = pairs().filter(|(line, partner)| line.is_telling() && line.key == partner.key).count();
                 placement.is_guess |= balance(own) != balance(&self.lines[span.clone()]) || dropped > 2 * matched + 2;
+                let is_new = |(line, partner): (&Line, &Option<usize>)| line.is_telling() && partner.is_none();
+                placement.is_guess |= matched == 0 && own.iter().zip(partners).any(is_new);
                 let anchor = pairs().find(|(line, _)| line.is_code()).or_else(|| pairs().next());
                 let (line, partner) = anchor.map_or(("", ""), |(line, partner)| (line.text, partner.text));
                 // New lines that open the fragment may be a block into which the anchor moved.
@@ -97,6 +101,14 @@ impl<'a> Target<'a> {
             return Placement { replacements: vec![replacement], score: placement.score, ..Placement::default() };
         }
         placement
+    }
+
+    /// As `def f(self, ...):`. In C and Java those dots are code.
+    fn is_abridged_signature(&self, line: &Line) -> bool {
+        let text = line.text.trim_end();
+        !self.language.is_c_family()
+            && ["(...)", " ...)"].iter().any(|dots| text.contains(dots))
+            && text.ends_with([':', '{'])
     }
 
     /// A fragment that is one whole block takes the place of the block with the same first line.
@@ -199,10 +211,14 @@ impl<'a> Target<'a> {
                 head + block_length(&self.lines[head..]).unwrap_or_else(by_indent)
             }
             Place::Beside { line: Some(wanted), is_after } => {
-                let wanted = wanted.trim_end_matches(')');
-                let mut holders = (0..self.lines.len())
-                    .filter(|at| self.lines[*at].is_code() && self.lines[*at].text.contains(wanted));
-                let holder = holders.next().filter(|_| holders.next().is_none())?;
+                let wanted = wanted.split("...").next()?.trim_end().trim_end_matches([')', '…']);
+                let holders: Vec<usize> = (0..self.lines.len())
+                    .filter(|at| self.lines[*at].is_code() && self.lines[*at].text.contains(wanted))
+                    .collect();
+                // A variable stands for the line that sets it.
+                let sets_it = |at: &&usize| self.lines[**at].assigned() == Some(wanted);
+                let setters: Vec<usize> = holders.iter().filter(sets_it).copied().collect();
+                let ((&[holder], _) | (_, &[holder])) = (&holders[..], &setters[..]) else { return None };
                 if *is_after { ends_statement(holder)? } else { holder }
             }
             Place::Beside { is_after: true, .. } => self.lines.iter().rposition(is_quoted)? + 1,

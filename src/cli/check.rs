@@ -57,7 +57,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if !context.json {
         say(format!("\nSound: {} of {}.", cases.len() - unsound, counted(cases.len(), "case")));
         if cases.len() > 1 && !is_named && cases.iter().any(|case| case.test.is_some()) {
-            say("With --only ID, a case's test is shown whole.");
+            say("With --only ID, a case's test is shown too.");
         }
     }
     Ok(if unsound == 0 { Exit::Done } else { Exit::GateFailed })

@@ -81,7 +81,9 @@ fn other_failures(row: &Row) -> String {
     match others.len() {
         _ if row.tests.as_ref().is_none_or(|count| count.starts_with("0/")) => String::new(),
         0 => String::new(),
-        count => format!(" Also: {}{}", others[..count.min(MOST)].join("; "), if count > MOST { "; …" } else { "." }),
+        count => {
+            format!(" Also failed: {}{}", others[..count.min(MOST)].join("; "), if count > MOST { "; …" } else { "." })
+        }
     }
 }
 

@@ -247,6 +247,43 @@ fn a_change_that_was_not_understood_is_no_sure_failure() {
 }
 
 #[test]
+fn a_method_replaces_the_namesake_that_the_prompt_shows() {
+    let method = |body: &str| format!("    def line(self, item):\n{body}");
+    let plain = "        return item.name";
+    let before = method("        note = item.note or '_'\n        return item.name + note");
+    let after = method(&format!("        if item.note:\n            return item.name + item.note\n{plain}"));
+    let folder = code_case("a.py", &format!("class Plain:\n{}\n\n\nclass Noted:", method(plain)), &before, &after);
+    all_get(&folder, "pass", &[fenced("python", &after), fenced("python", &format!("class Noted:\n{after}"))]);
+    assert_ne!(verdicts(&folder.grade("a", &[fenced("python", &format!("class Plain:\n{after}"))])), ["pass"]);
+}
+
+#[test]
+fn new_lines_do_not_replace_lines_that_they_only_resemble() {
+    let before = "def usage(self, head,\n          words):\n    width = self.width - 4\n    self.has_head: bool = head\n    \
+        self.is_long = len(words) > width\n    if width >= len(head) + 20:\n        self.write(head + words)\n    else:\n        \
+        self.write(head)\n        self.write(words)";
+    let (test, guard) = ("if width >= len(head) + 20:", "if not words:\n    self.write(head.rstrip())");
+    let indented = guard.replace('\n', "\n    ");
+    let (early, returning) = (format!("{guard}\n    return"), format!("{indented}\n        return"));
+    let (flag, long) = ("self.has_head: bool = head", "self.is_long = len(words) > width");
+    for (lead, block, old, new) in [
+        ("Add this before the `if width >= ...` check:", early.clone(), test, format!("{returning}\n    {test}")),
+        ("Add this after `width` is computed:", early, flag, format!("{returning}\n    {flag}")),
+        ("Add a branch:", format!("{guard}\nel{test}\n    ..."), test, format!("{indented}\n    el{test}")),
+        ("Fixed:", "self.is_long = head".into(), long, "self.is_long = head".into()),
+        (
+            "Fixed:",
+            format!("def usage(self, ...):\n    ...\n    {flag}\n    {long} + 1\n    ..."),
+            long,
+            format!("{long} + 1"),
+        ),
+    ] {
+        let folder = code_case("a.py", "", before, &before.replace(old, &new));
+        all_get(&folder, "pass", &[format!("{lead}\n{}", fenced("python", &block))]);
+    }
+}
+
+#[test]
 fn a_fix_that_stands_only_in_the_reasoning_fails_in_every_family_of_models() {
     let (folder, fixed) = total_case();
     let marks = [

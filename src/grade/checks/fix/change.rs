@@ -25,8 +25,6 @@ pub struct Change {
     pub pieces: HashMap<String, i32>,
     /// The variables, fields and functions of the changed steps.
     pub names: BTreeSet<String>,
-    /// For each hunk, a line of the original unit that is in it or follows it.
-    pub lines: Vec<usize>,
 }
 
 impl Change {
@@ -43,7 +41,6 @@ impl Change {
                         new: new_texts[op.new_range()].to_vec(),
                         new_start: op.new_range().start,
                     });
-                    change.lines.push(old.steps.get(op.old_range().start).map_or(0, |step| step.line));
                     change.count(&old.steps[op.old_range()], -1);
                     change.count(&new.steps[op.new_range()], 1);
                 }

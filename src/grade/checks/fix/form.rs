@@ -12,31 +12,9 @@ pub enum Expr {
     Block(Vec<Statement>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Statement {
     pub expr: Expr,
-    /// Counted from 0, and no part of what the statement is.
-    pub line: usize,
-}
-
-impl PartialEq for Statement {
-    fn eq(&self, other: &Self) -> bool {
-        self.expr == other.expr
-    }
-}
-
-impl Eq for Statement {}
-
-impl PartialOrd for Statement {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Statement {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.expr.cmp(&other.expr)
-    }
 }
 
 pub fn op(name: &str, parts: impl Into<Vec<Expr>>) -> Expr {
@@ -115,7 +93,6 @@ pub struct Step {
     pub text: String,
     /// The statement without its blocks. None for the end of a block.
     pub head: Option<Expr>,
-    pub line: usize,
 }
 
 pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
@@ -134,10 +111,10 @@ pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
     for statement in statements {
         let mut blocks = Vec::new();
         let head = take_blocks(&statement.expr, &mut blocks);
-        steps.push(Step { text: head.to_string(), head: Some(head), line: statement.line });
+        steps.push(Step { text: head.to_string(), head: Some(head) });
         for block in blocks {
             flatten(block, steps);
-            steps.push(Step { text: "end".to_owned(), head: None, line: statement.line });
+            steps.push(Step { text: "end".to_owned(), head: None });
         }
     }
 }

@@ -20,16 +20,15 @@ pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
         Some(Variant::Wording) if !answer.is_only_wording() => {
             Signal::OtherWording.because("It is the real fix, with another message")
         }
-        Some(Variant::Operator) => Signal::OtherOperator.because("It is the real fix but for an operator or a bound"),
+        Some(Variant::Operator) => {
+            Signal::OtherOperator.because("It differs from the real fix in an operator or a bound")
+        }
         Some(Variant::Order) => Signal::OtherOrder.because("It is the real fix in another order"),
-        Some(_) => Signal::OtherOperand.because("It is the real fix but for one operand or test"),
+        Some(_) => Signal::OtherOperand.because("It differs from the real fix in one operand or condition"),
         None if !real.hunks.is_empty() && !real.hunks.iter().any(is_near) => {
             let is_related = !real.names.is_disjoint(&answer.names) || coverage(&real.pieces, &answer.pieces) >= 0.5;
             let signal = if is_related { Signal::EditElsewhere } else { Signal::UnrelatedEdit };
-            signal.because(format!(
-                "It changes nothing near line {} of the code, where the real fix is",
-                real.lines[0] + 1
-            ))
+            signal.because("It changes other lines than the real fix did")
         }
         None if 0 < made && made == real.hunks.len() && made < answer.hunks.len() => {
             Signal::FixAndMore.because("It makes the real fix, and another change")

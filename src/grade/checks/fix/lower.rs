@@ -42,7 +42,7 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
             && !(language == Language::CMake && depth > 0);
         if breaks || statements.is_empty() {
             let is_recipe = language == Language::Make && gap.ends_with('\t');
-            statements.push(Statement { expr: op(if is_recipe { "recipe" } else { "line" }, []), line: token.line });
+            statements.push(Statement { expr: op(if is_recipe { "recipe" } else { "line" }, []) });
         }
         if let Some(Statement { expr: Expr::Op(_, parts), .. }) = statements.last_mut() {
             let is_command = language == Language::CMake && parts.is_empty();
@@ -61,8 +61,8 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn directives_before(&mut self, line: usize, out: &mut Vec<Statement>) {
-        while let Some((at, text)) = self.directives.next_if(|(at, _)| *at < line) {
-            out.push(Statement { expr: self.tokens("directive", text), line: *at });
+        while let Some((_, text)) = self.directives.next_if(|(at, _)| *at < line) {
+            out.push(Statement { expr: self.tokens("directive", text) });
         }
     }
 
@@ -81,7 +81,6 @@ impl Lowering<'_> {
 
     fn statement(&mut self, node: &Node, out: &mut Vec<Statement>) {
         self.directives_before(node.lines.start, out);
-        let line = node.lines.start;
         let is_docstring = self.tree.language == Language::Python
             && node.kind == "expression_statement"
             && node.children.iter().all(|child| child.kind == "string");
@@ -105,11 +104,11 @@ impl Lowering<'_> {
                         .is_none() =>
             {
                 // Not an assignment, since a new variable may hide an outer one.
-                out.push(Statement { expr: op("let", [self.expr(name), self.expr(value)]), line })
+                out.push(Statement { expr: op("let", [self.expr(name), self.expr(value)]) })
             }
             "labeled_statement" | "case_statement" => {
                 let head = node.child("label").or(node.child("value"));
-                out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]), line });
+                out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]) });
                 node.named_children()
                     .filter(|child| !matches!(child.field, Some("label" | "value")))
                     .for_each(|child| self.statement(child, out));
@@ -118,19 +117,18 @@ impl Lowering<'_> {
                 node.child("initializer").into_iter().for_each(|start| self.statement(start, out));
                 let condition = node.child("condition").map_or(atom("1"), |condition| self.expr(condition));
                 let (step, body) = (self.block(node.child("update")), self.block(node.child("body")));
-                out.push(Statement { expr: op("loop", [condition, body, step]), line });
+                out.push(Statement { expr: op("loop", [condition, body, step]) });
             }
             "comma_expression" => node.named_children().for_each(|child| self.statement(child, out)),
             _ => {
                 let expr = self.expr(node);
-                out.push(Statement { expr, line });
+                out.push(Statement { expr });
             }
         }
     }
 
     /// `T a = x, b;` is a declaration of each name, and an assignment.
     fn declaration(&mut self, node: &Node, out: &mut Vec<Statement>) {
-        let line = node.lines.start;
         let (declarators, kind): (Vec<&Node>, Vec<&Node>) =
             node.named_children().partition(|child| child.field == Some("declarator"));
         let kind: Vec<Expr> =
@@ -157,7 +155,7 @@ impl Lowering<'_> {
                 value => value.map(|value| op("=", [name, value])),
             };
             let keyword = if parts.len() > 3 || self.tree.language == Language::Cpp { "define" } else { "declare" };
-            out.extend([op(keyword, parts)].into_iter().chain(assignment).map(|expr| Statement { expr, line }));
+            out.extend([op(keyword, parts)].into_iter().chain(assignment).map(|expr| Statement { expr }));
         }
     }
 
@@ -344,7 +342,7 @@ impl Lowering<'_> {
         let then = self.block(node.child("consequence"));
         let otherwise = match alternatives.split_first() {
             Some((first, rest)) if first.kind == "elif_clause" => {
-                Expr::Block(vec![Statement { expr: self.branch(first, rest), line: first.lines.start }])
+                Expr::Block(vec![Statement { expr: self.branch(first, rest) }])
             }
             _ => self.block(alternatives.first().copied()),
         };
