@@ -168,9 +168,8 @@ impl<'a> Grader<'a> {
             row.stray_lines = Some(fix::stray_lines(comparer, &answer));
             seen.extend(if has(seen, Signal::NothingPlaced) { Vec::new() } else { comparer.observe(&answer) });
         }
-        if has(seen, Signal::PassesTests) && !reading.blocks.is_empty() {
-            seen.push(Signal::Builds.because("Its tests built and ran it"));
-        } else if effort == Effort::EveryCheck || !(case.needs(Check::Fix) && has(seen, Signal::Unchanged)) {
+        let is_lost = effort == Effort::OutcomeOnly && case.needs(Check::Fix) && has(seen, Signal::Unchanged);
+        if !has(seen, Signal::Builds) && !is_lost {
             seen.push(self.compile_check.observe(reading, comparer, &answer));
         }
         let is_tested = has(seen, Signal::PassesTests) || has(seen, Signal::FailsTests);

@@ -35,6 +35,8 @@ struct Tested {
     seen: Observation,
     /// The tests could not be built with it.
     has_build_error: bool,
+    /// A test that failed got as far as to report its checks.
+    was_run: bool,
     failed: Vec<String>,
 }
 
@@ -112,7 +114,12 @@ impl<'a> TestCheck<'a> {
                     .because("It may use a part of the project that the written test leaves out")
             })
         };
-        [tested.seen].into_iter().chain(caveat).collect()
+        // A script can fail its checks because it does not parse.
+        let is_built = tested.seen.signal == Signal::PassesTests
+            || tested.was_run && !tested.has_build_error && case.language().is_c_family();
+        let built =
+            (is_built && !reading.blocks.is_empty()).then(|| Signal::Builds.because("Its tests built and ran it"));
+        [tested.seen].into_iter().chain(caveat).chain(built).collect()
     }
 
     /// The first place that the answer changes and the tests are not known to guard, as `PATH:LINE`.
@@ -153,7 +160,7 @@ impl<'a> TestCheck<'a> {
             let says_more = tested.seen.signal == Signal::PassesTests || tested.has_build_error && !run.has_build_error;
             if let Some(fault) = bench.fault(&run)?.filter(|_| says_more) {
                 tested.seen = Signal::FailsTests.because(fault).with_detail(run.detail(&failed));
-                tested.has_build_error = run.has_build_error;
+                (tested.has_build_error, tested.was_run) = (run.has_build_error, run.has_report());
             }
             tested.failed.extend(failed);
         }
@@ -163,6 +170,6 @@ impl<'a> TestCheck<'a> {
 
 impl Tested {
     fn of(seen: Observation, failed: Vec<String>) -> Self {
-        Self { seen, has_build_error: false, failed }
+        Self { seen, has_build_error: false, was_run: false, failed }
     }
 }
