@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{patch, unfenced};
-use crate::syntax::{Language, lexer};
+use crate::syntax::{Language, lexer, pattern};
 
 /// Each block is tried against whole files, so a reply that repeats itself without end must not cost without end.
 const MOST_BLOCKS: usize = 100;
@@ -23,21 +23,17 @@ pub struct Block {
 }
 
 static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b")
-        .expect("valid")
+    pattern(r"(?i)\b(?:examples?|usage|e\.g|tests?|verify|outputs?|prints?|reproduces?|callers?|demo\w*)\b")
 });
 static ASKS_FOR_EDIT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^\W*(?:(?:then|also|and|now|next|finally)\W+)*(?:fix|change|replace|correct|adjust)\b")
-        .expect("valid")
+    pattern(r"(?i)^\W*(?:(?:then|also|and|now|next|finally)\W+)*(?:fix|change|replace|correct|adjust)\b")
 });
-static ALTERNATIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)\balternativ|^\W*or\b|\boptionally\b").expect("valid"));
+static ALTERNATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\balternativ|^\W*or\b|\boptionally\b"));
 
 impl Block {
     pub fn replaces_previous(&self) -> bool {
         static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)^\W*(?:to|with|into|becomes|should (?:be|read|become))(?: this| the following)?\W*$")
-                .expect("valid")
+            pattern(r"(?i)^\W*(?:to|with|into|becomes|should (?:be|read|become))(?: this| the following)?\W*$")
         });
         LEAD.is_match(&self.lead)
     }
@@ -59,15 +55,13 @@ impl Block {
 }
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?<indent>[ \t>]*)(?<lead>(?:[^`]|`[^`]+`)*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$")
-        .expect("valid")
+    pattern(r"^(?<indent>[ \t>]*)(?<lead>(?:[^`]|`[^`]+`)*?)(?<fence>`{3,}|~{3,})[ \t]*(?<tag>[^\s`~]*)(?<rest>.*)$")
 });
 static BEFORE_OR_AFTER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
+    pattern(concat!(
         r"(?i)^\s*(?://|/\*|#)\s*-*\s*(?:(?<old>before|old|original|buggy|wrong|instead of|change(?: this)?|replace(?: this)?|from)",
         r"|after|new|fixed|corrected|correct|right|to|with|use)(?: this| code| version| lines?)?\s*(?:\(.*\))?\s*[:-]*\s*(?:\*/)?\s*$",
     ))
-    .expect("valid")
 });
 
 /// The code that an answer marks as such, in JSON or in fences.
@@ -94,7 +88,7 @@ pub fn find(answer: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -
 /// Of code as an editor's tools print it, with `10 | ` before each line.
 fn without_line_numbers(block: Block, is_known: &dyn Fn(&str) -> bool) -> Block {
     static NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^ *(?:(?<number>\d+)(?: *[|│→] ?|: ?|\t)|\+? *[|│] ?)").expect("valid"));
+        LazyLock::new(|| pattern(r"(?m)^ *(?:(?<number>\d+)(?: *[|│→] ?|: ?|\t)|\+? *[|│] ?)"));
     let lines = || block.text.lines().filter(|line| !line.trim().is_empty());
     let numbers: Vec<usize> =
         lines().filter_map(|line| NUMBER.captures(line)?.name("number")?.as_str().parse().ok()).collect();

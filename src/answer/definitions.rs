@@ -197,12 +197,8 @@ fn add(
         }
         return !is_a_version;
     };
-    let old_file: Vec<&str> = subject.file(known.path).lines().take(known.lines.start).collect();
-    let old_preamble = &old_file[start_of_preamble(language, &old_file, old_file.len())..];
-    let is_new_attribute =
-        |line: &&str| line.trim().starts_with("#[") && !old_preamble.iter().any(|old| old.trim() == line.trim());
-    let attributes = preamble.lines().filter(is_new_attribute).filter(|_| language == Language::Rust);
-    let text = &attributes.chain([text]).collect::<Vec<_>>().join("\n");
+    let attributes = if language == Language::Rust { new_attributes(subject, &known, preamble) } else { String::new() };
+    let text = &(attributes + text);
     if lexer::same_code(language, text, &known.text) {
         return true;
     }
@@ -230,6 +226,15 @@ fn add(
         text,
     });
     true
+}
+
+/// The lines of Rust attributes in `preamble` that the known definition lacks.
+fn new_attributes(subject: &Subject, known: &Known, preamble: &str) -> String {
+    let above: Vec<&str> = subject.file(known.path).lines().take(known.lines.start).collect();
+    let old_preamble = &above[start_of_preamble(Language::Rust, &above, above.len())..];
+    let is_new =
+        |line: &&str| line.trim().starts_with("#[") && !old_preamble.iter().any(|old| old.trim() == line.trim());
+    preamble.lines().filter(is_new).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// Python has no closing brace to show whether a function goes on.

@@ -103,8 +103,9 @@ pub fn is_ellipsis(trimmed: &str) -> bool {
 /// How alike two lines are, from 0 to 1, by the tokens that they share.
 pub fn likeness(a: &Line, b: &Line) -> f32 {
     let weight = |token: &&str| if token.starts_with(lexer::is_word_letter) || token.len() > 2 { 1.0 } else { 0.3 };
-    let [own, other] = [a, b].map(Line::as_first_branch);
-    let mut unused = other.clone();
+    let [own, mut unused] = [a, b].map(Line::as_first_branch);
+    let (left, right): (f32, f32) = (own.iter().map(weight).sum(), unused.iter().map(weight).sum());
+    let starts_alike = own.first() == unused.first();
     let mut shared = 0.0;
     for token in &own {
         if let Some(at) = unused.iter().position(|other| other == token) {
@@ -112,7 +113,6 @@ pub fn likeness(a: &Line, b: &Line) -> f32 {
             shared += weight(token);
         }
     }
-    let (left, right): (f32, f32) = (own.iter().map(weight).sum(), other.iter().map(weight).sum());
     if shared == 0.0 {
         return 0.0;
     }
@@ -120,7 +120,7 @@ pub fn likeness(a: &Line, b: &Line) -> f32 {
     let (both, smaller) = (2.0 * shared / (left + right), shared / left.min(right));
     if let Some((own_target, other_target)) = a.assigned().zip(b.assigned()) {
         if own_target == other_target { 0.55 + 0.45 * both } else { both * 0.8 }
-    } else if own.first() == other.first() {
+    } else if starts_alike {
         (2.0 * both + smaller) / 3.0
     } else {
         both * 0.9

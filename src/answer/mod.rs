@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
             for hunk in hunks {
                 let path = hunk.path.as_deref().unwrap_or(&block.lead);
                 let old_lines = hunk.old.iter().filter(|line| !line.trim().is_empty()).count();
-                let placement = self.best(path, [old_lines as f32 + 1.0, 0.0], |target| target.patch(&hunk));
+                let placement = self.best(path, old_lines as f32 + 1.0, 0.0, |target| target.patch(&hunk));
                 edits.has_unplaced |= placement.replacements.is_empty();
                 edits.add_placement(placement);
             }
@@ -205,7 +205,7 @@ impl<'a> Reader<'a> {
         if code.is_empty() {
             return;
         }
-        let mut placement = self.best(&block.lead, [code.len() as f32 * 0.5, 1.5], |target| target.place(text));
+        let mut placement = self.best(&block.lead, code.len() as f32 * 0.5, 1.5, |target| target.place(text));
         // Whatever the prose calls it, a block that stands among the code's own lines is an edit.
         let is_anchored = !placement.is_guess && placement.score >= 1.0_f32.max(code.len() as f32 * 0.5);
         if !edits.is_empty() && block.illustrates() && !is_anchored {
@@ -237,7 +237,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The best placement in a unit, or in a whole file if no unit reaches `good_score` and it is better by `margin`.
-    fn best(&self, hint: &str, [good_score, margin]: [f32; 2], place: impl Fn(&Target) -> Placement) -> Placement {
+    fn best(&self, hint: &str, good_score: f32, margin: f32, place: impl Fn(&Target) -> Placement) -> Placement {
         let rank = |target: &Target| {
             let placement = place(target);
             (placement.score + if hint.contains(target.path) { 0.3 } else { 0.0 }, placement)

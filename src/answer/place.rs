@@ -103,7 +103,7 @@ impl<'a> Target<'a> {
         placement
     }
 
-    /// As `def f(self, ...):`. In C and Java those dots are code.
+    /// As `def f(self, ...):`. In C and C++ those dots are code.
     fn is_abridged_signature(&self, line: &Line) -> bool {
         let text = line.text.trim_end();
         !self.language.is_c_family()

@@ -147,6 +147,18 @@ fn less_common_c_means_what_it_means_to_the_compiler() {
 }
 
 #[test]
+fn a_counterexample_shows_a_difference_late_in_a_long_call() {
+    let with = |last: &str| {
+        let head = "int emit(int, int, int, int, int, int, int);\nvoid f(void)";
+        format!("{head}\n{{\n    emit(100000001, 100000002, 100000003, 100000004, 100000005, 100000006, {last});\n}}")
+    };
+    let folder = code_case("a.c", PREAMBLE, &with("31"), &with("32"));
+    let row = &folder.grade("a", &[fenced("c", &with("30 + 1"))])[0];
+    let why = row["why"].as_str().unwrap();
+    assert!(why.contains("emit(…32)") && why.contains("emit(…31)"), "{row}");
+}
+
+#[test]
 fn circular_lists_are_judged() {
     let code = "int f(struct node *p)\n{\n    int c = 0;\n    if (p->next->next == p) c++;\n    if (p->next == p) c += 2;\n    HERE\n}";
     let answers = [("struct node *q = p->next; return q->size + c;", "pass", "")];

@@ -33,10 +33,7 @@ impl SimulationCheck {
             trial.tallies.iter().filter_map(|tally| Some((tally, tally.worst.as_ref()?))).max_by_key(|(_, it)| it.0);
         if let Some((tally, (conduct, example))) = worst {
             let in_full = vec![format!("In full: w{}.", &example.in_full[1..])];
-            return Some(match signal_of(*conduct, tally, &trial)? {
-                Signal::RunKeepsBug if tests_other_data(subject, version) => {
-                    Signal::RunMayKeepBug.because(&example.sentence).with_detail(in_full)
-                }
+            return Some(match signal_of(*conduct, tally, &trial, subject, version)? {
                 Signal::RunAvoidsBug => Signal::RunAvoidsBug
                     .because("It avoids the bug, in another way than the real fix")
                     .with_detail(vec![format!("{}.", example.in_full)]),
@@ -65,7 +62,7 @@ impl SimulationCheck {
     }
 }
 
-fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
+fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial, subject: &Subject, version: &Version) -> Option<Signal> {
     let cures = [Conduct::Cures, Conduct::NearlyAgrees, Conduct::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
     // An answer that goes its own way may rely on something that the invented inputs do not keep to.
     let goes_its_own_way = tally.count(Conduct::Deviates) > 0 || cures && tally.count(Conduct::Breaks) > 0;
@@ -74,6 +71,7 @@ fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial) -> Option<Signal> {
     Some(match worst {
         Conduct::AddsFault | Conduct::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
         Conduct::AddsFault => Signal::RunFaults,
+        Conduct::KeepsBug if tests_other_data(subject, version) => Signal::RunMayKeepBug,
         Conduct::KeepsBug => Signal::RunKeepsBug,
         Conduct::Breaks => Signal::RunBreaksOtherInput,
         Conduct::Deviates => Signal::RunDiffers,

@@ -74,16 +74,9 @@ fn assigned_constant(language: Language, text: &str) -> Option<Observation> {
         };
         assigned.extend(target.map(|name| (tree.text(name), name.bytes.start)));
         for child in &node.children {
-            let mut names = Vec::new();
-            for pattern in child.named_children().filter_map(|it| it.child("name")) {
-                pattern.walk(&mut |inner| {
-                    let is_name = matches!(inner.kind, "identifier" | "shorthand_property_identifier_pattern");
-                    names.extend((is_name && inner.field != Some("right")).then_some(inner));
-                    inner.field != Some("right")
-                });
-            }
             if child.kind == "lexical_declaration" && tree.text(child).starts_with("const") {
-                constants.extend(names.into_iter().map(|name| (tree.text(name), child.bytes.end..node.bytes.end)));
+                let names = child.named_children().filter_map(|it| it.child("name")).flat_map(names_in);
+                constants.extend(names.map(|name| (tree.text(name), child.bytes.end..node.bytes.end)));
             }
             if matches!(child.field, Some("name" | "parameter" | "parameters"))
                 || node.kind == "for_in_statement" && child.field == Some("left")
@@ -154,4 +147,16 @@ pub fn snippet(case: &Case, code: &str, reference: Option<&str>) -> Observation 
     } else {
         no_fault()
     }
+}
+
+/// What a pattern binds, without the names in its default values.
+fn names_in(pattern: &Node) -> Vec<&Node> {
+    let mut names = Vec::new();
+    pattern.walk(&mut |node| {
+        let is_default = node.field == Some("right");
+        let is_name = matches!(node.kind, "identifier" | "shorthand_property_identifier_pattern");
+        names.extend((is_name && !is_default).then_some(node));
+        !is_default
+    });
+    names
 }

@@ -9,12 +9,8 @@ pub enum Expr {
     /// Anything else that has no parts: a literal, a field, a type, a keyword.
     Atom(String),
     Op(String, Vec<Expr>),
-    Block(Vec<Statement>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Statement {
-    pub expr: Expr,
+    /// Statements, in order.
+    Block(Vec<Expr>),
 }
 
 pub fn op(name: &str, parts: impl Into<Vec<Expr>>) -> Expr {
@@ -41,7 +37,7 @@ impl Expr {
         visit(self);
         match self {
             Self::Op(_, parts) => parts.iter().for_each(|part| part.walk(visit)),
-            Self::Block(statements) => statements.iter().for_each(|statement| statement.expr.walk(visit)),
+            Self::Block(statements) => statements.iter().for_each(|statement| statement.walk(visit)),
             _ => {}
         }
     }
@@ -50,7 +46,7 @@ impl Expr {
     pub fn rewrite(&mut self, change: &mut impl FnMut(&mut Expr)) {
         match self {
             Self::Op(_, parts) => parts.iter_mut().for_each(|part| part.rewrite(change)),
-            Self::Block(statements) => statements.iter_mut().for_each(|statement| statement.expr.rewrite(change)),
+            Self::Block(statements) => statements.iter_mut().for_each(|statement| statement.rewrite(change)),
             _ => {}
         }
         change(self);
@@ -95,8 +91,8 @@ pub struct Step {
     pub head: Option<Expr>,
 }
 
-pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
-    fn take_blocks<'a>(expr: &'a Expr, blocks: &mut Vec<&'a [Statement]>) -> Expr {
+pub fn flatten(statements: &[Expr], steps: &mut Vec<Step>) {
+    fn take_blocks<'a>(expr: &'a Expr, blocks: &mut Vec<&'a [Expr]>) -> Expr {
         match expr {
             Expr::Block(inner) => {
                 blocks.push(inner);
@@ -110,7 +106,7 @@ pub fn flatten(statements: &[Statement], steps: &mut Vec<Step>) {
     }
     for statement in statements {
         let mut blocks = Vec::new();
-        let head = take_blocks(&statement.expr, &mut blocks);
+        let head = take_blocks(statement, &mut blocks);
         steps.push(Step { text: head.to_string(), head: Some(head) });
         for block in blocks {
             flatten(block, steps);

@@ -1,6 +1,6 @@
 //! From a syntax tree of any language to expressions and statements.
 
-use super::form::{Expr, Statement, atom, op};
+use super::form::{Expr, atom, op};
 use super::literals;
 use crate::syntax::outline::{inner_declarator, is_import};
 use crate::syntax::tree::{Node, Tree};
@@ -21,7 +21,7 @@ const INTERPOLATIONS: [&str; 2] = ["interpolation", "template_substitution"];
 const PUNCTUATION: [&str; 9] = ["(", ")", "{", "}", "[", "]", ",", ";", ":"];
 
 /// Without its imports.
-pub fn lower(tree: &Tree) -> Vec<Statement> {
+pub fn lower(tree: &Tree) -> Vec<Expr> {
     let mut lowering = Lowering { tree, directives: tree.hidden.iter().peekable() };
     let mut statements = Vec::new();
     tree.nodes.iter().for_each(|node| lowering.statement(node, &mut statements));
@@ -30,8 +30,8 @@ pub fn lower(tree: &Tree) -> Vec<Statement> {
 }
 
 /// For text that no parser reads: a statement for each line, or in CMake for each command.
-pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
-    let mut statements: Vec<Statement> = Vec::new();
+pub fn by_lines(language: Language, text: &str) -> Vec<Expr> {
+    let mut statements: Vec<Expr> = Vec::new();
     let (mut depth, mut previous): (i32, Option<lexer::Token>) = (0, None);
     for token in lexer::tokens(language, text) {
         let gap = previous.map_or("\n", |previous| &text[previous.offset + previous.text.len()..token.offset]);
@@ -42,9 +42,9 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Statement> {
             && !(language == Language::CMake && depth > 0);
         if breaks || statements.is_empty() {
             let is_recipe = language == Language::Make && gap.ends_with('\t');
-            statements.push(Statement { expr: op(if is_recipe { "recipe" } else { "line" }, []) });
+            statements.push(op(if is_recipe { "recipe" } else { "line" }, []));
         }
-        if let Some(Statement { expr: Expr::Op(_, parts), .. }) = statements.last_mut() {
+        if let Some(Expr::Op(_, parts)) = statements.last_mut() {
             let is_command = language == Language::CMake && parts.is_empty();
             parts.push(if is_command { atom(&token.text.to_lowercase()) } else { atom(token.text) });
         }
@@ -60,9 +60,9 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn directives_before(&mut self, line: usize, out: &mut Vec<Statement>) {
+    fn directives_before(&mut self, line: usize, out: &mut Vec<Expr>) {
         while let Some((_, text)) = self.directives.next_if(|(at, _)| *at < line) {
-            out.push(Statement { expr: self.tokens("directive", text) });
+            out.push(self.tokens("directive", text));
         }
     }
 
@@ -79,7 +79,7 @@ impl Lowering<'_> {
         Expr::Block(statements)
     }
 
-    fn statement(&mut self, node: &Node, out: &mut Vec<Statement>) {
+    fn statement(&mut self, node: &Node, out: &mut Vec<Expr>) {
         self.directives_before(node.lines.start, out);
         let is_docstring = self.tree.language == Language::Python
             && node.kind == "expression_statement"
@@ -104,11 +104,11 @@ impl Lowering<'_> {
                         .is_none() =>
             {
                 // Not an assignment, since a new variable may hide an outer one.
-                out.push(Statement { expr: op("let", [self.expr(name), self.expr(value)]) })
+                out.push(op("let", [self.expr(name), self.expr(value)]))
             }
             "labeled_statement" | "case_statement" => {
                 let head = node.child("label").or(node.child("value"));
-                out.push(Statement { expr: op("label", [head.map_or(atom("default"), |head| self.expr(head))]) });
+                out.push(op("label", [head.map_or(atom("default"), |head| self.expr(head))]));
                 node.named_children()
                     .filter(|child| !matches!(child.field, Some("label" | "value")))
                     .for_each(|child| self.statement(child, out));
@@ -117,18 +117,15 @@ impl Lowering<'_> {
                 node.child("initializer").into_iter().for_each(|start| self.statement(start, out));
                 let condition = node.child("condition").map_or(atom("1"), |condition| self.expr(condition));
                 let (step, body) = (self.block(node.child("update")), self.block(node.child("body")));
-                out.push(Statement { expr: op("loop", [condition, body, step]) });
+                out.push(op("loop", [condition, body, step]));
             }
             "comma_expression" => node.named_children().for_each(|child| self.statement(child, out)),
-            _ => {
-                let expr = self.expr(node);
-                out.push(Statement { expr });
-            }
+            _ => out.push(self.expr(node)),
         }
     }
 
     /// `T a = x, b;` is a declaration of each name, and an assignment.
-    fn declaration(&mut self, node: &Node, out: &mut Vec<Statement>) {
+    fn declaration(&mut self, node: &Node, out: &mut Vec<Expr>) {
         let (declarators, kind): (Vec<&Node>, Vec<&Node>) =
             node.named_children().partition(|child| child.field == Some("declarator"));
         let kind: Vec<Expr> =
@@ -155,7 +152,7 @@ impl Lowering<'_> {
                 value => value.map(|value| op("=", [name, value])),
             };
             let keyword = if parts.len() > 3 || self.tree.language == Language::Cpp { "define" } else { "declare" };
-            out.extend([op(keyword, parts)].into_iter().chain(assignment).map(|expr| Statement { expr }));
+            out.extend([op(keyword, parts)].into_iter().chain(assignment));
         }
     }
 
@@ -341,9 +338,7 @@ impl Lowering<'_> {
         }
         let then = self.block(node.child("consequence"));
         let otherwise = match alternatives.split_first() {
-            Some((first, rest)) if first.kind == "elif_clause" => {
-                Expr::Block(vec![Statement { expr: self.branch(first, rest) }])
-            }
+            Some((first, rest)) if first.kind == "elif_clause" => Expr::Block(vec![self.branch(first, rest)]),
             _ => self.block(alternatives.first().copied()),
         };
         op("if", [condition, then, otherwise])

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::form::{Expr, Statement, Step, flatten};
+use super::form::{Expr, Step, flatten};
 use super::{lower, simplify, temporaries};
 use crate::syntax::Language;
 use crate::syntax::outline::{self, ItemKind};
@@ -42,8 +42,8 @@ impl Normal {
         let mut declarations = Vec::new();
         whole.rewrite(&mut |expr| {
             if let Expr::Block(statements) = expr {
-                let is_declaration = |statement: &mut Statement| statement.expr.parts_of("declare").is_some();
-                declarations.extend(statements.extract_if(.., is_declaration).map(|statement| statement.expr));
+                let is_declaration = |statement: &mut Expr| statement.parts_of("declare").is_some();
+                declarations.extend(statements.extract_if(.., is_declaration));
             }
         });
         // A variable that nothing uses does nothing.

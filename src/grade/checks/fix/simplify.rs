@@ -1,6 +1,6 @@
 //! Rewrites that keep what code does, and bring its spellings together.
 
-use super::form::{Expr, Statement, atom, op};
+use super::form::{Expr, atom, op};
 use crate::syntax::Language;
 
 pub fn simplify(language: Language, expr: &mut Expr) {
@@ -96,7 +96,7 @@ fn operation(language: Language, name: String, mut parts: Vec<Expr>) -> Expr {
             }
         }
         ("loop", [test, Expr::Block(body), Expr::Block(step)]) => {
-            if !body.iter().any(|statement| statement.expr.any(|part| part.parts_of("continue").is_some())) {
+            if !body.iter().any(|statement| statement.any(|part| part.parts_of("continue").is_some())) {
                 body.append(step);
             }
             *test = condition(language, test.clone());
@@ -112,7 +112,7 @@ fn operation(language: Language, name: String, mut parts: Vec<Expr>) -> Expr {
             if is_empty(otherwise)
                 && let Expr::Block(inner) = then
                 && let [only] = inner.as_slice()
-                && let Some([inner_test, body, inner_otherwise]) = only.expr.parts_of("if")
+                && let Some([inner_test, body, inner_otherwise]) = only.parts_of("if")
                 && is_empty(inner_otherwise)
             {
                 return op("if", [joined("all", [test.clone(), inner_test.clone()]), body.clone(), otherwise.clone()]);
@@ -170,20 +170,20 @@ fn not(expr: Expr) -> Expr {
     }
 }
 
-fn block(language: Language, statements: Vec<Statement>) -> Vec<Statement> {
+fn block(language: Language, statements: Vec<Expr>) -> Vec<Expr> {
     let ends_in_jump =
-        |branch: &Expr| matches!(branch, Expr::Block(inner) if inner.last().is_some_and(|last| last.expr.jumps()));
-    let mut done: Vec<Statement> = Vec::new();
-    let mut waiting: Vec<Statement> = statements.into_iter().rev().collect();
+        |branch: &Expr| matches!(branch, Expr::Block(inner) if inner.last().is_some_and(|last| last.jumps()));
+    let mut done: Vec<Expr> = Vec::new();
+    let mut waiting: Vec<Expr> = statements.into_iter().rev().collect();
     while let Some(mut statement) = waiting.pop() {
-        if let Expr::Op(name, parts) = &mut statement.expr {
+        if let Expr::Op(name, parts) = &mut statement {
             match (name.as_str(), parts.as_mut_slice()) {
                 ("++" | "--" | "post++" | "post--", [target]) => {
                     let step = op(&name[name.len() - 1..], [target.clone(), atom("1")]);
-                    statement.expr = op("=", [target.clone(), step]);
+                    statement = op("=", [target.clone(), step]);
                 }
                 ("cast", [kind, value]) if language.is_c_family() && kind.to_string() == "(type_descriptor void)" => {
-                    statement.expr = value.clone()
+                    statement = value.clone()
                 }
                 ("if", [test, then, otherwise]) if ends_in_jump(then) || ends_in_jump(otherwise) => {
                     // After a jump, `else` says nothing. Of two jumps, the shorter branch goes first.
@@ -196,7 +196,7 @@ fn block(language: Language, statements: Vec<Statement>) -> Vec<Statement> {
                         waiting.extend(rest.drain(..).rev());
                     }
                     // Two guards that do the same are one.
-                    if let Some(Statement { expr: Expr::Op(previous, earlier), .. }) = done.last_mut()
+                    if let Some(Expr::Op(previous, earlier)) = done.last_mut()
                         && previous == "if"
                         && earlier[1..] == parts[1..]
                     {

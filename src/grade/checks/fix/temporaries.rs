@@ -1,6 +1,6 @@
 //! A value that is named only to be used in the next statement is the same as that value written there.
 
-use super::form::{Expr, Statement};
+use super::form::Expr;
 
 /// Only for the new variables, whose names start with `$`.
 pub fn inline(whole: &mut Expr) {
@@ -16,7 +16,7 @@ pub fn inline(whole: &mut Expr) {
     whole.rewrite(&mut |expr| {
         let Expr::Block(statements) = expr else { return };
         for at in (1..statements.len()).rev() {
-            let naming = &statements[at - 1].expr;
+            let naming = &statements[at - 1];
             if let Some([name, value]) =
                 naming.parts_of("=").or(naming.parts_of("let")).map(<[Expr]>::to_vec).as_deref()
                 && is_used_once(name)
@@ -29,7 +29,7 @@ pub fn inline(whole: &mut Expr) {
 }
 
 /// Only where the use is evaluated once, and for certain.
-fn replace_first_use(statement: &mut Statement, name: &Expr, value: &Expr) -> bool {
+fn replace_first_use(statement: &mut Expr, name: &Expr, value: &Expr) -> bool {
     fn replace(expr: &mut Expr, name: &Expr, value: &Expr) -> bool {
         if expr == name {
             expr.clone_from(value);
@@ -52,5 +52,5 @@ fn replace_first_use(statement: &mut Statement, name: &Expr, value: &Expr) -> bo
         let first = certain.iter_mut().find(|part| part.has_effect() || part.any(|inner| inner == name));
         first.is_some_and(|part| replace(part, name, value))
     }
-    replace(&mut statement.expr, name, value)
+    replace(statement, name, value)
 }
