@@ -65,7 +65,7 @@ fi
 cargo fmt --check
 "$linters/bin/ruff" check --no-cache --line-length 120 scripts
 "$linters/bin/ruff" format --no-cache --line-length 120 --check scripts
-"$linters/bin/mypy" --strict --cache-dir "$linters/cache" scripts/benchmark scripts/rates.py
+"$linters/bin/mypy" --strict --cache-dir "$linters/cache" scripts/benchmark scripts/*.py
 shellcheck scripts/*.sh .ci/run snippets/tests/*/*.sh
 cargo clippy --locked --all-targets -- -D warnings
 cargo test --locked

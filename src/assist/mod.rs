@@ -1,9 +1,10 @@
-//! Gives cases tests, and has a model word their questions: `add-tests`, and `--assist` of `mine` and `try`.
+//! Gives cases tests, and has a model word their questions: `add-tests`, `reword`, and `--assist` of `mine` and `try`.
 //!
 //! The tests that came with a fix are tried first, since they cost nothing. Then a model, the writer, is asked for a
 //! test where there is none or a weak one. Whatever it writes is proved before it is kept, so no model ever judges.
 
 mod briefing;
+mod bug_report;
 mod cores;
 mod project;
 mod reply;
@@ -23,6 +24,8 @@ use rayon::prelude::*;
 use self::briefing::{Briefing, Machine};
 use self::cores::Cores;
 use self::project::Project;
+use self::surroundings::Surroundings;
+pub use self::wording::ROUNDS as WORDING_ROUNDS;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
 use crate::endpoint::{Model, Status, Stop};
@@ -51,6 +54,14 @@ pub struct Options {
     pub is_named: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Task<'a> {
+    Tests,
+    Questions,
+    /// With the cases just mined. Questions come first, since a test may demand only what the question allows.
+    Both(&'a [String]),
+}
+
 pub enum Event<'a> {
     /// A stage begins, with that many cases.
     Stage(&'static str, usize),
@@ -67,7 +78,7 @@ pub type OnEvent<'a> = &'a (dyn Fn(Event) + Sync);
 
 #[derive(Default)]
 pub struct Outcome {
-    /// By case: why it has no test, or why its test is no stronger.
+    /// By case: why it has no test or no stronger one, or what there is to say of its question.
     pub reasons: BTreeMap<String, String>,
     pub usage: Usage,
     pub stop: Option<Stop>,
@@ -93,7 +104,7 @@ pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
     let (catalog, journal) = (Catalog::read(suite), WriterJournal::read(suite)?);
     let is_open = |case: &Case| {
         journal.is_open(&wording::topic(&model.name, case))
-            || case.test.is_none() && journal.is_open(&rounds::topic(&model.name, case))
+            || case.test.is_none() && case.no_bug().is_none() && journal.is_open(&rounds::topic(&model.name, case))
     };
     let drafts = catalog.in_state(State::Draft).flat_map(|listed| catalog.load(listed));
     Ok(drafts.filter(is_open).map(|case| case.id.clone()).collect())
@@ -104,8 +115,7 @@ impl<'a> Work<'a> {
         Self { suite, tools, options, on_event, reasons: Mutex::default(), cores: Cores::new() }
     }
 
-    /// With `new`, the cases just mined, questions are reworded first: a test may demand only what the question allows.
-    pub fn run(self, ids: &[String], new: Option<&[String]>) -> Result<Outcome> {
+    pub fn run(self, ids: &[String], task: Task) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         match &self.options.model {
             None => self.add_project_tests(ids)?,
@@ -114,7 +124,13 @@ impl<'a> Work<'a> {
                 let costs =
                     journal.costs(&model.name, |case| ids.iter().any(|id| id == case) && !self.options.is_fresh);
                 let work = |writer: &Writer| {
-                    new.iter().try_for_each(|new| wording::reword(&self, writer, ids, new))?;
+                    match task {
+                        Task::Questions => return Ok((wording::reword(&self, writer, ids)?, None)),
+                        Task::Both(new) => {
+                            _ = wording::reword(&self, writer, &wording::take_up(&self, writer, ids, new)?)?
+                        }
+                        Task::Tests => {}
+                    }
                     self.add_project_tests(ids)?;
                     self.add_written_tests(writer, ids)
                 };
@@ -147,6 +163,11 @@ impl<'a> Work<'a> {
             manifests: &Default::default(),
         };
         Some(Briefing::new(&project, &machine, room).prompt(&project, &[], "", room))
+    }
+
+    pub fn wording_prompt(&self, case: &Case, model: &Model) -> String {
+        let project = Project::or_own_files(case, self.tools);
+        wording::prompt(case, &Surroundings::new(&project), self.tools, usual_room(model))
     }
 
     fn on_a_core<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -198,7 +219,10 @@ impl<'a> Work<'a> {
     }
 
     fn wants_a_written_test(&self, case: &Case, model: &Model, journal: &WriterJournal) -> bool {
-        let Some(test) = case.test.as_ref().filter(|_| !case.code.is_empty()) else { return !case.code.is_empty() };
+        if case.code.is_empty() || case.no_bug().is_some() && !self.options.is_named {
+            return false;
+        }
+        let Some(test) = &case.test else { return true };
         let conversation = journal.conversation(&rounds::topic(&model.name, case));
         let is_lacking =
             test.caught().is_none_or(|(caught, all)| is_weak(caught, all) || self.options.is_named && caught < all);

@@ -18,7 +18,12 @@ pub struct Project<'a> {
 impl<'a> Project<'a> {
     pub fn of(case: &'a Case, tools: &Tools) -> Result<Self, String> {
         let tree = || tools.tree_before(case).and_then(|(history, commit)| Snapshot::of(history, commit).ok());
-        Ok(Self { case, tree: case.commit().map(|_| tree().ok_or(NO_REPOSITORY)).transpose()? })
+        Ok(Self { case, tree: case.origin().map(|_| tree().ok_or(NO_REPOSITORY)).transpose()? })
+    }
+
+    /// For work that can do without the repository.
+    pub fn or_own_files(case: &'a Case, tools: &Tools) -> Self {
+        Self::of(case, tools).unwrap_or(Self { case, tree: None })
     }
 
     pub fn paths(&self) -> Vec<&str> {

@@ -7,6 +7,8 @@ use std::sync::OnceLock;
 
 use super::project::Project;
 use crate::suite::prompt::fenced;
+use crate::suite::spec::Context;
+use crate::syntax::mentions::{has_word, may_define};
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::roles::{Role, role_of};
 use crate::syntax::{Language, lexer, secrets};
@@ -15,6 +17,7 @@ use crate::syntax::{Language, lexer, secrets};
 const MOST_FILES: usize = 1500;
 const MOST_PARSED: usize = 60;
 const LONGEST_ITEM: usize = 45;
+const LONGEST_ADDED_ITEM: usize = 120;
 const LONGEST_HEAD: usize = 90;
 const CALLERS_OF_EACH: usize = 3;
 /// From the changed function towards the public interface.
@@ -31,13 +34,6 @@ pub struct Surroundings<'a> {
     /// The changed files, then the nearest to them.
     sources: Vec<File<'a>>,
     tests: Vec<File<'a>>,
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    let is_whole = |(at, _): (usize, &str)| {
-        !text[..at].ends_with(lexer::is_word_letter) && !text[at + word.len()..].starts_with(lexer::is_word_letter)
-    };
-    !word.is_empty() && text.contains(word) && text.match_indices(word).any(is_whole)
 }
 
 /// Some lines of a file in a fence, under its path. A gap is shown by an ellipsis.
@@ -83,14 +79,12 @@ impl<'a> Surroundings<'a> {
     pub fn new(project: &'a Project<'a>) -> Self {
         let case = project.case;
         let (first, language) = (case.code.first().map_or("", |code| &code.path), case.language());
-        let is_kin = |other: Language| {
-            other == language
-                || other.is_c_family() && language.is_c_family()
-                || other.is_script() && language.is_script()
-        };
         let is_changed = |path: &str| case.code.iter().any(|code| code.path == path);
-        let mut paths: Vec<&str> =
-            project.paths().into_iter().filter(|path| is_changed(path) || is_kin(Language::from_path(path))).collect();
+        let mut paths: Vec<&str> = project
+            .paths()
+            .into_iter()
+            .filter(|path| is_changed(path) || language.is_kin_of(Language::from_path(path)))
+            .collect();
         let shared = |path: &str| path.split('/').zip(first.split('/')).take_while(|(a, b)| a == b).count();
         paths.sort_by_key(|path| {
             (!is_changed(path), !case.tree.contains_key(*path), Reverse(shared(path)), path.matches('/').count())
@@ -189,6 +183,47 @@ impl<'a> Surroundings<'a> {
         found
     }
 
+    /// For a prompt that lacks it: the nearest definition of a name, which may be given with its type, as `Type.name`.
+    pub fn definition(&self, given: &str) -> Option<Context> {
+        let mut words: Vec<&str> = given
+            .split(['(', '<'])
+            .next()?
+            .split(|it| !lexer::is_word_letter(it))
+            .filter(|it| !it.is_empty())
+            .collect();
+        let (name, changed) = (words.pop()?, self.changed_functions());
+        let files =
+            self.sources.iter().filter(|file| may_define(&file.text, name) && !secrets::holds_secret(&file.text));
+        let defines = |(_, item): &(&File, &Item)| {
+            !item.in_function
+                && !matches!(item.kind, ItemKind::Import | ItemKind::Other)
+                && item.names.iter().any(|own| bare_name(own).trim_start_matches('#') == name)
+        };
+        let all =
+            files.take(MOST_PARSED).flat_map(|file| file.items().iter().map(move |item| (file, item))).filter(defines);
+        let lines_of = |file: &'_ File, item: &Item| {
+            file.text.lines().take(item.lines.end).skip(item.lines.start).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let (file, item) = all.min_by_key(|(file, item)| {
+            let place = format!(
+                "{} {} {}",
+                file.path,
+                item.owner.as_deref().unwrap_or_default(),
+                lines_of(file, item).first().map_or("", |it| it)
+            );
+            (!words.iter().all(|word| has_word(&place, word)), item.kind != ItemKind::Function, item.lines.len() == 1)
+        })?;
+        let lines = lines_of(file, item);
+        // Of a long caller, the part around the call.
+        let call = lines.iter().position(|line| changed.iter().any(|name| has_word(line, name))).unwrap_or(0);
+        let start = call.saturating_sub(LONGEST_ADDED_ITEM / 2).min(lines.len().saturating_sub(LONGEST_ADDED_ITEM));
+        let end = lines.len().min(start + LONGEST_ADDED_ITEM);
+        let (head, tail) =
+            ((start > 0).then(|| format!("{}\n...\n", lines[0])), (end < lines.len()).then_some("\n..."));
+        let text = format!("{}{}{}", head.unwrap_or_default(), lines[start..end].join("\n"), tail.unwrap_or_default());
+        Some(Context { path: file.path.to_owned(), text })
+    }
+
     /// The callers of the changed functions, then theirs.
     pub fn callers(&self) -> Vec<String> {
         let mut names = self.changed_functions();
@@ -256,19 +291,4 @@ impl<'a> Surroundings<'a> {
     pub fn nearby_paths(&self, count: usize) -> Vec<&str> {
         self.sources.iter().take(count).chain(self.tests.iter().take(count / 4)).map(|file| file.path).collect()
     }
-}
-
-/// Spares the parser the files that only use the name: a definition stands near the margin or after a keyword.
-fn may_define(text: &str, name: &str) -> bool {
-    text.contains(name)
-        && text.match_indices(name).any(|(at, _)| {
-            let before = &text[text[..at].rfind('\n').map_or(0, |start| start + 1)..at];
-            let is_whole =
-                !before.ends_with(lexer::is_word_letter) && !text[at + name.len()..].starts_with(lexer::is_word_letter);
-            let is_at_margin = lexer::indent_of(before).is_empty()
-                && !before.contains(['=', ',', '"', '/'])
-                && (!before.contains('(') || before.starts_with("func"));
-            let last_word = before.split_whitespace().next_back().unwrap_or_default();
-            is_whole && (is_at_margin || ["def", "fn", "function", "class", "define"].contains(&last_word))
-        })
 }

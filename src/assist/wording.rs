@@ -1,45 +1,36 @@
-//! Has a model reword a draft's symptom and concepts. Its words pass the same proofs as the miner's, or are dropped.
+//! Has a model write a case's question as a bug report. A wording that is refused goes back once, with the reason.
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use super::briefing::the_fix;
+use super::bug_report::{self, Reworded};
+use super::project::Project;
+use super::surroundings::Surroundings;
 use super::writer::{NoReply, Writer};
 use super::{Event, Work, refuse_secrets, rounds};
-use crate::grade::checks::rubric::Prose;
-use crate::grade::{Tools, proof};
-use crate::mine::draft::{concepts, question};
-use crate::mine::message::Message;
-use crate::mine::symptom;
+use crate::grade::Tools;
+use crate::project_tests::new_test_lines;
 use crate::suite::case::Case;
-use crate::suite::case_editor;
 use crate::suite::catalog::Catalog;
-use crate::suite::spec::{Check, Spec};
+use crate::suite::prompt::fenced;
 use crate::suite::writer_journal::Topic;
+use crate::suite::{case_editor, decode};
 use crate::syntax::secrets::redacted;
 
-const LONGEST_SYMPTOM: usize = 500;
-const TASK: &str = r#"Below are a bug fix and its commit message. Another programmer will get the code as it was before the fix, with your description of the symptom, and must find the fix unaided.
-
-Reply with one JSON object: {"symptom": "...", "concepts": [["...", "..."], ["...", "..."]]}
-
-- "symptom": one or two sentences on what a user or caller sees go wrong, and when. Do not give the cause or the remedy, and do not quote the new code.
-- "concepts": two or three ideas that any right explanation of the cause would have, each as a list of short alternative words. Leave out words that the symptom has."#;
-
-#[derive(Deserialize)]
-struct Wording {
-    symptom: String,
-    #[serde(default)]
-    concepts: Vec<serde_json::Value>,
-}
+pub const ROUNDS: usize = 2;
+const TASK: &str = include_str!("wording_task.md");
+/// In bytes. A report needs far less than a test does.
+const MOST_ROOM: usize = 24_000;
+const LONGEST_TESTS: usize = 4000;
+const LONGEST_QUOTED_REPLY: usize = 3000;
 
 pub fn topic(model: &str, case: &Case) -> Topic {
     Topic { task: "question".into(), ..rounds::topic(model, case) }
 }
 
-/// Takes up the questions of the `new` cases, and finishes those of `ids` that an earlier command took up.
-/// A question that the user has edited since is another topic, and so is left alone.
-pub fn reword(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> Result<()> {
+/// Takes up the questions of the `new` cases, and returns those of `ids` that are open, from this command or an
+/// earlier one. A question that the user has edited since is another topic, and so is left alone.
+pub fn take_up(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> Result<Vec<String>> {
     let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
     let mut open = Vec::new();
     for id in ids {
@@ -48,77 +39,105 @@ pub fn reword(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> R
             writer.journal.take_up(&topic(model, &case))?;
             writer.journal.take_up(&rounds::topic(model, &case))?;
         }
-        open.extend(writer.journal.is_open(&topic(model, &case)).then_some(id));
+        open.extend(writer.journal.is_open(&topic(model, &case)).then(|| id.clone()));
     }
-    (work.on_event)(Event::Stage("questions", open.len()));
-    writer.each(&open, |id| {
+    Ok(open)
+}
+
+/// Returns how many cases are still owed a reply.
+pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<usize> {
+    let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
+    let finished = std::sync::atomic::AtomicUsize::new(0);
+    (work.on_event)(Event::Stage("questions", ids.len()));
+    writer.each(ids, |id| {
         let listed = catalog.find(id)?;
         let case = catalog.load(listed)?;
-        let topic = topic(model, &case);
-        let reply = match (refuse_secrets(&case), writer.journal.conversation(&topic).replies.pop()) {
-            (Err(cause), _) => Err(NoReply::Impossible(cause)),
-            (_, Some(earlier)) => Ok(earlier),
-            (_, None) => writer.ask(&topic, 1, |_| redacted(&format!("{TASK}\n\n{}", the_fix(&case))))?,
-        };
-        let is_owed = matches!(reply, Err(NoReply::Failed(_)));
-        let worded = match reply {
-            Ok(reply) => work.on_a_core(|| reworded(&case, &reply.answer.unwrap_or_default(), model, work.tools)),
-            Err(NoReply::Failed(cause) | NoReply::Impossible(cause)) => Err(cause),
+        let (said, is_owed) = match ask(work, writer, &case)? {
+            Ok(Reworded { case: worded, remarks }) => {
+                if writer.journal.is_open(&rounds::topic(model, &case)) {
+                    writer.journal.take_up(&rounds::topic(model, &worded))?;
+                }
+                case_editor::set_wording(work.suite, listed, &worded)?;
+                (Some(remarks.join(". ")).filter(|said| !said.is_empty()), false)
+            }
             Err(NoReply::Stopped) => return Ok(()),
+            Err(NoReply::Failed(cause)) => {
+                (Some(format!("The model gave no wording: {}", cause.trim_end_matches('.'))), true)
+            }
+            Err(NoReply::Impossible(cause)) => {
+                (Some(format!("The question stays as it was. {}", cause.trim_end_matches('.'))), false)
+            }
         };
-        if let Ok(worded) = &worded {
-            writer.journal.take_up(&rounds::topic(model, worded))?;
-            case_editor::set_wording(work.suite, listed, worded)?;
-        }
         if !is_owed {
-            writer.journal.end(&topic, 1)?;
+            finished.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            writer.journal.end(&topic(model, &case), ROUNDS)?;
         }
-        let said =
-            worded.err().map(|cause| format!("the model's wording was dropped: {}", cause.trim_end_matches('.')));
-        (work.on_event)(Event::Done(id, said.as_deref()));
+        work.done(id, said);
         Ok(())
-    })
+    })?;
+    Ok(ids.len() - finished.into_inner())
 }
 
-/// Whose name must stay out of the question.
-fn author_of(case: &Case, tools: &Tools) -> Option<String> {
-    let history = tools.history()?;
-    Some(history.commit(history.resolve(case.commit()?).ok()?).ok()?.author)
+fn ask(work: &Work, writer: &Writer, case: &Case) -> Result<Result<Reworded, NoReply>> {
+    if let Err(cause) = refuse_secrets(case) {
+        return Ok(Err(NoReply::Impossible(cause)));
+    }
+    let (topic, project) = (topic(&writer.model.name, case), Project::or_own_files(case, work.tools));
+    let around = work.on_a_core(|| Surroundings::new(&project));
+    let mut earlier = writer.journal.conversation(&topic).replies.into_iter().filter(|_| !work.options.is_fresh);
+    let (mut feedback, mut refusal) = (String::new(), String::new());
+    for round in 1..=ROUNDS {
+        let asked =
+            || writer.ask(&topic, round, |room| work.on_a_core(|| prompt(case, &around, work.tools, room)) + &feedback);
+        let reply = match earlier.next().map_or_else(asked, |reply| Ok(Ok(reply)))? {
+            Ok(reply) => reply.answer.unwrap_or_default(),
+            Err(no_reply) => return Ok(Err(no_reply)),
+        };
+        match work.on_a_core(|| bug_report::apply(case, &reply, &writer.model.name, &around, work.tools)) {
+            Ok(reworded) => return Ok(Ok(reworded)),
+            Err(cause) => refusal = cause,
+        }
+        let quoted =
+            fenced("text", &reply[reply.ceil_char_boundary(reply.len().saturating_sub(LONGEST_QUOTED_REPLY))..]);
+        feedback = format!(
+            "\n\n# Your last reply\n\n{quoted}\n\nIt was refused: {refusal}. Reply again, with the whole JSON object."
+        );
+    }
+    Ok(Err(NoReply::Impossible(format!("The model's wording was refused twice: {refusal}"))))
 }
 
-/// The draft in the words of a model's reply, or why those were dropped.
-fn reworded(draft: &Case, reply: &str, model: &str, tools: &Tools) -> Result<Case, String> {
-    let from = |(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Wording>().next()?.ok();
-    let wording = reply.match_indices('{').take(100).find_map(from).ok_or("it is not the JSON that was asked for")?;
-    let symptom = Message::new(&wording.symptom.replace('\n', " ")).subject;
-    if symptom.split(' ').count() < 4 || symptom.len() > LONGEST_SYMPTOM {
-        return Err("its symptom is too short or too long".to_owned());
+/// The task and the fix, then as much else as there is room for.
+pub fn prompt(case: &Case, around: &Surroundings, tools: &Tools, room: usize) -> String {
+    let shown = case
+        .context
+        .iter()
+        .map(|it| format!("{}\n{}", it.path, fenced(case.language_of(&it.path).fence_tag(), &it.text)));
+    let tests = tests_of(case, tools);
+    let tests = (!tests.trim().is_empty())
+        .then(|| fenced("text", tests[..tests.floor_char_boundary(LONGEST_TESTS)].trim_end()));
+    let mut text = format!("{TASK}\n# The fix\n\n{}", the_fix(case));
+    for (title, parts) in [
+        ("The tests, which they are not shown", Vec::from_iter(tests)),
+        ("What they are shown besides the code that the fix changes", shown.collect()),
+        ("Callers, which they are not shown unless they stand above", around.callers()),
+    ] {
+        let mut heading = Some(format!("\n\n# {title}"));
+        for part in parts {
+            if text.len() + part.len() < room.min(MOST_ROOM) {
+                text.extend([heading.take().unwrap_or_default(), format!("\n\n{part}")]);
+            }
+        }
     }
-    if symptom::states_remedy(&symptom) {
-        return Err("it states the cause or the remedy".to_owned());
-    }
-    if let Some(flaw) = question::flaw(draft, &symptom, &author_of(draft, tools).unwrap_or_default()) {
-        return Err(flaw);
-    }
-    let mut spec = Spec::clone(draft);
-    spec.question = question::about(&format!("{}.", symptom.trim_end_matches('.')));
-    let asked = Prose::new(&spec.question);
-    let concept = |value: &serde_json::Value| {
-        let choices = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        let words = choices.iter().filter_map(|choice| choice.as_str().map(str::trim));
-        concepts::any_of(&words.filter(|word| (2..=40).contains(&word.len())).collect::<Vec<_>>(), &asked)
+    redacted(&text)
+}
+
+/// A test may demand only what the question allows, so the writer sees those that may come to judge the answers.
+fn tests_of(case: &Case, tools: &Tools) -> String {
+    let own = || {
+        let history = tools.history()?;
+        let commit = history.commit(history.resolve(case.commit()?).ok()?).ok()?;
+        Some(new_test_lines(&history, &history.changes(&commit).ok()?))
     };
-    let proposed: Vec<_> = wording.concepts.iter().filter_map(concept).take(4).collect();
-    if proposed.is_empty() {
-        spec.must_mention.retain(|term| !asked.mentions(term));
-    } else {
-        spec.must_mention = proposed;
-    }
-    spec.advisory.retain(|check| *check != Check::Concepts);
-    spec.advisory.splice(..0, (!spec.must_mention.is_empty()).then_some(Check::Concepts));
-    spec.source.get_or_insert_default().assisted_by = Some(model.to_owned());
-    let mut case = Case::new(spec, None, draft.tree.clone()).map_err(|fault| fault.to_string())?;
-    case.hidden_tests.clone_from(&draft.hidden_tests);
-    let mut problems = proof::prove(&case, tools).problems.into_iter();
-    problems.find(|problem| !proof::prove(draft, tools).problems.contains(problem)).map_or(Ok(case), Err)
+    let others = case.hidden_tests.iter().filter(|test| test.spec.written_by.is_some() || case.commit().is_none());
+    own().into_iter().chain(others.flat_map(|test| test.files.values()).map(|file| decode(&file.bytes))).collect()
 }

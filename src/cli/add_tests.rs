@@ -7,12 +7,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::assisting::{self, DEFAULT_ROUNDS, origin};
-use super::terminal::{cell, counted, note, say, say_json, shortened, table, warn};
+use super::terminal::{cell, counted, note, say, say_json, shortened, table};
 use super::{Context, Exit, flags, shortfall};
-use crate::assist::{Options, Work};
-use crate::endpoint::{Model, tokens_in};
-use crate::run::choice::Choice;
-use crate::suite::catalog::{Catalog, Selection, State};
+use crate::assist::{Options, Task, Work};
+use crate::endpoint::tokens_in;
+use crate::suite::catalog::Catalog;
 use crate::suite::spec::Spec;
 
 #[derive(Args)]
@@ -52,8 +51,10 @@ pub struct Flags {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let usual =
-        assisting::options(flags.tests.testing(context, &context.tools)?, writer(context, flags.models.into())?);
+    let usual = assisting::options(
+        flags.tests.testing(context, &context.tools)?,
+        assisting::chosen_writer(context, flags.models.into(), "tests")?,
+    );
     let options = Options {
         jobs: flags.jobs.map_or(usual.jobs, NonZeroUsize::get),
         rounds: flags.rounds.get(),
@@ -61,14 +62,15 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         is_named: !flags.ids.is_empty(),
         ..usual
     };
-    let ids = chosen(context, flags.ids, flags.tags)?;
+    let (_, cases) = assisting::chosen_cases(context, flags.ids, flags.tags)?;
+    let ids: Vec<String> = cases.into_iter().map(|case| case.id.clone()).collect();
     if flags.dry_run {
         return describe(context, &options, &ids).map(|()| Exit::Done);
     }
     if let Some(trouble) = context.tools.sandbox.trouble() {
         bail!("no test can be proved, since {trouble}.");
     }
-    let outcome = assisting::run(context, &context.tools, &options, &ids, None, flags.yes)?;
+    let outcome = assisting::run(context, &context.tools, &options, &ids, Task::Tests, flags.yes)?;
     let catalog = context.catalog()?;
     let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
     print(context, &specs, |id| outcome.reasons.get(id).map(|reason| format!("{reason}.")));
@@ -77,41 +79,6 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         note(format!("`{} grade` judges the stored answers by these tests, at no cost.", context.program));
     }
     Ok(assisting::conclude(&options, &outcome, &shortfall::same_command(outcome.usage.requests > 0)))
-}
-
-fn writer(context: &Context, choice: Choice) -> Result<Option<Model>> {
-    if choice.label.is_some()
-        || !choice.flags.agent.is_empty()
-        || choice.flags.structured.is_some()
-        || choice.flags.cold_start.is_some()
-    {
-        bail!(
-            "--label, --agent, --structured and --cold-start apply to answers, and not to writing tests. Leave them out."
-        );
-    }
-    match &choice.names[..] {
-        [] if choice.flags.endpoint.is_some() => bail!("--endpoint needs a model to write the tests. Add -m MODEL."),
-        [] => Ok(None),
-        [name] => assisting::writer(&choice, name, &context.settings).map(Some),
-        _ => bail!(
-            "one model writes the tests, and several are given. Run them one after another; each takes what is left."
-        ),
-    }
-}
-
-fn chosen(context: &Context, only: Vec<String>, tags: Vec<String>) -> Result<Vec<String>> {
-    let catalog = context.catalog()?;
-    for id in only.iter().filter(|_| catalog.require(&[State::Accepted, State::Draft]).is_ok()) {
-        if catalog.find(id)?.state == State::Rejected {
-            bail!("`{id}` is rejected. `{} accept {id}` brings it back.", context.program);
-        }
-    }
-    let selection = Selection { drafts: true, only, tags, spares_recall: true, ..Selection::default() };
-    let (catalog, cases) = context.select(&selection)?;
-    if cases.is_empty() {
-        bail!("{}", context.why_no_cases(&catalog, &selection));
-    }
-    Ok(cases.iter().map(|case| case.id.clone()).collect())
 }
 
 fn print(context: &Context, specs: &[&Spec], why: impl Fn(&str) -> Option<String>) {
@@ -162,11 +129,6 @@ fn describe(context: &Context, options: &Options, ids: &[String]) -> Result<()> 
         sent.len().saturating_mul(options.rounds)
     ));
     sent.iter().for_each(|spec| say(format!("  {}  {}", spec.id, spec.shown_paths().collect::<Vec<_>>().join(", "))));
-    if let Some(quota) = model.quota().filter(|quota| sent.len() > quota.per_day) {
-        warn(format!(
-            "that is more than the {} requests a day of a free model. The same command goes on the next day.",
-            quota.per_day
-        ));
-    }
+    assisting::warn_of_quota(model, sent.len());
     Ok(())
 }

@@ -11,8 +11,9 @@ use crate::suite::answers::Entry;
 use crate::suite::case::Case;
 use crate::suite::label::RunName;
 use crate::suite::results::{Evidence, Outcome, Row};
+use crate::suite::spec::Check;
 use crate::suite::work::{Answer, Conduct};
-use crate::syntax::layout;
+use crate::syntax::layout::{self, Indentation};
 
 /// Below this, the two edits stand one under the other.
 const WIDTH_FOR_COLUMNS: usize = 110;
@@ -96,14 +97,21 @@ pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<Line> {
             }),
         );
     }
+    let of_answers = Indentation::of_answers(case.language());
     for (unit, answered) in grader.subject.units.iter().zip(&verdict.version.units) {
         all.extend(lines(Tone::Title, &format!("\n{}:{}", unit.path, unit.lines.start + 1)));
-        let column = |title: &str, after: &str| [lines(Tone::Title, title), edit(&unit.before, after)].concat();
-        all.extend(side_by_side(column("The real fix", &unit.after), column("The answer's edit", answered), width));
+        let column = |title, after: &str, indentation| {
+            [lines(Tone::Title, title), edit(&unit.before, after, indentation)].concat()
+        };
+        let real = column("The real fix", &unit.after, Indentation::Counts);
+        all.extend(side_by_side(real, column("The answer's edit", answered, of_answers), width));
     }
     for (title, version) in [("The real fix", &grader.subject.fixed()), ("The answer", &verdict.version)] {
         for (place, before, after) in grader.subject.changes(version).skip(version.units.len()) {
-            all.extend([lines(Tone::Title, &format!("\n{title} also changes {place}")), edit(&before, after)].concat());
+            all.extend(
+                [lines(Tone::Title, &format!("\n{title} also changes {place}")), edit(&before, after, of_answers)]
+                    .concat(),
+            );
         }
     }
     all.extend(lines(Tone::Title, "\nAnswer"));
@@ -121,6 +129,7 @@ fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
     for finding in verdict.findings.iter().rev() {
         let (tone, word) = match finding.holds {
             Some(true) => (Tone::Good, "holds"),
+            _ if finding.check == Check::Concepts && !case.needs(finding.check) => (Tone::Faint, "note"),
             Some(false) => (Tone::Bad, "fails"),
             None => (Tone::Unsure, "cannot"),
         };
@@ -161,8 +170,8 @@ fn signed(line: &str) -> Vec<Line> {
     lines(tone, line)
 }
 
-pub fn edit(before: &str, after: &str) -> Vec<Line> {
-    let all: Vec<Line> = layout::edit(before, after).iter().flat_map(|line| signed(line)).collect();
+pub fn edit(before: &str, after: &str, indentation: Indentation) -> Vec<Line> {
+    let all: Vec<Line> = layout::edit(before, after, indentation).iter().flat_map(|line| signed(line)).collect();
     if all.is_empty() { lines(Tone::Faint, "  (no change)") } else { all }
 }
 

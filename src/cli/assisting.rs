@@ -1,4 +1,4 @@
-//! What `add-tests`, `mine` and `try` share when they give cases tests: consent, progress and the summary.
+//! What `add-tests`, `reword`, `mine` and `try` share when they give cases tests or questions: consent, progress and the summary.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -6,15 +6,17 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, error, harmless, note, progress_bar, shortened, warn};
+use super::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
 use super::{Context, Exit, consent, progress};
-use crate::assist::{Event, Options, Outcome, Usage, Work};
+use crate::assist::{Event, Options, Outcome, Task, Usage, Work};
 use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
+use crate::mine::draft::question;
 use crate::project_tests::{Found, Recipe, Testing};
 use crate::run::choice::Choice;
-use crate::suite::catalog::Catalog;
+use crate::suite::case::Case;
+use crate::suite::catalog::{Catalog, Selection, State};
 use crate::suite::settings::{Settings, remember_test_command};
 use crate::suite::spec::Spec;
 
@@ -22,6 +24,61 @@ pub const DEFAULT_ROUNDS: usize = 4;
 const LONGEST_COMMAND_SHOWN: usize = 450;
 const ALSO_SENT: &str =
     "So would the real fixes and the code around them. The model may ask for any file of the repository.";
+const ALSO_SENT_FOR_QUESTIONS: &str = "So would the real fixes, their tests and their callers.";
+
+/// The one model that `run`'s flags name, if they name any. `work` is "tests" or "questions".
+pub fn chosen_writer(context: &Context, choice: Choice, work: &str) -> Result<Option<Model>> {
+    let flags = &choice.flags;
+    if choice.label.is_some() || !flags.agent.is_empty() || flags.structured.is_some() || flags.cold_start.is_some() {
+        bail!(
+            "--label, --agent, --structured and --cold-start apply to answers, and not to writing {work}. Leave them out."
+        );
+    }
+    match &choice.names[..] {
+        [] if flags.endpoint.is_some() => bail!("--endpoint needs a model to write the {work}. Add -m MODEL."),
+        [] => Ok(None),
+        [name] => writer(&choice, name, &context.settings).map(Some),
+        _ => bail!("one model writes the {work}, and several are given. Run them one after another."),
+    }
+}
+
+/// The cases and drafts with these ids or tags, or all of them.
+pub fn chosen_cases(context: &Context, only: Vec<String>, tags: Vec<String>) -> Result<(Catalog, Vec<Case>)> {
+    let catalog = context.catalog()?;
+    for id in only.iter().filter(|_| catalog.require(&[State::Accepted, State::Draft]).is_ok()) {
+        if catalog.find(id)?.state == State::Rejected {
+            bail!("`{id}` is rejected. `{} accept {id}` brings it back.", context.program);
+        }
+    }
+    let selection = Selection { drafts: true, only, tags, spares_recall: true, ..Selection::default() };
+    let (catalog, cases) = context.select(&selection)?;
+    if cases.is_empty() {
+        bail!("{}", context.why_no_cases(&catalog, &selection));
+    }
+    Ok((catalog, cases))
+}
+
+/// Says which of these need the user's attention before they are accepted.
+pub fn tell_of_questions(context: &Context, specs: &[&Spec]) {
+    let no_bugs: Vec<String> =
+        specs.iter().filter(|spec| spec.no_bug().is_some()).map(|spec| quoted(&spec.id)).collect();
+    let vague = specs.iter().filter(|spec| question::is_needed(spec) && spec.no_bug().is_none()).count();
+    let program = &context.program;
+    if vague > 0 {
+        let (verb, each) = if vague == 1 { ("needs", "it") } else { ("need", "each") };
+        note(format!(
+            "{} {verb} a question, since nothing says what goes wrong. Edit {each}, or have a model do it: `{program} reword -m MODEL`.",
+            counted(vague, "draft")
+        ));
+    }
+    if !no_bugs.is_empty() {
+        note(format!(
+            "The model sees no bug in {}. If you agree:\n  {program} reject {}",
+            counted(no_bugs.len(), "commit"),
+            no_bugs.join(" ")
+        ));
+    }
+}
 
 /// The model that writes, under its own settings.
 pub fn writer(choice: &Choice, name: &str, settings: &Settings) -> Result<Model> {
@@ -53,7 +110,7 @@ impl<'a> Commands<'a> {
         Self { context, testing, may_remember: context.is_its_repository(tools), seen: Mutex::default() }
     }
 
-    pub fn tell(&self, id: &str, Found { recipe, test }: &Found) {
+    pub fn tell(&self, id: &str, Found { recipe, test, .. }: &Found) {
         let Ok(mut seen) = self.seen.lock() else { return };
         if seen.contains(recipe) {
             return;
@@ -70,28 +127,30 @@ impl<'a> Commands<'a> {
     }
 }
 
-/// Gives these cases tests, and with `new`, the cases just mined, questions too.
 pub fn run(
     context: &Context,
     tools: &Tools,
     options: &Options,
     ids: &[String],
-    new: Option<&[String]>,
+    task: Task,
     has_consent: bool,
 ) -> Result<Outcome> {
     let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing, tools));
     let on_event = |event: Event| show(&bar, &commands, event);
     let work = Work::new(&context.suite, tools, options, &on_event);
     if let Some(model) = &options.model {
-        let reworded = new.unwrap_or_default();
-        let sent = work.to_be_written(ids, model)?;
+        let (reworded, sent, more) = match task {
+            Task::Questions => (ids, Vec::new(), ALSO_SENT_FOR_QUESTIONS),
+            Task::Tests => (&[][..], work.to_be_written(ids, model)?, ALSO_SENT),
+            Task::Both(new) => (new, work.to_be_written(ids, model)?, ALSO_SENT),
+        };
         if !sent.is_empty() || !reworded.is_empty() {
             let catalog = Catalog::read(&context.suite);
             let also = reworded.iter().filter_map(|id| Some(&catalog.get(id)?.spec));
             consent::get(
                 model.public_host().filter(|_| !has_consent).into_iter().collect(),
                 sent.iter().chain(also),
-                Some(ALSO_SENT),
+                Some(more),
             )?;
             note(format!(
                 "Fixes, their commit messages and the code around them go to `{}` at {}.",
@@ -103,7 +162,7 @@ pub fn run(
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(250));
     }
-    let outcome = work.run(ids, new);
+    let outcome = work.run(ids, task);
     bar.finish_and_clear();
     outcome
 }
@@ -160,6 +219,15 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
         note(format!(
             "Without one, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
             counted(mendable, noun)
+        ));
+    }
+}
+
+pub fn warn_of_quota(model: &Model, requests: usize) {
+    if let Some(quota) = model.quota().filter(|quota| requests > quota.per_day) {
+        warn(format!(
+            "that is more than the {} requests a day of a free model. The same command goes on the next day.",
+            quota.per_day
         ));
     }
 }

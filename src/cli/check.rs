@@ -10,6 +10,7 @@ use super::terminal::{counted, note, progress_bar, say, say_json, say_styled, wa
 use super::{Context, Exit, answer_view, flags, test_view};
 use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
+use crate::mine::draft::question;
 use crate::mine::reference::Departure;
 use crate::suite::case::Case;
 use crate::suite::case_editor;
@@ -65,6 +66,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     let mut proof = prove_and_reveal(case, tools);
+    proof.warnings.extend(question::warning(case));
     if let Some(Departure { path, is_in_code, .. }) = tools.history().and_then(|history| Departure::of(case, &history))
     {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";

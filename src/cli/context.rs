@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use indicatif::ProgressBar;
 
 use super::terminal::{counted, harmless, quoted, warn};
 use crate::grade::{Tools, compiler_language};
+use crate::history::History;
 use crate::run::Ledger;
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
@@ -61,6 +62,17 @@ impl Context {
     /// For a repository that the settings may not name yet.
     pub fn tools_for(&self, repo: &Path) -> Tools {
         tools(&self.suite, &self.settings, Some(repo.to_owned()), self.is_unsandboxed)
+    }
+
+    /// The repository that is given, else that of the settings, else the one around the current folder.
+    pub fn history(&self, given: Option<&Path>) -> Result<History> {
+        match (given, &self.settings.repo) {
+            (Some(repo), _) => History::open(repo),
+            (None, Some(repo)) => {
+                History::open(&self.suite.named_path(repo)).map_err(|fault| anyhow!("the setting `repo`: {fault:#}"))
+            }
+            (None, None) => History::open(Path::new(".")),
+        }
     }
 
     /// Whether the settings name the repository of these tools, or none yet.

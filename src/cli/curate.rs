@@ -8,6 +8,7 @@ use super::check::prove_all;
 use super::terminal::{counted, note, say, say_json, warn};
 use super::{Context, Exit};
 use crate::grade::proof::prove;
+use crate::mine::draft::question;
 use crate::suite::catalog::{Catalog, Listed, State};
 
 #[derive(Args)]
@@ -57,6 +58,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
     let mut taken = Vec::new();
     for (listed, proof) in chosen.iter().zip(prove_all(context, &cases, prove)) {
         proof.problems.iter().for_each(|problem| warn(format!("{}: {problem}", listed.place)));
+        question::warning(&listed.spec).iter().for_each(|warning| warn(format!("{}: {warning}", listed.place)));
         if proof.is_sound() || flags.force {
             taken.push(*listed);
         }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::terminal::{cell, counted, note, say_json, shortened, table};
 use super::{Context, Exit, flags};
 use crate::answer::reference;
+use crate::mine::draft::question;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Selection, State};
 
@@ -20,13 +21,23 @@ pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
             say_json(&json!({
                 "id": case.id, "question": case.question, "prompt": case.prompt, "reference": reference::of(case),
                 "commit": case.commit(), "tags": case.tags, "draft": is_draft(case),
+                "needs_question": question::is_needed(case), "no_bug": case.no_bug(),
             }));
         }
     } else {
         let row = |case: &Case| {
             let tags: Vec<&str> =
                 is_draft(case).then_some("(draft)").into_iter().chain(case.tags.iter().map(String::as_str)).collect();
-            vec![cell(&case.id), cell(tags.join(" ")), cell(shortened(&case.question, 100))]
+            let mark = match () {
+                () if case.no_bug().is_some() => "(may be no bug) ",
+                () if question::is_needed(case) => "(needs a question) ",
+                () => "",
+            };
+            vec![
+                cell(&case.id),
+                cell(tags.join(" ")),
+                cell(shortened(&format!("{mark}{}", question::in_short(case)), 100)),
+            ]
         };
         table(["case", "tags", "question"], cases.iter().map(row));
         let hidden = if selection.drafts { 0 } else { catalog.in_state(State::Draft).count() };

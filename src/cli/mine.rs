@@ -4,22 +4,22 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
 use super::assisting::{self, Commands};
 use super::terminal::{cell, counted, is_interactive, note, progress_bar, say_json, shortened, table, warn};
 use super::{Context, Exit, flags, shortfall};
-use crate::assist::{Options, unfinished_drafts};
+use crate::assist::{Options, Task, unfinished_drafts};
 use crate::endpoint::Model;
 use crate::grade::Tools;
-use crate::history::{History, without_dots};
-use crate::mine::{Draft, Filters, Harvest, Miner, Progress};
+use crate::history::{History, Id, without_dots};
+use crate::mine::{Draft, Drafter, Filters, Harvest, Miner, Progress};
 use crate::run::choice::Choice;
 use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, State};
-use crate::suite::settings::remember_repo;
+use crate::suite::settings::{remember_mining, remember_repo};
 use crate::suite::spec::Spec;
 
 #[derive(Args, Default)]
@@ -32,6 +32,12 @@ pub struct Flags {
     /// Only commits since then: 2025-06-01, or "6 months ago"
     #[arg(long, value_name = "DATE", value_parser = parse_since)]
     since: Option<i64>,
+    /// Only commits since this suite was last mined
+    #[arg(long, conflicts_with = "commits")]
+    new: bool,
+    /// Only fixes that are likely to need real reasoning
+    #[arg(long, conflicts_with = "commits")]
+    hard: bool,
     /// Only commits whose author's name or address holds this text
     #[arg(long, value_name = "TEXT")]
     author: Option<String>,
@@ -67,8 +73,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn up_to(limit: usize) -> Self {
-        Self { limit, ..Self::default() }
+    pub fn up_to(limit: usize, assist: Option<String>) -> Self {
+        Self { limit, assist, ..Self::default() }
     }
 
     fn runs_tests(&self) -> bool {
@@ -88,12 +94,7 @@ fn parse_since(text: &str) -> Result<i64, String> {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let remembered = context.settings.repo.as_ref().map(|repo| context.suite.named_path(repo));
-    let history = match (&flags.repo, remembered) {
-        (Some(repo), _) => History::open(repo)?,
-        (None, Some(repo)) => History::open(&repo).map_err(|fault| anyhow!("the setting `repo`: {fault:#}"))?,
-        (None, None) => History::open(Path::new("."))?,
-    };
+    let history = context.history(flags.repo.as_deref())?;
     let tools = context.tools_for(&history.root);
     let mut options = assisting::options(flags.tests.testing(context, &tools)?, writer(context, &flags)?);
     options.jobs = flags.jobs.map_or(options.jobs, NonZeroUsize::get);
@@ -133,9 +134,14 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
                 cell(found.id.as_ref()?),
                 cell(format!("{:.2}", found.score)),
                 cell(shortened(&found.subject, 72)),
+                cell(if found.needs_question == Some(true) && flags.assist.is_none() {
+                    "needs a question"
+                } else {
+                    ""
+                }),
             ])
         });
-        table(["draft", "score", "subject"], rows);
+        table(["draft", "score", "subject", ""], rows);
     }
     if !goes_on {
         explain(&harvest, &flags);
@@ -143,6 +149,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if !ids.is_empty() {
         let catalog = Catalog::read(&context.suite);
         let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
+        assisting::tell_of_questions(context, &specs);
         if flags.runs_tests() || flags.assist.is_some() {
             assisting::count_evidence(context, &specs, "draft", flags.assist.is_some());
         } else {
@@ -188,7 +195,7 @@ fn assist(
         return Ok(Exit::Done);
     }
     tools.sandbox.trouble().into_iter().for_each(|trouble| warn(format!("no test is asked for, since {trouble}.")));
-    let outcome = assisting::run(context, tools, options, ids, Some(new), has_consent)?;
+    let outcome = assisting::run(context, tools, options, ids, Task::Both(new), has_consent)?;
     let exit = assisting::conclude(options, &outcome, &shortfall::same_command(false));
     // The drafts are there, whether or not the writer finished.
     Ok(if exit == Exit::BadInput { exit } else { Exit::Done })
@@ -222,17 +229,22 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
             }
         }),
     };
-    let filters = Filters { since: flags.since, author: flags.author.clone(), paths: paths(history, &flags.paths) };
+    let filters = Filters {
+        since: flags.since,
+        author: flags.author.clone(),
+        paths: paths(history, &flags.paths),
+        after: if flags.new { last_mined(context, history, &catalog) } else { Vec::new() },
+        only_hard: flags.hard,
+    };
+    let head = history.resolve("HEAD");
     let miner = Miner {
-        history,
-        catalog: &catalog,
-        tools,
+        drafter: Drafter::new(history, &catalog, tools),
         // With a writer, the question is reworded first.
         testing: Some(&testing).filter(|_| flags.tested || flags.runs_tests() && flags.assist.is_none()),
         test_finder: Default::default(),
         needs_test: flags.tested,
         filters,
-        headers: Default::default(),
+        has_writer: flags.assist.is_some(),
         on_progress: &on_progress,
     };
     let (mut has_written, mut has_test) = (false, false);
@@ -262,7 +274,22 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
             _ => note(format!("`{program} add-tests --test-command CMD` tries another command on these drafts.")),
         });
     }
+    // A mining of some commits or files has not looked at the others.
+    let is_whole = flags.commits.is_empty() && flags.paths.is_empty() && flags.author.is_none() && !flags.list;
+    if let Some(head) =
+        head.ok().filter(|_| is_whole && harvest.is_ok() && (has_written || catalog.all().next().is_some()))
+    {
+        let others = context.settings.last_mined.iter().filter(|commit| history.resolve(commit).is_err());
+        remember_mining(&context.suite, &others.cloned().chain([head.to_string()]).collect::<Vec<_>>())?;
+    }
     harvest
+}
+
+/// Where the settings do not say, as with a suite of an earlier release, the commits of its cases do.
+fn last_mined(context: &Context, history: &History, catalog: &Catalog) -> Vec<Id> {
+    let noted: Vec<Id> = context.settings.last_mined.iter().flat_map(|commit| history.resolve(commit)).collect();
+    let of_cases = || catalog.all().filter_map(|listed| history.resolve(listed.spec.commit()?).ok()).collect();
+    if noted.is_empty() { of_cases() } else { noted }
 }
 
 /// From the top of the repository. A path is taken from the current folder if that is in the repository.
@@ -287,7 +314,10 @@ pub fn explain(harvest: &Harvest, flags: &Flags) {
         return;
     }
     if harvest.commits_read == 0 {
-        return note("The repository's branch has no commits yet.");
+        return note(match flags.new {
+            true => "There are no commits since the last mining. Without --new, older fixes are drafted too.",
+            false => "The repository's branch has no commits yet.",
+        });
     }
     let is_short = flags.limit == 0 || harvest.found.len() < flags.limit;
     let mut left_out: Vec<_> =

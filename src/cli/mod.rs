@@ -19,11 +19,13 @@ mod list;
 mod markdown;
 mod mine;
 mod models;
+mod new;
 mod overrule;
 mod progress;
 mod recall;
 mod report;
 mod review;
+mod reword;
 mod run;
 mod setup;
 mod shortfall;
@@ -73,6 +75,12 @@ enum Command {
     /// Draft cases from the fixes in a git history
     #[command(after_help = "Example:\n  bugreplay mine ~/my-project --limit 10")]
     Mine(mine::Flags),
+    /// Write a draft to fill in, or one of the fix that you have not committed yet
+    #[command(after_help = "Example:\n  bugreplay new lost-header --from-diff ~/my-project")]
+    New(new::Flags),
+    /// Have a model write each draft's question as a bug report
+    #[command(after_help = "Example:\n  bugreplay reword -m coder")]
+    Reword(reword::Flags),
     /// Give cases tests: those that came with their fixes, or ones that a model writes
     #[command(after_help = "Example:\n  bugreplay add-tests -m coder")]
     AddTests(add_tests::Flags),
@@ -186,6 +194,8 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Try(flags) => try_out::run(&context, flags),
         Command::Init => init::run(&context),
         Command::Mine(flags) => mine::run(&context, flags),
+        Command::New(flags) => new::run(&context, flags),
+        Command::Reword(flags) => reword::run(&context, flags),
         Command::AddTests(flags) => add_tests::run(&context, flags),
         Command::Recall(flags) => recall::run(&context, flags),
         Command::Review(flags) => review::run(&context, flags),

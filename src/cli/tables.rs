@@ -50,7 +50,7 @@ fn print_rows_of_one_kind(rows: &[&Row], run: &Run) {
     type Count = (&'static str, fn(&Row) -> Option<String>);
     let counts: [Count; _] = [
         ("tests", |row| row.tests.clone()),
-        ("concepts", |row| row.concepts.clone()),
+        ("concepts", |row| row.required_concepts().map(str::to_owned)),
         ("matched", |row| Some(format!("{}/{}", row.matched?, row.expected?))),
         ("hallucinated", |row| Some(row.hallucinated?.to_string())),
         ("bonus", |row| Some(row.bonus?.to_string())),

@@ -7,6 +7,7 @@ use crate::assist::is_weak;
 use crate::grade::Tools;
 use crate::suite::case::{Case, HiddenTest};
 use crate::suite::decode;
+use crate::syntax::layout::Indentation;
 use crate::syntax::roles::{Role, role_of};
 
 /// Where each test comes from, the strength, and the mutants that survive.
@@ -57,7 +58,7 @@ pub fn in_full(case: &Case, tools: &Tools) -> Vec<Line> {
                 );
             all.extend(
                 old.filter(|old| *old != text)
-                    .map_or_else(|| lines(Tone::Plain, text.trim_end()), |old| edit(&old, &text)),
+                    .map_or_else(|| lines(Tone::Plain, text.trim_end()), |old| edit(&old, &text, Indentation::Counts)),
             );
         }
     }

@@ -8,6 +8,7 @@ use clap::Args;
 use super::context::settings_of;
 use super::terminal::{counted, note, quoted, say};
 use super::{Context, Exit, assisting, consent, flags, mine, report, run, shortfall};
+use crate::assist::Task;
 use crate::endpoint::Model;
 use crate::history::History;
 use crate::run::Scope;
@@ -52,7 +53,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let contestants = contestants(&choice, &settings, &surrounding)?;
     keep_out_of_git(&context.suite)?;
     let (ids, new) = match &history {
-        Some(history) => mined_cases(context, history, flags.limit.unwrap_or(DEFAULT_LIMIT))?,
+        Some(history) => mined_cases(context, history, flags.limit.unwrap_or(DEFAULT_LIMIT), flags.assist.clone())?,
         None => {
             let catalog = Catalog::read(&context.suite);
             (starter::install(&context.suite, |id| catalog.is_taken(id))?, Vec::new())
@@ -67,7 +68,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         let tools = context.tools_for(&history.root);
         let options = assisting::options(flags::Tests::default().testing(context, &tools)?, Some(writer));
         let chosen = &ids[..ids.len().min(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))];
-        let outcome = assisting::run(context, &tools, &options, chosen, Some(&new), flags.yes)?;
+        let outcome = assisting::run(context, &tools, &options, chosen, Task::Both(&new), flags.yes)?;
         assisted = assisting::conclude(&options, &outcome, &shortfall::same_command(false));
         if assisted == Exit::BadInput {
             return Ok(assisted);
@@ -75,6 +76,9 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     let (catalog, mut cases) = context.select(&selection)?;
     cases.retain(|case| ids.contains(&case.id) || !selection.files.is_empty());
+    for case in cases.extract_if(.., |case| case.no_bug().is_some() && selection.only.is_empty()) {
+        note(format!("{} is not asked, since the writer takes its commit for no bug fix.", case.id));
+    }
     cases.truncate(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
     if cases.is_empty() {
         bail!("there is no case to run. `{} mine REPO --commit REV` drafts a fix that you know of.", context.program);
@@ -138,7 +142,12 @@ fn keep_out_of_git(suite: &Suite) -> Result<()> {
 
 /// The ids of the suite's cases from this repository, after mining and accepting as many as are lacking; and the
 /// ids of those that are new.
-fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<(Vec<String>, Vec<String>)> {
+fn mined_cases(
+    context: &Context,
+    history: &History,
+    limit: usize,
+    assist: Option<String>,
+) -> Result<(Vec<String>, Vec<String>)> {
     let is_ours = |listed: &&Listed| listed.spec.commit().is_some_and(|commit| history.resolve(commit).is_ok());
     let mut ids: Vec<String> = Catalog::read(&context.suite)
         .all()
@@ -149,7 +158,7 @@ fn mined_cases(context: &Context, history: &History, limit: usize) -> Result<(Ve
     if limit > 0 && ids.len() >= limit {
         return Ok((ids, Vec::new()));
     }
-    let flags = mine::Flags::up_to(limit.saturating_sub(ids.len()));
+    let flags = mine::Flags::up_to(limit.saturating_sub(ids.len()), assist);
     let harvest = mine::harvest(context, history, &context.tools_for(&history.root), &flags)?;
     mine::explain(&harvest, &flags);
     let catalog = Catalog::read(&context.suite);

@@ -72,8 +72,8 @@ impl Score {
         let each = |part: fn(Usage) -> Option<f64>| counted().filter_map(|row| part(row.usage)).collect::<Vec<_>>();
         // A sum with a part missing would pass for a low one.
         let total = |part| Some(each(part)).filter(|parts| !parts.is_empty() && parts.len() == counted().count());
-        let fractions = |field: fn(&Row) -> &Option<String>| {
-            let parts = counted().filter_map(|row| fraction(field(row).as_ref()?));
+        let fractions = |field: fn(&Row) -> Option<&str>| {
+            let parts = counted().filter_map(|row| fraction(field(row)?));
             parts.fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
         };
         let rates: Vec<f64> = cases.iter().copied().filter_map(pass_rate).collect();
@@ -98,8 +98,8 @@ impl Score {
             truncated: with(Outcome::Truncated),
             errors: with(Outcome::Error),
             skipped: with(Outcome::Skipped),
-            concepts: fractions(|row| &row.concepts),
-            tests: fractions(|row| &row.tests),
+            concepts: fractions(Row::required_concepts),
+            tests: fractions(|row| row.tests.as_deref()),
             tasks: (
                 count(|row| row.failed_tests.as_ref().is_some_and(Vec::is_empty)),
                 count(|row| row.tests.is_some()),

@@ -75,7 +75,6 @@ pub fn with_grader<T>(case: &Case, tools: &Tools, work: impl FnOnce(&Grader) -> 
         case.reference.as_ref().filter(|_| case.code.is_empty() && judges_code(case)).map(|text| reader.read(text));
     work(&Grader {
         subject: &subject,
-        tools,
         reader,
         compile_check: CompileCheck::new(&subject, &tools.toolchain, reference.as_ref()),
         test_check: TestCheck::new(&subject, tools, reference.as_ref()),
@@ -90,7 +89,6 @@ fn judges_code(case: &Case) -> bool {
 
 pub struct Grader<'a> {
     pub subject: &'a Subject<'a>,
-    tools: &'a Tools,
     test_check: Option<TestCheck<'a>>,
     reader: Reader<'a>,
     compile_check: CompileCheck<'a>,

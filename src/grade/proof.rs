@@ -8,7 +8,7 @@ use super::Tools;
 use super::checks::fix::is_library_error;
 use super::checks::rubric::Prose;
 use super::checks::tests::Standing;
-use super::{Effort, Grader, compiler_language, unchanged_answer, with_grader};
+use super::{Effort, Grader, unchanged_answer, with_grader};
 use crate::answer::reference;
 use crate::suite::case::Case;
 use crate::suite::prompt;
@@ -46,8 +46,35 @@ pub fn prove(case: &Case, tools: &Tools) -> Proof {
     with_grader(case, tools, prove_with)
 }
 
+/// Without the compiler, which takes most of the time and adds only warnings: errors that the real fix has never count.
+pub fn screen(case: &Case, tools: &Tools) -> Proof {
+    with_grader(case, tools, |grader| {
+        grader.compile_check.use_only_the_parser();
+        prove_with(grader)
+    })
+}
+
+/// What running the bug shows, in a sentence that tells nothing of the fix. Only for C.
+pub fn observe(case: &Case, tools: &Tools) -> Option<String> {
+    with_grader(case, tools, |grader| {
+        grader.compile_check.use_only_the_parser();
+        grader.simulation()?.report()
+    })
+}
+
 fn prove_with(grader: &Grader) -> Proof {
     let (case, mut proof) = (grader.subject.case, Proof::default());
+    if !case.code.is_empty()
+        && case.code.iter().all(|code| {
+            lexer::tokens(case.language_of(&code.path), &code.before)
+                .chain(lexer::tokens(case.language_of(&code.path), &code.after))
+                .next()
+                .is_none()
+        })
+    {
+        proof.problems.push("Its `[[code]]` holds no code yet. Put the function with the bug in `before`, and the fixed one in `after`.".into());
+        return proof;
+    }
     look_at_tests(grader, &mut proof);
     try_reference(grader, &mut proof);
     try_cheap_answers(grader, &mut proof);
@@ -161,7 +188,7 @@ pub fn keywords(terms: &[Term]) -> String {
 
 fn look_at_compile(grader: &Grader, proof: &mut Proof) {
     let case = grader.subject.case;
-    let compiler = compiler_language(case).and_then(|language| grader.tools.toolchain.compiler(language).ok());
+    let compiler = grader.compile_check.compiler().ok().flatten();
     let Some(baseline) = compiler.and_then(|compiler| grader.compile_check.baseline_of_fix(compiler).ok()) else {
         return;
     };

@@ -44,7 +44,11 @@ impl Tools {
     /// The repository and its commit before the case's fix, if they are here.
     pub fn tree_before(&self, case: &Spec) -> Option<(Arc<History>, Id)> {
         let history = self.history()?;
-        history.parent_of(case.commit()?).map(|parent| (history, parent))
+        let parent = match case.commit() {
+            Some(commit) => history.parent_of(commit)?,
+            None => history.resolve(case.origin()?).ok()?,
+        };
+        Some((history, parent))
     }
 
     pub fn history(&self) -> Option<Arc<History>> {

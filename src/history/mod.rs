@@ -2,10 +2,13 @@
 
 mod changes;
 mod export;
+mod later;
 mod opening;
 mod pack;
 mod snapshot;
+mod uncommitted;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -41,6 +44,12 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// As "2025-06-01".
+    pub fn date(&self) -> Option<String> {
+        let date = jiff::Timestamp::from_second(self.time).ok()?.to_zoned_datetime(jiff::tz::TimeZone::UTC).date();
+        (date.year() > 0).then(|| date.to_string())
+    }
+
     pub fn subject(&self) -> &str {
         self.message.trim_start().lines().next().unwrap_or_default().trim_end()
     }
@@ -54,6 +63,8 @@ pub struct History {
     pub subfolder: String,
     /// A handle serves one thread at a time.
     idle: Mutex<Vec<Repository>>,
+    /// Contents that were read from the work tree, and are not in git.
+    uncommitted: Mutex<HashMap<Id, Vec<u8>>>,
 }
 
 impl History {
@@ -69,6 +80,11 @@ impl History {
 
     /// Every commit that leads to HEAD, the newest first.
     pub fn ids(&self) -> Result<Vec<Id>> {
+        self.ids_after(&[])
+    }
+
+    /// The same without these commits and all that leads to them.
+    pub fn ids_after(&self, known: &[Id]) -> Result<Vec<Id>> {
         let walked = self.with(|repository| {
             let head = match repository.head() {
                 Err(error) if matches!(error.code(), ErrorCode::UnbornBranch | ErrorCode::NotFound) => {
@@ -79,6 +95,7 @@ impl History {
             let mut walk = repository.revwalk()?;
             walk.set_sorting(Sort::TIME | Sort::TOPOLOGICAL)?;
             walk.push(head)?;
+            known.iter().try_for_each(|id| walk.hide(id.0))?;
             walk.map(|id| id.map(Id)).collect()
         });
         walked.map_err(|error| {
@@ -125,6 +142,9 @@ impl History {
 
     /// Fails for contents that a partial clone has not downloaded.
     pub fn contents(&self, id: Id) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.uncommitted.lock().ok().and_then(|all| all.get(&id).cloned()) {
+            return Ok(bytes);
+        }
         Ok(self.with(|repository| Ok(repository.find_blob(id.0)?.content().to_vec()))?)
     }
 

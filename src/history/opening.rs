@@ -56,6 +56,7 @@ impl History {
             root,
             subfolder: subfolder.unwrap_or_default(),
             idle: Mutex::new(vec![repository]),
+            uncommitted: Mutex::default(),
         })
     }
 }

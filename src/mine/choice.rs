@@ -1,4 +1,4 @@
-//! Chooses among the fixes: likely, recent and small ones, spread over files and kinds of bug.
+//! Chooses among the fixes: likely and recent ones that can be described and need reasoning, spread over files and kinds of bug.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,27 +10,29 @@ use super::symptom::Clarity;
 use crate::suite::catalog::Catalog;
 use crate::suite::spec::Spec;
 use crate::suite::stable_hash;
-use crate::syntax::lexer;
+use crate::syntax::{Language, lexer};
 
 const YEAR_SECONDS: f32 = 365.0 * 24.0 * 3600.0;
 const PROMISING_SCORE: f32 = 0.75;
+const PROMISING_HARDNESS: f32 = 0.35;
 
 pub struct Choice {
     waiting: Vec<Candidate>,
     newest: i64,
-    cost_of_a_year: f32,
+    needs_test: bool,
+    /// No writer and no test will supply the question.
+    needs_own_words: bool,
     by_path: HashMap<String, f32>,
     by_kind: HashMap<Kind, f32>,
     edits: HashSet<String>,
 }
 
 impl Choice {
-    pub fn new(catalog: &Catalog, needs_test: bool) -> Self {
+    pub fn new(catalog: &Catalog, needs_test: bool, has_writer: bool) -> Self {
         let edits = catalog.all().map(|listed| edit_key(&listed.spec)).collect();
-        // The dependencies that are installed today fit only recent commits.
-        let cost_of_a_year = if needs_test { 0.15 } else { 0.0 };
         Self {
-            cost_of_a_year,
+            needs_test,
+            needs_own_words: !needs_test && !has_writer,
             waiting: Vec::new(),
             newest: i64::MIN,
             by_path: HashMap::new(),
@@ -45,25 +47,36 @@ impl Choice {
     }
 
     pub fn promising(&self) -> usize {
-        self.waiting
-            .iter()
-            .filter(|fix| fix.judgement.score >= PROMISING_SCORE && fix.clarity >= Clarity::Named)
-            .count()
+        let is_promising = |fix: &&Candidate| {
+            fix.judgement.score >= PROMISING_SCORE
+                && fix.judgement.hardness >= PROMISING_HARDNESS
+                && fix.clarity >= Clarity::Named
+        };
+        self.waiting.iter().filter(is_promising).count()
     }
 
     fn merit(&self, fix: &Candidate) -> f32 {
         let years = (self.newest - fix.commit.time) as f32 / YEAR_SECONDS;
+        // Old code needs the dependencies of its day, and in some languages an old toolchain too.
+        let cost_of_a_year = match Language::from_path(&fix.first_path) {
+            _ if self.needs_test => 0.15,
+            Language::C | Language::Go | Language::Java => 0.02,
+            _ => 0.05,
+        };
         let crowding = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()
             + 0.02 * self.by_kind.get(&fix.kind).unwrap_or(&0.0).sqrt();
         let clarity = match fix.clarity {
-            Clarity::Told => 0.45,
-            Clarity::Named => 0.35,
-            _ if fix.kind != Kind::WrongResult => 0.2,
-            Clarity::Topic => 0.1,
-            Clarity::Nothing => 0.0,
+            Clarity::Told => 0.3,
+            Clarity::Named => 0.1,
+            Clarity::Unknown | Clarity::Nothing => 0.0,
         };
-        let size = 0.01 * fix.changed_lines as f32 + 0.03 * fix.places as f32;
-        fix.judgement.score + clarity - 0.03 * years.sqrt() - self.cost_of_a_year * years - size - crowding
+        fix.judgement.score + fix.judgement.hardness + clarity - cost_of_a_year * years - crowding
+    }
+
+    /// Whatever its merit, a fix of which nothing specific can be said comes after the others.
+    fn rank(&self, fix: &Candidate) -> (bool, f32) {
+        let doubt = if fix.clarity == Clarity::Unknown { 0.3 } else { 0.0 };
+        (fix.clarity > Clarity::Nothing || !self.needs_own_words, self.merit(fix) - doubt)
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {
@@ -71,8 +84,8 @@ impl Choice {
         while taken.len() < count {
             let best = (0..self.waiting.len())
                 .rev()
-                .map(|at| (self.merit(&self.waiting[at]), at))
-                .max_by(|a, b| a.0.total_cmp(&b.0));
+                .map(|at| (self.rank(&self.waiting[at]), at))
+                .max_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             let Some((_, at)) = best else { break };
             let fix = self.waiting.remove(at);
             *self.by_path.entry(fix.first_path.clone()).or_default() += 1.0;

@@ -7,6 +7,7 @@ use regex::RegexSet;
 use super::judge::Shape;
 use super::message::Message;
 use super::patch::Patch;
+use crate::syntax::Language;
 use crate::syntax::roles::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +64,21 @@ const NAMED: [(Kind, &str); 10] = [
 ];
 
 impl Kind {
+    pub const ALL: [Self; 12] = [
+        UseAfterFree,
+        Leak,
+        IntegerOverflow,
+        OutOfBounds,
+        NullPointer,
+        Uninitialised,
+        Race,
+        Hang,
+        Crash,
+        ErrorHandling,
+        Build,
+        WrongResult,
+    ];
+
     pub fn of(message: &Message, shapes: &[Shape], patch: &Patch) -> Self {
         static SET: LazyLock<RegexSet> =
             LazyLock::new(|| RegexSet::new(NAMED.map(|(_, pattern)| format!("(?-u){pattern}"))).expect("valid"));
@@ -90,8 +106,8 @@ impl Kind {
     }
 
     /// Of which a right explanation would use one.
-    pub fn concept(self) -> &'static [&'static str] {
-        self.words().2
+    pub fn concept(self, language: Language) -> &'static [&'static str] {
+        if self == NullPointer { language.words_for_null() } else { self.words().2 }
     }
 
     fn words(self) -> (&'static str, &'static str, &'static [&'static str]) {
@@ -114,25 +130,25 @@ impl Kind {
             OutOfBounds => (
                 "out-of-bounds",
                 "It can reach outside a buffer or a range",
-                &["bound", "past the end", "beyond", "length", "off by one", "off-by-one"],
+                &["bounds", "past the end", "beyond", "length", "off by one", "off-by-one"],
             ),
-            NullPointer => ("null-pointer", "It can crash", &["null", "none", "undefined", "dereferenc"]),
+            NullPointer => ("null-pointer", "It can crash", &[]),
             Uninitialised => (
                 "uninitialised",
                 "Its behaviour can change from run to run with the same input",
-                &["initiali", "garbage", "indeterminate", "never set"],
+                &["uninitialised", "uninitialized", "garbage", "indeterminate", "never set"],
             ),
             Race => (
                 "race",
                 "It sometimes goes wrong when things happen at the same time",
-                &["thread", "concurren", "mutex", "atomic", "synchroni", "interleav"],
+                &["thread", "concurrent", "mutex", "atomic", "race"],
             ),
             Hang => ("hang", "It can hang", &["forever", "infinite", "endless", "deadlock", "never", "progress"]),
             Crash => ("crash", "It can crash", &[]),
             ErrorHandling => (
                 "error-handling",
                 "It goes wrong when something that it relies on fails",
-                &["return value", "error code", "ignored", "propagat", "unchecked", "checked"],
+                &["return value", "error code", "ignored", "propagate", "unchecked", "checked"],
             ),
             Build => ("build", "The build can fail", &[]),
             WrongResult => ("wrong-result", "It does the wrong thing in some cases", &[]),

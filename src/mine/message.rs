@@ -36,30 +36,59 @@ pub struct Message {
     pub body: Vec<String>,
 }
 
+/// The subject, then each paragraph on one line, without trailers and listings.
+fn paragraphs(raw: &str) -> Vec<String> {
+    let raw = &raw[..raw.floor_char_boundary(4000)];
+    let mut lines = raw.trim_start().lines();
+    let mut paragraphs = vec![lines.next().unwrap_or_default().trim_end().to_owned()];
+    // Some authors let the first sentence run over several lines.
+    let mut continues = paragraphs[0].len() > 50 && !paragraphs[0].ends_with('.');
+    let mut is_code = false;
+    for line in lines {
+        is_code ^= line.trim_start().starts_with("```");
+        let is_listing = is_code || line.starts_with("    ") || line.starts_with(['\t', '>', '`', '=']) && !continues;
+        let text = line.trim();
+        if text.is_empty() || is_listing || TRAILER.is_match(line) {
+            continues = false;
+        } else if let Some(paragraph) =
+            paragraphs.last_mut().filter(|_| continues && !text.starts_with("- ") && !text.starts_with("* "))
+        {
+            paragraph.extend([" ", text]);
+        } else {
+            paragraphs.push(text.trim_start_matches(['-', '*', ' ']).to_owned());
+            continues = true;
+        }
+    }
+    paragraphs
+}
+
+/// As they were written, but for the number of a ticket at the end of the subject.
+pub fn sentences(raw: &str) -> Vec<String> {
+    static END: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[\w)`'"]{2}[.!?]( +)[A-Z`]"#));
+    static TICKET: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?: +\((?i:(?:fix(?:es)?|closes|issue) )?#\d+\)|,? +#\d+)+$"));
+    let mut found = Vec::new();
+    for paragraph in paragraphs(raw) {
+        let paragraph = if found.is_empty() { TICKET.replace(&paragraph, "") } else { paragraph.as_str().into() };
+        let mut start = 0;
+        for gap in END.captures_iter(&paragraph).filter_map(|end| end.get(1)) {
+            found.push(paragraph[start..gap.start()].to_owned());
+            start = gap.end();
+        }
+        found.push(paragraph[start..].to_owned());
+    }
+    found
+}
+
+/// Without a credit, an address or a ticket.
+pub fn is_impersonal(text: &str) -> bool {
+    !CREDIT.is_match(text) && !ADDRESS.is_match(text)
+}
+
 impl Message {
     pub fn new(raw: &str) -> Self {
-        let raw = &raw[..raw.floor_char_boundary(4000)];
-        let mut lines = raw.trim_start().lines();
-        let mut paragraphs = vec![NUMBERED_FIX.replace(lines.next().unwrap_or_default(), "Fix ").into_owned()];
-        // Some authors let the first sentence run over several lines.
-        let mut continues = paragraphs[0].len() > 50 && !paragraphs[0].ends_with('.');
-        let mut is_code = false;
-        for line in lines {
-            is_code ^= line.trim_start().starts_with("```");
-            let is_listing =
-                is_code || line.starts_with("    ") || line.starts_with(['\t', '>', '`', '=']) && !continues;
-            let text = line.trim();
-            if text.is_empty() || is_listing || TRAILER.is_match(line) {
-                continues = false;
-            } else if let Some(paragraph) =
-                paragraphs.last_mut().filter(|_| continues && !text.starts_with("- ") && !text.starts_with("* "))
-            {
-                paragraph.extend([" ", text]);
-            } else {
-                paragraphs.push(text.trim_start_matches(['-', '*', ' ']).to_owned());
-                continues = true;
-            }
-        }
+        let mut paragraphs = paragraphs(raw);
+        paragraphs[0] = NUMBERED_FIX.replace(&paragraphs[0], "Fix ").into_owned();
         let mut cleaned = paragraphs.iter().map(|paragraph| {
             ADDRESS.replace_all(&CREDIT.replace_all(paragraph, ""), "").split_whitespace().collect::<Vec<_>>().join(" ")
         });

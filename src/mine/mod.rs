@@ -2,13 +2,15 @@
 
 mod choice;
 pub mod draft;
+mod hindsight;
 mod judge;
 mod kind;
-pub mod message;
+mod message;
 mod patch;
 pub mod reference;
 mod scan;
-pub mod symptom;
+mod size;
+mod symptom;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -18,14 +20,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::choice::Choice;
-pub use self::draft::Draft;
-use self::draft::header::HeaderCache;
+pub use self::draft::{Draft, Drafter};
 use self::scan::{Candidate, Scanner, assess};
 use self::symptom::Clarity;
-use crate::grade::Tools;
-use crate::history::{Commit, History};
+use crate::history::{Commit, Id};
 use crate::project_tests::{Found, TestFinder, Testing};
-use crate::suite::catalog::Catalog;
 
 /// Commits are read in windows of one size, so that the drafts do not depend on the number of threads.
 const WINDOW: usize = 512;
@@ -41,6 +40,9 @@ pub struct Filters {
     pub author: Option<String>,
     /// Files and folders, from the top of the repository.
     pub paths: Vec<String>,
+    /// These commits, and all that leads to them, are not read.
+    pub after: Vec<Id>,
+    pub only_hard: bool,
 }
 
 impl Filters {
@@ -59,6 +61,7 @@ pub enum Reason {
     NoCode,
     NoFix,
     Tangled,
+    NotHard,
     Corrected,
     Known,
     Repeated,
@@ -86,6 +89,7 @@ impl fmt::Display for Reason {
             Self::NoCode => "changes only tests, documents, comments, or vendored or generated files",
             Self::NoFix => "not a bug fix",
             Self::Tangled => "too large, or tangled with other changes",
+            Self::NotHard => "likely to be seen at a glance, so not for --hard",
             Self::Corrected => "reverted or corrected later",
             Self::Known => "already a case, a draft or rejected",
             Self::Repeated => "the same edit as another case",
@@ -105,9 +109,16 @@ pub struct Finding {
     pub subject: String,
     pub score: f64,
     pub is_fix: bool,
+    /// The chance that, as a fix, it needs real reasoning.
+    pub hardness: f64,
     pub reasons: Vec<String>,
+    /// Also those that count too little to be among the reasons.
+    pub signs: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// Set for a draft.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_question: Option<bool>,
 }
 
 impl Finding {
@@ -115,14 +126,22 @@ impl Finding {
         let mut reasons = candidate.judgement.reasons();
         let obstacle = candidate.obstacle.filter(|reason| *reason > Reason::NoFix);
         reasons.extend(obstacle.map(|reason| format!("left out: {reason}")));
+        let rounded = |chance: f32| (f64::from(chance) * 1000.0).round() / 1000.0;
         Self {
             commit: candidate.commit.id.to_string(),
             subject: candidate.commit.subject().to_owned(),
-            score: (f64::from(candidate.judgement.score) * 1000.0).round() / 1000.0,
+            score: rounded(candidate.judgement.score),
+            hardness: rounded(candidate.judgement.hardness),
+            signs: candidate.judgement.signs.clone(),
             is_fix: candidate.judgement.is_fix(),
             reasons,
             id: None,
+            needs_question: None,
         }
+    }
+
+    fn set_draft(&mut self, draft: &Draft) {
+        (self.id, self.needs_question) = (Some(draft.case.id.clone()), Some(draft::question::is_needed(&draft.case)));
     }
 }
 
@@ -150,34 +169,33 @@ pub enum Progress<'a> {
 }
 
 pub struct Miner<'a> {
-    pub history: &'a History,
-    pub catalog: &'a Catalog,
-    pub tools: &'a Tools,
+    pub drafter: Drafter<'a>,
     /// Set to make use of the tests that came with the fixes.
     pub testing: Option<&'a Testing>,
     pub test_finder: TestFinder,
     /// Leave out a fix that gets no test.
     pub needs_test: bool,
     pub filters: Filters,
-    pub headers: HeaderCache,
+    /// A model will write the questions, so it matters little what a commit says.
+    pub has_writer: bool,
     pub on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 impl Miner<'_> {
     fn known_commits(&self) -> HashSet<&str> {
-        self.catalog.all().filter_map(|listed| listed.spec.commit()).collect()
+        self.drafter.catalog.all().filter_map(|listed| listed.spec.commit()).collect()
     }
 
     fn lacks_a_test(&self, commit: &Commit) -> bool {
-        self.needs_test && !self.test_finder.has_tests(self.history, commit)
+        self.needs_test && !self.test_finder.has_tests(self.drafter.history, commit)
     }
 
     /// Gives a draft the tests that came with its fix, if those are wanted.
     fn with_own_test(&self, mut draft: Draft) -> Result<Draft, Reason> {
-        let found = self.testing.and_then(|testing| testing.find(&draft.case, &self.test_finder, self.tools));
+        let found = self.testing.and_then(|testing| testing.find(&draft.case, &self.test_finder, self.drafter.tools));
         found.iter().for_each(|found| (self.on_progress)(Progress::Tested { id: &draft.case.id, found }));
         match found {
-            Some(Ok(found)) => draft.case = draft.case.with_test(found.test),
+            Some(Ok(found)) => draft = draft.with_test(found),
             Some(Err(_)) if self.needs_test => return Err(Reason::UnusableTest),
             None if self.needs_test => return Err(Reason::NoTest),
             _ => {}
@@ -212,7 +230,7 @@ impl Miner<'_> {
 
     /// The fixes of the whole history that could be drafted, the likeliest first.
     pub fn rank(&self, limit: usize) -> Result<Harvest> {
-        let mut scanner = Scanner::new(self.history, &self.filters)?;
+        let mut scanner = Scanner::new(self.drafter.history, &self.filters)?;
         let mut harvest = Harvest::default();
         while scanner.seen < scanner.total() {
             let fixes = self.read_on(&mut scanner, &mut harvest);
@@ -225,9 +243,9 @@ impl Miner<'_> {
 
     /// Up to `limit` sound drafts. `keep` stores each as it comes.
     pub fn mine(&self, limit: usize, mut keep: impl FnMut(Draft) -> Result<()>) -> Result<Harvest> {
-        let mut scanner = Scanner::new(self.history, &self.filters)?;
+        let mut scanner = Scanner::new(self.drafter.history, &self.filters)?;
         let mut harvest = Harvest::default();
-        let mut choice = Choice::new(self.catalog, self.needs_test);
+        let mut choice = Choice::new(self.drafter.catalog, self.needs_test, self.has_writer);
         let mut unusable_in_a_row = 0;
         while harvest.found.len() < limit {
             if unusable_in_a_row >= MOST_UNUSABLE_TESTS {
@@ -246,14 +264,13 @@ impl Miner<'_> {
                 break;
             }
             let drafted: Vec<_> =
-                batch.par_iter().with_max_len(1).map(|fix| draft::draft(self, &fix.commit, false)).collect();
+                batch.par_iter().with_max_len(1).map(|fix| self.drafter.of_commit(&fix.commit, false)).collect();
             let mut admitted = Vec::new();
             for (mut fix, drafted) in batch.into_iter().zip(drafted) {
-                // It was chosen for words that would give the fix away, so it competes again without them.
-                if let Some(draft) =
-                    drafted.as_ref().ok().filter(|draft| draft.clarity < fix.clarity.min(Clarity::Named))
+                // It was chosen for a question that did not come about, so it competes again without one.
+                if drafted.as_ref().is_ok_and(|draft| draft.clarity == Clarity::Nothing && fix.clarity > draft.clarity)
                 {
-                    fix.clarity = draft.clarity;
+                    fix.clarity = Clarity::Nothing;
                     choice.offer([fix].into_iter());
                     continue;
                 }
@@ -268,7 +285,9 @@ impl Miner<'_> {
                 };
                 match drafted {
                     Ok(draft) => {
-                        harvest.found.push(Finding { id: Some(draft.case.id.clone()), ..Finding::of(&fix) });
+                        let mut finding = Finding::of(&fix);
+                        finding.set_draft(&draft);
+                        harvest.found.push(finding);
                         keep(draft)?;
                     }
                     Err(reason) => *harvest.left_out.entry(reason).or_default() += 1,
@@ -287,15 +306,15 @@ impl Miner<'_> {
     ) -> Result<Harvest> {
         let mut commits = revisions
             .iter()
-            .map(|revision| self.history.commit(self.history.resolve(revision)?))
+            .map(|revision| self.drafter.history.commit(self.drafter.history.resolve(revision)?))
             .collect::<Result<Vec<_>>>()?;
         let mut seen = HashSet::new();
         commits.retain(|commit| seen.insert(commit.id));
         let (known, is_drafting) = (self.known_commits(), keep.is_some());
         let work = |commit| {
-            let candidate = assess(self.history, commit, &self.filters);
+            let candidate = assess(self.drafter.history, commit, &self.filters);
             let is_known = known.contains(candidate.commit.id.to_string().as_str());
-            let draft = || draft::draft(self, &candidate.commit, true).and_then(|draft| self.with_own_test(draft));
+            let draft = || self.drafter.of_commit(&candidate.commit, true).and_then(|draft| self.with_own_test(draft));
             let drafted = is_drafting.then(|| if is_known { Err(Reason::Known) } else { draft() });
             (Finding::of(&candidate), drafted)
         };
@@ -308,14 +327,8 @@ impl Miner<'_> {
             }
             let draft = drafted.and_then(Result::ok);
             if let Some((draft, keep)) = draft.zip(keep.as_mut()) {
-                finding.id = Some(draft.case.id.clone());
-                harvest.warnings.extend(
-                    draft.proof.problems.iter().map(|problem| format!("{} is unsound: {problem}", draft.case.id)),
-                );
-                if draft.case.code.len() > draft::MOST_ENTRIES && draft.case.test.is_none() {
-                    let (id, count) = (&draft.case.id, draft.case.code.len());
-                    harvest.warnings.push(format!("{id} changes {count} places, and an answer must change them all. Remove each [[code]] that is no part of the fix."));
-                }
+                finding.set_draft(&draft);
+                harvest.warnings.extend(draft.warnings());
                 keep(draft)?;
             }
             harvest.found.push(finding);

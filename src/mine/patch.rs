@@ -1,14 +1,16 @@
 //! A commit's changes to code, without those to tests, documents, comments and layout.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::history::{self, Commit, FileChange, History, Hunk};
+use crate::history::{self, FileChange, History, Hunk};
 use crate::suite::decode;
 use crate::suite::spec::stays_inside;
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
+use crate::syntax::outline::{self, Item};
 use crate::syntax::roles::{Role, is_generated, role_of};
 
 /// A commit that changes more files of code is no single fix, so its files are not read.
@@ -32,6 +34,14 @@ pub struct FilePatch {
     pub hunks: Vec<Hunk>,
     /// The hunks that change code.
     pub edits: Vec<Edit>,
+    outline: OnceLock<Vec<Item>>,
+}
+
+impl FilePatch {
+    /// Of the file before the fix.
+    pub fn outline(&self) -> &[Item] {
+        self.outline.get_or_init(|| outline::of_file(self.language, &self.old))
+    }
 }
 
 #[derive(Default)]
@@ -48,7 +58,7 @@ pub struct Patch {
 
 impl Patch {
     /// `is_chosen` reads the files however many they are, and falls back on any text if no code changed.
-    pub fn read(history: &History, commit: &Commit, changes: &[FileChange], is_chosen: bool) -> Result<Self> {
+    pub fn read(history: &History, changes: &[FileChange], is_chosen: bool) -> Result<Self> {
         let mut patch = Self::default();
         let mut code = Vec::new();
         for change in with_renames(changes) {
@@ -59,7 +69,7 @@ impl Patch {
                 role => code.push((change, role)),
             }
         }
-        patch.is_sweeping = code.len() > MOST_FILES || commit.parent.is_none();
+        patch.is_sweeping = code.len() > MOST_FILES;
         if !patch.is_sweeping || is_chosen {
             code.into_iter().try_for_each(|(change, role)| patch.add(history, &change, role))?;
         }
@@ -70,11 +80,10 @@ impl Patch {
     }
 
     /// The files that a case is made of.
-    pub fn of_fix(history: &History, commit: &Commit, is_chosen: bool) -> Result<Self> {
-        let changes = history.changes(commit)?;
-        let mut patch = Self::read(history, commit, &changes, is_chosen)?;
+    pub fn of_fix(history: &History, changes: &[FileChange], is_chosen: bool) -> Result<Self> {
+        let mut patch = Self::read(history, changes, is_chosen)?;
         if is_chosen {
-            patch.add_any_text(history, &changes)?;
+            patch.add_any_text(history, changes)?;
         }
         if patch.files.iter().any(|file| file.role == Role::Source) {
             patch.files.retain(|file| file.role == Role::Source);
@@ -130,7 +139,16 @@ impl Patch {
             }
         }
         if !edits.is_empty() {
-            self.files.push(FilePatch { path: change.path.clone(), language, role, old, new, hunks, edits });
+            self.files.push(FilePatch {
+                path: change.path.clone(),
+                language,
+                role,
+                old,
+                new,
+                hunks,
+                edits,
+                outline: OnceLock::new(),
+            });
         }
         Ok(())
     }

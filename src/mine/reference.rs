@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::patch::Patch;
 use crate::answer::diffs::{distribute, hunks_between};
 use crate::answer::subject::{Replacement, Subject};
-use crate::history::{Commit, History};
+use crate::history::{FileChange, History};
 use crate::suite::case::Case;
 use crate::suite::spec::{OtherChange, Spec, stays_inside};
 use crate::suite::{LARGEST_SOURCE, decode};
@@ -17,10 +17,10 @@ use crate::syntax::{Language, inline_tests, lexer};
 /// By path, each file of code that a fix changes: before it, unless the fix adds the file, and after it.
 pub type CommitFiles = BTreeMap<String, (Option<String>, String)>;
 
-pub(super) fn files_of(history: &History, commit: &Commit, patch: &Patch) -> Result<CommitFiles> {
+pub(super) fn files_of(history: &History, changes: &[FileChange], patch: &Patch) -> Result<CommitFiles> {
     let mut files: CommitFiles =
         patch.files.iter().map(|file| (file.path.clone(), (Some(file.old.clone()), file.new.clone()))).collect();
-    let mut changes = if patch.whole_files > 0 { history.changes(commit)? } else { Vec::new() };
+    let mut changes = if patch.whole_files > 0 { changes.to_vec() } else { Vec::new() };
     changes.retain(|change| role_of(&change.path) == Role::Source && stays_inside(&change.path));
     // Beside a file that went, one that came is most likely the same under another name.
     if changes.iter().all(|change| change.new.is_some()) {
@@ -70,7 +70,8 @@ impl Departure {
     pub fn of(case: &Case, history: &History) -> Option<Self> {
         let is_mined = case.files.is_some() && !case.code.is_empty() && !case.source.as_ref()?.edited;
         let commit = history.commit(history.resolve(case.commit().filter(|_| is_mined)?).ok()?).ok()?;
-        let files = files_of(history, &commit, &Patch::of_fix(history, &commit, true).ok()?).ok()?;
+        let changes = history.changes(&commit).ok()?;
+        let files = files_of(history, &changes, &Patch::of_fix(history, &changes, true).ok()?).ok()?;
         let subject = Subject::new(case);
         let own = subject.files(&subject.committed());
         let departure = |(path, (_, new)): (&String, &(Option<String>, String))| {

@@ -1,27 +1,25 @@
 //! Goes through a history, newest first, and says of each commit whether it would make a case.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::hindsight::{Hindsight, Traces, is_revert};
 use super::judge::{Judgement, Shape, judge, shapes};
 use super::kind::Kind;
 use super::message::Message;
 use super::patch::Patch;
+use super::size::Limits;
 use super::symptom::{self, Clarity};
 use super::{Filters, Reason};
 use crate::history::{Commit, History, Id};
-use crate::syntax::pattern;
+use crate::project_tests::new_test_lines;
+use crate::syntax::{Language, pattern};
 
-const MOST_CHANGED_LINES: usize = 40;
-const MOST_PLACES: usize = 6;
-const MOST_FILES: usize = 3;
-/// A fix that rewrites the lines of another this soon is correcting it.
-const CORRECTION_SECONDS: i64 = 60 * 24 * 3600;
+/// The least hardness that `--hard` takes.
+const HARD: f32 = 0.55;
 
 pub struct Candidate {
     pub commit: Commit,
@@ -30,12 +28,10 @@ pub struct Candidate {
     pub obstacle: Option<Reason>,
     pub first_path: String,
     pub kind: Kind,
-    pub changed_lines: usize,
-    pub places: usize,
+    /// The most that its question can be expected to tell.
     pub clarity: Clarity,
     is_wanted: bool,
-    added: Vec<u64>,
-    removed: Vec<u64>,
+    traces: Traces,
 }
 
 pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate {
@@ -49,11 +45,8 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         obstacle: Some(Reason::Unreadable),
         first_path: String::new(),
         kind: Kind::WrongResult,
-        changed_lines: 0,
-        places: 0,
         clarity: Clarity::Nothing,
-        added: Vec::new(),
-        removed: Vec::new(),
+        traces: Traces::default(),
     };
     if candidate.commit.parent.is_none() {
         return Candidate {
@@ -62,54 +55,44 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
             ..candidate
         };
     }
-    if let Ok(patch) = read_patch(history, &candidate.commit) {
-        describe(&mut candidate, &patch, filters);
+    if let Ok(changes) = history.changes(&candidate.commit)
+        && let Ok(patch) = Patch::read(history, &changes, false)
+    {
+        describe(&mut candidate, &patch, filters, || new_test_lines(history, &changes));
     }
     candidate
 }
 
-fn read_patch(history: &History, commit: &Commit) -> Result<Patch> {
-    Patch::read(history, commit, &history.changes(commit)?, false)
-}
-
-fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters) {
-    let message = Message::new(&candidate.commit.message);
-    candidate.judgement = judge(&candidate.commit.message, &message, patch);
+fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters, new_tests: impl FnOnce() -> String) {
+    let commit = &candidate.commit;
+    let (message, shapes) = (Message::new(&commit.message), shapes(patch));
+    candidate.judgement = judge(&commit.message, &message, patch, &shapes);
     candidate.is_wanted &= filters.paths.is_empty() || patch.files.iter().any(|file| filters.takes_path(&file.path));
-    (candidate.changed_lines, candidate.places) = (patch.changed_lines(), patch.edits().count());
-    let line_hashes = |side: fn(&super::patch::Edit) -> &Vec<Vec<String>>| {
-        let lines =
-            patch.files.iter().flat_map(|file| file.edits.iter().flat_map(side).map(move |line| (&file.path, line)));
-        let hash = |line| {
-            let mut hasher = DefaultHasher::new();
-            Hash::hash(&line, &mut hasher);
-            hasher.finish()
-        };
-        lines.filter(|(_, line)| line.len() > 4).map(hash).collect::<HashSet<u64>>()
+    candidate.traces = Traces::of(commit, patch, candidate.judgement.is_fix());
+    let is_slight = [Shape::OnlyRenames, Shape::OnlyLogging].iter().any(|shape| shapes.contains(shape));
+    let is_tangled = || {
+        patch.whole_files > 0
+            || shapes.contains(&Shape::ChangesSignature) && patch.edits().count() > 2
+            || ALSO.is_match(&message.text())
     };
-    if candidate.judgement.is_fix() || is_revert(&candidate.commit) {
-        let (added, removed) = (line_hashes(|edit| &edit.added), line_hashes(|edit| &edit.removed));
-        (candidate.added, candidate.removed) =
-            (added.difference(&removed).copied().collect(), removed.difference(&added).copied().collect());
-    }
-    candidate.obstacle = if patch.files.is_empty() && !patch.is_sweeping {
-        Some(Reason::NoCode)
-    } else if !candidate.judgement.is_fix() || is_revert(&candidate.commit) {
-        Some(Reason::NoFix)
-    } else {
-        let shapes = shapes(patch);
+    candidate.obstacle = match () {
+        () if patch.files.is_empty() && !patch.is_sweeping => Some(Reason::NoCode),
+        () if !candidate.judgement.is_fix() || is_revert(commit) => Some(Reason::NoFix),
+        () if !Limits::of(patch).admit_patch(patch) || is_tangled() => Some(Reason::Tangled),
+        () if is_slight => Some(Reason::NoFix),
+        () if filters.only_hard && candidate.judgement.hardness < HARD => Some(Reason::NotHard),
+        () => None,
+    };
+    if candidate.obstacle.is_none() {
         candidate.first_path.clone_from(&patch.files[0].path);
         candidate.kind = Kind::of(&message, &shapes, patch);
-        candidate.clarity = symptom::candidates(&message).first().map(|best| best.clarity).unwrap_or_default();
-        let is_large = candidate.changed_lines > MOST_CHANGED_LINES
-            || candidate.places > MOST_PLACES
-            || patch.files.len() > MOST_FILES;
-        let is_tangled = patch.whole_files > 0
-            || shapes.contains(&Shape::ChangesSignature) && patch.edits().count() > 2
-            || ALSO.is_match(&message.text());
-        let is_slight = [Shape::OnlyRenames, Shape::OnlyLogging].iter().any(|shape| shapes.contains(shape));
-        (is_large || is_tangled).then_some(Reason::Tangled).or(is_slight.then_some(Reason::NoFix))
-    };
+        let told = symptom::told(&commit.message, &if patch.touches_tests { new_tests() } else { String::new() })
+            .into_iter()
+            .map(|symptom| symptom.clarity)
+            .max();
+        let may_be_observed = Language::from_path(&candidate.first_path) == Language::C;
+        candidate.clarity = told.unwrap_or(if may_be_observed { Clarity::Unknown } else { Clarity::Nothing });
+    }
 }
 
 static ALSO: LazyLock<Regex> = LazyLock::new(|| {
@@ -117,26 +100,18 @@ static ALSO: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)(?:^|[.\n] ?)(?:also|while (?:here|there|at it)|additionally|in addition),? (?:add|implement|support|rename|refactor|clean|fix)|\band (?:add|implement)s? (?:support|an? (?:new|option))",
     )
 });
-static MENTIONED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b[0-9a-f]{7,64}\b"));
 
-fn is_revert(commit: &Commit) -> bool {
-    commit.subject().starts_with("Revert") || commit.message.contains("This reverts commit")
-}
-
-/// Remembers what newer commits took back.
 pub struct Scanner<'a> {
     history: &'a History,
     filters: &'a Filters,
     ids: Vec<Id>,
     pub seen: usize,
-    /// The first seven digits of the commits that a later fix or revert names.
-    blamed: HashSet<String>,
-    removed_at: HashMap<u64, i64>,
+    hindsight: Hindsight,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(history: &'a History, filters: &'a Filters) -> Result<Self> {
-        Ok(Self { history, filters, ids: history.ids()?, seen: 0, blamed: HashSet::new(), removed_at: HashMap::new() })
+        Ok(Self { history, filters, ids: history.ids_after(&filters.after)?, seen: 0, hindsight: Hindsight::default() })
     }
 
     pub fn total(&self) -> usize {
@@ -159,17 +134,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn in_hindsight(&mut self, mut candidate: Candidate) -> Result<Candidate, Reason> {
-        let commit = &candidate.commit;
-        let was_rewritten =
-            |line: &u64| self.removed_at.get(line).is_some_and(|time| time - commit.time < CORRECTION_SECONDS);
-        let is_corrected =
-            self.blamed.contains(&commit.id.to_string()[..7]) || candidate.added.iter().any(was_rewritten);
-        if candidate.judgement.is_fix() || is_revert(commit) {
-            self.blamed.extend(MENTIONED.find_iter(&commit.message).map(|id| id.as_str()[..7].to_owned()));
-            self.removed_at.extend(candidate.removed.iter().map(|line| (*line, commit.time)));
-        }
-        if is_corrected && candidate.obstacle.is_none() {
-            candidate.obstacle = Some(Reason::Corrected);
+        if self.hindsight.is_corrected(&candidate.commit, std::mem::take(&mut candidate.traces)) {
+            candidate.obstacle.get_or_insert(Reason::Corrected);
         }
         if candidate.is_wanted { Ok(candidate) } else { Err(Reason::NotChosen) }
     }

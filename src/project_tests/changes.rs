@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use crate::history::{Commit, FileChange, History, Id};
+use crate::history::{Commit, FileChange, History, Id, hunks};
 use crate::suite::case::{TestFile, TestFiles};
 use crate::suite::decode;
 use crate::syntax::roles::{Role, role_of};
@@ -53,6 +53,23 @@ impl TestFinder {
             .or_else(|| of_neighbour(next()?))
             .or_else(|| of_neighbour(history.commit(commit.parent?).ok()?))
     }
+}
+
+/// What these changes add to tests, for one who wants to know what those check.
+pub fn new_test_lines(history: &History, changes: &[FileChange]) -> String {
+    let added = |FileChange { path, old, new }: &FileChange| {
+        let (role, language) = (role_of(path), Language::from_path(path));
+        let is_inline = role == Role::Source && language == Language::Rust;
+        let tests = |id: Option<Id>| {
+            let text = id.and_then(|id| history.contents(id).ok()).map(|bytes| decode(&bytes)).unwrap_or_default();
+            if is_inline { inline_tests::of_file(&text) } else { text }
+        };
+        let [old, new] =
+            (is_inline || role == Role::Test && language != Language::Text).then(|| [*old, *new].map(tests))?;
+        let lines: Vec<&str> = new.split_inclusive('\n').collect();
+        Some(hunks(&old, &new).ok()?.into_iter().flat_map(|hunk| &lines[hunk.new]).copied().collect::<String>())
+    };
+    changes.iter().filter_map(added).collect()
 }
 
 fn gather(history: &History, changes: &[FileChange], is_case_file: &dyn Fn(&str) -> bool) -> Option<TestChanges> {

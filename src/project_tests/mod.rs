@@ -12,12 +12,12 @@ mod scripted;
 use std::time::Duration;
 
 use self::changes::TestChanges;
-pub use self::changes::TestFinder;
+pub use self::changes::{TestFinder, new_test_lines};
 pub use self::manifests::manifests_for;
 pub use self::runners::{Recipe, report_named_in};
 use self::runners::{Runner, Survey};
 use crate::grade::Tools;
-use crate::grade::trial::{Flaw, Trial};
+use crate::grade::trial::{Failure, Flaw, Trial};
 use crate::history::Snapshot;
 use crate::suite::case::{Case, HiddenTest};
 use crate::suite::spec::Test;
@@ -40,6 +40,7 @@ pub struct Found {
     pub test: HiddenTest,
     /// The command, with its placeholders.
     pub recipe: Recipe,
+    pub failure: Option<Failure>,
 }
 
 impl Testing {
@@ -94,7 +95,7 @@ impl Testing {
                 match trial.prove(HiddenTest { spec, files: files.clone() }, &changes.added, None) {
                     Ok(mut proved) => {
                         proved.strength.record_in(&mut proved.test.spec);
-                        return Ok(Found { test: proved.test, recipe: runner.recipe });
+                        return Ok(Found { test: proved.test, recipe: runner.recipe, failure: proved.failure });
                     }
                     // A remembered command may be that of another part of the project.
                     Err(flaw) if flaw.is_of_the_test && runner.is_detected() => return Err(flaw.cause),

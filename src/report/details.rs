@@ -12,7 +12,7 @@ use crate::grade::checks::recall::Diff;
 use crate::grade::{Grader, with_grader};
 use crate::suite::results::Row;
 use crate::suite::spec::Recall;
-use crate::syntax::layout;
+use crate::syntax::layout::{self, Indentation};
 
 #[derive(Default, Serialize)]
 struct Details {
@@ -39,8 +39,11 @@ struct Pane {
 }
 
 fn edit_pane(title: &'static str, grader: &Grader, version: &Version) -> Option<Pane> {
+    let is_real = *version == grader.subject.fixed();
+    let indentation =
+        if is_real { Indentation::Counts } else { Indentation::of_answers(grader.subject.case.language()) };
     let edits = grader.subject.changes(version).map(|(place, before, after)| {
-        let lines = layout::edit(&before, after).join("\n");
+        let lines = layout::edit(&before, after, indentation).join("\n");
         format!("@ {place}\n{}", if lines.is_empty() { "  (no change)" } else { &lines })
     });
     (!version.units.is_empty()).then(|| Pane { title, marked: true, text: edits.collect::<Vec<_>>().join("\n") })
@@ -124,8 +127,8 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
         yes_or_no("Does what the real fix did", row.fix),
         yes_or_no("Compiles", row.compiles.filter(|_| !row.has_no_code())),
         row.has_no_code().then(|| "Has code: no".to_owned()),
-        row.concepts.as_ref().map(|count| format!("Concepts: {count}")),
-        named("Missing concepts", &row.missing),
+        row.required_concepts().map(|count| format!("Concepts: {count}")),
+        row.required_concepts().and_then(|_| named("Missing concepts", &row.missing)),
         named("Bad claims", &row.bad_claims),
         row.stray_lines.filter(|lines| *lines > 0).map(|lines| format!("Stray lines: {lines}")),
     ];

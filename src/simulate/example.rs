@@ -4,18 +4,19 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::difference::{self, Difference};
+use super::difference::{self, Difference, Topic};
 use super::machine::Followed;
 use super::program::Program;
 use super::scene::start;
 use super::search::strangeness_of;
 use super::story::{self, Phrase};
-use super::world::{Choice, World};
+use super::world::{Choice, ODD, World};
 use crate::syntax::pattern;
 
 const LINE: usize = 120;
 /// What each of the two versions may take of it.
 const LONGEST_DEED: usize = 56;
+const MOST_REPORTED_INPUTS: usize = 3;
 
 static LONG_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:->\w+){3,}"));
 
@@ -25,6 +26,8 @@ pub struct Counterexample {
     pub sentence: String,
     /// With every input, and nothing shortened.
     pub in_full: String,
+    /// What a caller sees the other version do, if that is plain to see and the input is a plausible one.
+    pub report: Option<String>,
 }
 
 /// The real fix and another version of one function.
@@ -62,6 +65,10 @@ impl Pair<'_> {
         };
         let mut ranked: Vec<(usize, &Phrase)> = inputs.iter().take(60).map(|it| (effect(it), it)).collect();
         ranked.retain(|(effect, _)| *effect > 0);
+        let strangeness = strangeness_of(&[&fix, &other]);
+        let report = self
+            .report(&Vec::from_iter(ranked.iter().map(|(_, it)| it.text.as_str())), difference)
+            .filter(|_| strangeness < ODD);
         let sentence = loop {
             let kept: Vec<String> = ranked.iter().map(|(_, phrase)| shortened(&phrase.text)).collect();
             let sentence = self.sentence(&kept, difference, shortened);
@@ -71,7 +78,33 @@ impl Pair<'_> {
                 None => break sentence,
             }
         };
-        Counterexample { strangeness: strangeness_of(&[&fix, &other]), sentence, in_full }
+        Counterexample { strangeness, sentence, in_full, report }
+    }
+
+    /// Stores and calls are left out, since telling of them would be telling the edit.
+    fn report(&self, inputs: &[&str], difference: &Difference) -> Option<String> {
+        static PLAIN_INPUT: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"^\w+(?:(?:->|\.)\w+){0,2}(?:\(\))? = (?:NULL|-?\d+|"[ -~]*")$"#));
+        static PLAIN_RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^returns (NULL|-?\d+)$"));
+        let result = |deed: &Option<String>| Some(PLAIN_RESULT.captures(deed.as_ref()?)?[1].to_owned());
+        let deed = match difference.topic {
+            Topic::Fault(kind) => kind.as_seen().to_owned(),
+            Topic::Leak => "leaks memory".to_owned(),
+            Topic::Result => {
+                format!("returns {} where {} is right", result(&difference.other)?, result(&difference.fix)?)
+            }
+            _ => return None,
+        };
+        let worded = |input: &&str| match input.split_once("() = ") {
+            Some((callee, value)) => format!("`{callee}()` returns {value}"),
+            None => format!("`{}", input.replacen(" = ", "` is ", 1)),
+        };
+        let function = &self.programs[0].functions.get(&self.entry)?.name.name;
+        let is_plain =
+            (1..=MOST_REPORTED_INPUTS).contains(&inputs.len()) && inputs.iter().all(|it| PLAIN_INPUT.is_match(it));
+        is_plain.then(|| {
+            format!("When {}, `{function}()` {deed}.", inputs.iter().map(worded).collect::<Vec<_>>().join(" and "))
+        })
     }
 
     fn sentence(&self, inputs: &[String], difference: &Difference, word: fn(&str) -> String) -> String {

@@ -39,3 +39,19 @@ pub type Step<T> = Result<T, Stop>;
 pub fn fault<T>(kind: FaultKind, at: Value) -> Step<T> {
     Err(Stop::Fault(Fault { kind, at }))
 }
+
+impl FaultKind {
+    /// In the words of a bug report.
+    pub fn as_seen(self) -> &'static str {
+        match self {
+            Self::Null | Self::BadFree | Self::DoubleFree | Self::DivisionByZero => "crashes",
+            Self::ReadOutside => "reads out of bounds",
+            Self::WriteOutside => "writes out of bounds",
+            Self::UseAfterFree | Self::UseAfterRelease => "uses memory that is no longer valid",
+            Self::Unset => "acts on an undefined value",
+            Self::Assertion => "aborts",
+            Self::Endless => "never returns",
+            Self::Overflow => "overflows an integer",
+        }
+    }
+}

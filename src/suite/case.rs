@@ -195,10 +195,6 @@ impl Case {
         })
     }
 
-    pub fn into_parts(self) -> (Spec, Files) {
-        (self.spec, self.tree)
-    }
-
     /// Changes when the prompt or a check does.
     pub fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| {
@@ -214,7 +210,7 @@ impl Case {
             for hidden in &self.hidden_tests {
                 let (test, hidden) = (&hidden.spec, hidden.hash_of_files());
                 let (reference, commit) =
-                    (self.reference.as_ref().filter(|_| self.code.is_empty()), self.commit().filter(|_| test.tree));
+                    (self.reference.as_ref().filter(|_| self.code.is_empty()), self.origin().filter(|_| test.tree));
                 parts.push(json!([test.command, test.timeout(), test.junit, commit, hidden, reference]).to_string());
                 // Only where they are set, so that a case without them keeps the fingerprint that its results have.
                 let lists = [&test.inline, &test.ignored, &test.guarded];

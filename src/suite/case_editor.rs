@@ -15,7 +15,7 @@ use super::spec::{Check, OtherChange, Spec, TEST_TABLES, Test};
 use super::term::Term;
 use super::{Suite, create_new, decode, disk, schema, spelling};
 
-const LISTS_OF_TABLES: [&str; 2] = ["code", "other_change"];
+const LISTS_OF_TABLES: [&str; 3] = ["code", "other_change", "context"];
 
 /// Makes `tests` the case's tests. One that names no folder yet gets a new one, so that no file is ever written over.
 pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result<()> {
@@ -41,15 +41,25 @@ pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result
     Ok(())
 }
 
-/// Takes the question, the concepts and their author from `reworded`.
+/// Takes from `reworded` the question, the concepts, their author and the context that it adds, unless the user has
+/// changed the question meanwhile.
 pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()> {
-    let changes = json!({
+    let source = reworded.source.clone().unwrap_or_default();
+    let unless_empty = |items: Vec<Value>| Some(items).filter(|items| !items.is_empty());
+    let mut changes = json!({
         "question": reworded.question,
-        "must_mention": reworded.must_mention.iter().map(Term::to_value).collect::<Vec<_>>(),
-        "advisory": reworded.advisory.iter().map(Check::to_string).collect::<Vec<_>>(),
-        "source": { "assisted_by": reworded.source.as_ref().and_then(|source| source.assisted_by.as_ref()) },
+        "must_mention": unless_empty(reworded.must_mention.iter().map(Term::to_value).collect()),
+        "advisory": unless_empty(reworded.advisory.iter().map(|check| check.to_string().into()).collect()),
+        "source": { "assisted_by": source.assisted_by, "no_bug": source.no_bug, "question_hash": source.question_hash },
     });
-    edit(suite, listed, |_| changes.as_object().cloned().unwrap_or_default())
+    edit(suite, listed, |now| {
+        let added = &reworded.context[listed.spec.context.len()..];
+        if !added.is_empty() {
+            let added = added.iter().map(|it| json!({ "path": it.path, "text": format!("{}\n", it.text) }));
+            changes["context"] = now.context.iter().map(|_| json!({})).chain(added).collect();
+        }
+        changes.as_object().filter(|_| now.question == listed.spec.question).cloned().unwrap_or_default()
+    })
 }
 
 /// Takes each `after` and every `[[other_change]]` from `mended`, and its copies of the files that those change.

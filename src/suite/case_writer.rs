@@ -1,7 +1,7 @@
 //! Writes a case as TOML that reads well in an editor.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
@@ -27,7 +27,17 @@ pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
 }
 
 pub fn write_spec(suite: &Suite, spec: &Spec, state: State) -> Result<()> {
-    create_new(&state.folder(suite).join(format!("{}.toml", spec.id)), to_toml(spec))
+    create_new(&file_of(suite, &spec.id, state), to_toml(spec))
+}
+
+/// A draft for the user to fill in.
+pub fn write_template(suite: &Suite, id: &str) -> Result<()> {
+    let text = include_str!("draft_template.toml").replacen("\"\"", &toml_edit::Value::from(id).to_string(), 1);
+    create_new(&file_of(suite, id, State::Draft), text)
+}
+
+pub fn file_of(suite: &Suite, id: &str, state: State) -> PathBuf {
+    state.folder(suite).join(format!("{id}.toml"))
 }
 
 /// Makes a check of a case advisory or required, and leaves the rest of its file as it is.
@@ -93,9 +103,11 @@ fn to_toml(spec: &Spec) -> String {
     if let Some(source) = &spec.source {
         out.0.push_str("\n[source]\n");
         out.text("commit", source.commit.as_ref());
+        out.text("parent", source.parent.as_ref());
         out.bare("date", source.date.as_ref());
         out.text("message", source.message.as_ref());
         out.text("assisted_by", source.assisted_by.as_ref());
+        out.text("question_hash", source.question_hash.as_ref());
     }
     out.0
 }

@@ -8,15 +8,21 @@ const LONGEST_TEST_TIMEOUT_S: f64 = 86_400.0;
 /// What is wrong with a case: the field, and the cause with the next step.
 type Flaw = (&'static str, String);
 
+/// Why a case cannot have this id, if it cannot.
+pub fn flaw_of_id(id: &str) -> Option<String> {
+    if id.trim().is_empty() {
+        return Some("the id is empty. Give the case a name.".into());
+    }
+    let cause = "an id names a file, so it cannot be `.` or `..`, or hold a slash or a control character";
+    (id == "." || id == ".." || id.contains(['/', '\\']) || id.contains(char::is_control))
+        .then(|| format!("the id {id:?} could leave its folder: {cause}. Rename the case."))
+}
+
 impl Spec {
     pub(super) fn flaw(&self) -> Option<Flaw> {
         let id = &self.id;
-        if id.trim().is_empty() {
-            return Some(("id", "the id is empty. Give the case a name.".into()));
-        }
-        if id == "." || id == ".." || id.contains(['/', '\\']) || id.contains(char::is_control) {
-            let cause = "an id names a file, so it cannot be `.` or `..`, or hold a slash or a control character";
-            return Some(("id", format!("the id {id:?} could leave its folder: {cause}. Rename the case.")));
+        if let Some(cause) = flaw_of_id(id) {
+            return Some(("id", cause));
         }
         if self.question.trim().is_empty() {
             return Some(("question", format!("the question of `{id}` is empty. Say what goes wrong.")));
@@ -82,7 +88,7 @@ impl Spec {
             () if self.reference.is_none() && self.code.is_empty() => {
                 ("test", "a test needs a right answer to be compared with. Add `reference` or `[[code]]`.")
             }
-            () if test.tree && self.commit().is_none() => {
+            () if test.tree && self.origin().is_none() => {
                 ("tree", "`tree` starts from the commit before the fix. Name the fix as `commit` in `[source]`.")
             }
             () if test.strength.is_some() && test.caught().is_none() => {

@@ -7,7 +7,7 @@ pub mod case_writer;
 pub mod catalog;
 mod disk;
 pub mod earlier;
-mod flaws;
+pub mod flaws;
 mod home_made;
 pub mod imported;
 pub mod journal;

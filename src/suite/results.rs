@@ -39,6 +39,9 @@ pub struct Row {
     pub concepts: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing: Option<Vec<String>>,
+    /// Set only when the concepts have no part in the verdict.
+    #[serde(skip_serializing_if = "is_not_true")]
+    pub concepts_advisory: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bad_claims: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,6 +120,13 @@ pub struct Usage {
 }
 
 impl Row {
+    /// Advisory ones are left out of every view, where "0/2" would look like a failure. An earlier release did not
+    /// mark them, but an answer that passed without some cannot have needed them.
+    pub fn required_concepts(&self) -> Option<&str> {
+        let passed_without = self.outcome == Outcome::Pass && self.missing.iter().flatten().next().is_some();
+        self.concepts.as_deref().filter(|_| self.concepts_advisory != Some(true) && !passed_without)
+    }
+
     pub fn kind(&self) -> Kind {
         if self.expected.is_some() { Kind::Recall } else { Kind::Bug }
     }

@@ -29,6 +29,9 @@ pub struct Settings {
     /// The JUnit report that `test_command` writes, or a folder of them.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub test_junit: Option<String>,
+    /// The newest commit of each repository when it was last mined, where `mine --new` starts.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub last_mined: Vec<String>,
     /// Refuse every endpoint outside loopback and private networks.
     #[serde(default)]
     pub local_only: bool,
@@ -193,7 +196,14 @@ pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
 }
 
 pub fn remember_test_command(suite: &Suite, command: &str, junit: Option<&str>) -> Result<()> {
-    let changes = [("test_command".into(), command.into()), ("test_junit".into(), junit.into())];
+    set(suite, [("test_command".into(), command.into()), ("test_junit".into(), junit.into())])
+}
+
+pub fn remember_mining(suite: &Suite, heads: &[String]) -> Result<()> {
+    set(suite, [("last_mined".into(), heads.into())])
+}
+
+fn set(suite: &Suite, changes: impl IntoIterator<Item = (String, serde_json::Value)>) -> Result<()> {
     edit(suite, |document| {
         merge_into_toml(document.as_table_mut(), &changes.into_iter().collect());
         Ok(())

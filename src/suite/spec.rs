@@ -206,11 +206,18 @@ pub struct Context {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Source {
     pub commit: Option<String>,
+    /// The commit that has the bug, for a fix that was not committed yet.
+    pub parent: Option<String>,
     #[serde(default, deserialize_with = "lenient::date")]
     pub date: Option<String>,
     pub message: Option<String>,
     /// The model that drafted the question and the concepts.
     pub assisted_by: Option<String>,
+    /// Why that model takes the commit for no bug fix.
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub no_bug: Option<String>,
+    /// Of the question as it was drafted, so that `reword` can tell whether you have edited it.
+    pub question_hash: Option<String>,
     /// The case's fix is meant to differ from the commit's, so `check` does not compare them.
     #[serde(default)]
     pub edited: bool,
@@ -242,6 +249,15 @@ impl fmt::Display for Check {
 impl Spec {
     pub fn commit(&self) -> Option<&str> {
         self.source.as_ref()?.commit.as_deref()
+    }
+
+    /// What names the repository's tree before the fix, if the case comes from one.
+    pub fn origin(&self) -> Option<&str> {
+        self.commit().or(self.source.as_ref()?.parent.as_deref())
+    }
+
+    pub fn no_bug(&self) -> Option<&str> {
+        self.source.as_ref()?.no_bug.as_deref()
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {

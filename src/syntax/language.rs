@@ -109,6 +109,23 @@ impl Language {
         matches!(self, C | Cpp)
     }
 
+    /// What its programmers call the absence of a value, the language's own word first.
+    pub fn words_for_null(self) -> &'static [&'static str] {
+        match self {
+            Self::C => &["NULL"],
+            Self::Cpp | Self::Cuda => &["nullptr", "null"],
+            Self::Python | Self::Rust => &["None"],
+            Self::Go => &["nil"],
+            _ if self.is_script() => &["undefined", "null"],
+            _ => &["null"],
+        }
+    }
+
+    /// Whether code in the one can use code in the other.
+    pub fn is_kin_of(self, other: Self) -> bool {
+        self == other || self.is_c_family() && other.is_c_family() || self.is_script() && other.is_script()
+    }
+
     pub fn is_script(self) -> bool {
         matches!(self, JavaScript | TypeScript | Tsx)
     }

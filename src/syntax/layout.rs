@@ -70,12 +70,26 @@ pub fn start_of_preamble(language: Language, lines: &[&str], line: usize) -> usi
     start
 }
 
+/// Whether a line that is only indented anew is shown as changed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Indentation {
+    Counts,
+    /// For an answer, whose layout is its own affair.
+    Ignored,
+}
+
+impl Indentation {
+    pub fn of_answers(language: Language) -> Self {
+        if language == Language::Python { Self::Counts } else { Self::Ignored }
+    }
+}
+
 /// A unified diff without its headers: each line starts with `+`, `-`, a space, or `⋮` for a gap.
-pub fn edit(before: &str, after: &str) -> Vec<String> {
+pub fn edit(before: &str, after: &str, indentation: Indentation) -> Vec<String> {
     const CONTEXT: usize = 3;
     let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-    // Indentation alone is no edit.
-    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+    let key = if indentation == Indentation::Counts { str::trim_end } else { str::trim };
+    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| key(line)).collect::<Vec<_>>());
     let mut all = Vec::new();
     for group in similar::TextDiff::from_slices(&old_keys, &new_keys).grouped_ops(CONTEXT) {
         all.extend((!all.is_empty()).then(|| "⋮".to_owned()));

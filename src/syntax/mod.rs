@@ -7,6 +7,7 @@ mod language;
 pub mod layout;
 pub mod lexer;
 mod literals;
+pub mod mentions;
 pub mod outline;
 pub mod roles;
 pub mod secrets;

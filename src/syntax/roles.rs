@@ -1,5 +1,6 @@
 //! What a file is for, judged by its path and its first lines.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -29,10 +30,19 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)(?:^|/)(?:\.[\w-]+|examples|samples|demos)/|(?:^|/)(?:\.[\w.-]*|noxfile\.py)$|\.d\.ts$")
+});
+/// In a folder of sources, these are names like any other.
+static ASIDE_BESIDE_SOURCES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)(?:^|/)(?:\.[\w-]+|docs?|documentation|man|examples?|samples?|demos?|tutorials?|website|playground|ci|debian|changelog\w*)/",
-        r"|(?:^|/)(?:\.[\w.-]*|(?:setup|conf|noxfile|example|demo)\.\w+|[\w.-]+\.config\.\w+)$|\.d\.ts$",
+        r"(?i-u)(?:^|/)(?:docs?|documentation|man|example|sample|demo|tutorials?|website|playground|ci|debian|changelog\w*)/",
+        r"|^(?:setup\.py|(?:example|demo)\.\w+)$|\.config\.\w+$",
     ))
+});
+static SOURCES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)(?:^|/)(?:src|source|lib|internal|pkg|app)/"));
+/// On the JVM, the folders below a root of sources spell a package, such as `com.example.demo`.
+static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:^|/)(?:src/main/(?:java|kotlin|scala|groovy)|com|org|net|io)(/.*)/[^/]+\.(?:java|kt|scala|groovy)$")
 });
 static BUILD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)(?:^|/)(?:configure\.ac|meson\.build|build\.rs|BUILD(?:\.bazel)?)$|\.(?:m4|gradle|gyp|bzl)$")
@@ -52,11 +62,14 @@ static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn role_of(path: &str) -> Role {
     let language = Language::from_path(path);
+    let package = PACKAGE.is_match(path).then(|| PACKAGE.captures(path)?.get(1)).flatten();
+    let path = &*package.map_or(Cow::from(path), |it| [&path[..it.start()], &path[it.end()..]].concat().into());
+    let beside_sources = SOURCES.find(path).map_or(path, |root| &path[..root.end()]);
     if TEST.is_match(path) {
         Role::Test
     } else if FOREIGN.is_match(path) {
         Role::Foreign
-    } else if ASIDE.is_match(path) {
+    } else if ASIDE.is_match(path) || ASIDE_BESIDE_SOURCES.is_match(beside_sources) {
         Role::Aside
     } else if matches!(language, Language::CMake | Language::Make) || BUILD.is_match(path) {
         Role::Build

@@ -11,11 +11,15 @@ use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit, test_view};
 use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
+use crate::history::Commit;
+use crate::mine::draft::question;
 use crate::suite::case::Case;
 use crate::suite::case_writer::set_advisory;
 use crate::suite::catalog::{Catalog, Listed, State};
 use crate::suite::spec::Check;
+use crate::syntax::layout::Indentation;
 
+const MOST_LATER_COMMITS: usize = 4;
 const KEYS: &str = " a accept  r reject  s skip  u undo  c concepts  e edit  q quit";
 
 pub fn run(context: &Context, has_terminal: bool) -> Result<Exit> {
@@ -151,16 +155,26 @@ fn open_editor(file: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The first few, the oldest first.
+fn later_commits(case: &Case, tools: &Tools) -> Option<Vec<Commit>> {
+    let history = tools.history()?;
+    let commit = history.commit(history.resolve(case.commit()?).ok()?).ok()?;
+    let places = case.code.iter().zip(&case.spans).map(|(code, lines)| (code.path.as_str(), lines.clone()));
+    history.later_changes(&commit, &places.collect::<Vec<_>>(), MOST_LATER_COMMITS).ok()
+}
+
 fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
     let mut all = lines(Tone::Plain, case.question.trim());
     let mut add = |tone, text: String| all.extend(lines(tone, &text));
+    question::warning(case).into_iter().for_each(|warning| add(Tone::Unsure, warning));
     let names = |is_needed| {
         let checks = Check::ALL.iter().filter(|check| case.has(**check) && case.needs(**check) == is_needed);
         Some(checks.map(Check::to_string).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
     };
     let advisory = names(false).map(|names| format!("; advisory: {names}")).unwrap_or_default();
     add(Tone::Faint, format!("Decided by: {}{advisory}", names(true).unwrap_or_default()));
-    case.must_mention.iter().for_each(|term| add(Tone::Faint, format!("Must mention: {term}")));
+    let demand = if case.needs(Check::Concepts) { "Must mention" } else { "May mention" };
+    case.must_mention.iter().for_each(|term| add(Tone::Faint, format!("{demand}: {term}")));
     match proof.is_sound() {
         true => add(Tone::Good, "Sound".into()),
         false => proof.problems.iter().for_each(|problem| add(Tone::Bad, format!("Unsound: {problem}"))),
@@ -168,16 +182,23 @@ fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
     proof.reveals.iter().for_each(|world| add(Tone::Plain, world.clone()));
     proof.warnings.iter().for_each(|warning| add(Tone::Unsure, format!("Warning: {warning}")));
     test_view::summary(case).into_iter().for_each(|(tone, line)| add(tone, line));
+    let later = later_commits(case, tools).unwrap_or_default();
+    if !later.is_empty() {
+        add(Tone::Unsure, "Later commits changed the same code. If one corrects this fix, reject the draft.".into());
+        later.iter().for_each(|it| {
+            add(Tone::Plain, format!("  {:.7} {} {}", it.id.to_string(), it.date().unwrap_or_default(), it.subject()))
+        });
+    }
     for code in &case.code {
         all.extend(lines(Tone::Title, &format!("\nThe real fix, in {}", code.path)));
-        all.extend(edit(&code.before, &code.after));
+        all.extend(edit(&code.before, &code.after, Indentation::Counts));
     }
     for change in case.other_change.iter().filter(|it| it.before.trim() != it.after.trim()) {
         all.extend(lines(
             Tone::Title,
             &format!("\nAnd at {}:{}, which the prompt does not show", change.path, change.line),
         ));
-        all.extend(edit(change.before.trim_matches('\n'), change.after.trim_matches('\n')));
+        all.extend(edit(change.before.trim_matches('\n'), change.after.trim_matches('\n'), Indentation::Counts));
     }
     all.extend(test_view::in_full(case, tools));
     let source = case.source.clone().unwrap_or_default();

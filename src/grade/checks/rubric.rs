@@ -149,6 +149,7 @@ pub fn observe(case: &Spec, answer: &str, row: &mut Row) -> Vec<Observation> {
         });
         row.concepts = Some(format!("{}/{}", case.must_mention.len() - missing.len(), case.must_mention.len()));
         row.missing = Some(missing);
+        row.concepts_advisory = (!case.needs(Check::Concepts)).then_some(true);
     }
     if case.has(Check::Claims) {
         let those = |wanted: Claim| {

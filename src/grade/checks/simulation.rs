@@ -25,6 +25,11 @@ impl SimulationCheck {
         self.0.revealing().map(|example| example.sentence.as_str())
     }
 
+    /// The same as a bug report would have it.
+    pub fn report(&self) -> Option<String> {
+        self.0.revealing()?.report.clone()
+    }
+
     /// None where running the code cannot tell.
     pub fn observe(&self, subject: &Subject, compile_check: &CompileCheck, version: &Version) -> Option<Observation> {
         self.revealing()?;

@@ -1,16 +1,13 @@
 //! Proposes the terms that a right explanation would use.
 
+use super::context::is_keyword;
 use crate::grade::checks::rubric::Prose;
 use crate::mine::judge::{Shape, shapes, token_balance};
 use crate::mine::kind::Kind;
 use crate::mine::patch::Patch;
-use crate::suite::spec::Spec;
+use crate::suite::spec::{Check, Spec};
 use crate::suite::term::Term;
-
-const KEYWORDS: &str = "if else elif for while do return break continue goto switch case default int char void const static \
-    unsigned long struct sizeof size_t let mut var self this def fn func not and or in is true false True False TRUE FALSE None \
-    NULL null nil new try except catch raise throw as match Some Ok Err pub use import from define include endif ifdef ifndef \
-    defined bool double float str with ref impl type";
+use crate::syntax::mentions::has_word;
 
 /// One idea in any of these words, without those that the question has.
 pub fn any_of(words: &[&str], question: &Prose) -> Option<Term> {
@@ -20,52 +17,50 @@ pub fn any_of(words: &[&str], question: &Prose) -> Option<Term> {
     if terms.len() > 1 { Some(Term::AnyOf(terms)) } else { terms.pop() }
 }
 
-pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
-    let question = Prose::new(&spec.question);
-    let concept = |words: &[&str]| any_of(words, &question);
-    let names = changed_names(spec, patch);
-    let ideas =
-        [kind.concept()].into_iter().chain(shapes(patch).into_iter().rev().map(remedy_words)).filter_map(concept);
-    let mut concepts: Vec<Term> = ideas.take(1).collect();
-    // Without an idea to name, two different names will do.
-    let groups = if concepts.is_empty() && names.len() > 1 {
-        names.chunks(names.len().div_ceil(2).min(3))
-    } else {
-        names.chunks(3)
-    };
-    let lacking = 2 - concepts.len();
-    concepts.extend(groups.filter_map(concept).take(lacking));
-    concepts
+/// Gives the case these concepts, as advisory ones unless the user made its concepts required. If there are none, it
+/// keeps those of its own that the question does not have.
+pub fn set(spec: &mut Spec, proposed: Vec<Term>) {
+    let (question, are_required) = (Prose::new(&spec.question), spec.needs(Check::Concepts));
+    spec.must_mention.retain(|term| !question.mentions(term));
+    if !proposed.is_empty() {
+        spec.must_mention = proposed;
+    }
+    spec.advisory.retain(|check| *check != Check::Concepts);
+    spec.advisory.splice(..0, (!spec.must_mention.is_empty() && !are_required).then_some(Check::Concepts));
 }
 
-fn remedy_words(shape: Shape) -> &'static [&'static str] {
-    match shape {
-        Shape::Reorders => &["order", "before", "after", "too early", "too late", "first"],
-        Shape::AddsLock => &["lock", "mutex", "atomic", "synchroni"],
-        Shape::AddsRelease => &["free", "freed", "release", "close", "clean"],
-        Shape::AddsNullCheck => &["null", "none", "nil", "undefined", "missing", "empty"],
-        Shape::AddsCondition => &["check", "guard", "condition", "validat", "only if", "only when"],
-        Shape::ChangesCondition => &["condition", "check", "compar", "test"],
-        Shape::AddsAssignment => &["reset", "initiali", "assign", "update", "set", "stale"],
+/// An idea that the kind of bug or the edit calls for, and a name from the changed lines.
+pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
+    let (question, language) = (Prose::new(&spec.question), spec.language());
+    let null = language.words_for_null();
+    let tests_for_null = language.is_c_family() || patch.added().flatten().any(|token| null.contains(&token.as_str()));
+    let remedy_words = |shape| match shape {
+        Shape::Reorders => &["order", "before", "after", "too early", "too late"],
+        Shape::AddsLock => &["lock", "mutex", "atomic"][..],
+        Shape::AddsRelease if kind == Kind::Leak => &["free", "freed", "release", "close", "closed"],
+        Shape::AddsNullCheck if tests_for_null && kind == Kind::Crash => null,
         _ => &[],
-    }
+    };
+    let mut ideas = [kind.concept(language)].into_iter().chain(shapes(patch).into_iter().rev().map(remedy_words));
+    let names = changed_names(spec, patch);
+    ideas
+        .find_map(|words| any_of(words, &question))
+        .into_iter()
+        .chain(any_of(&names[..names.len().min(4)], &question))
+        .collect()
 }
 
 /// Names of the changed lines that the prompt shows, those that the edit itself adds or drops first.
 fn changed_names<'a>(spec: &Spec, patch: &'a Patch) -> Vec<&'a str> {
     let balance = token_balance(patch.removed(), patch.added());
     let is_shown = |name: &str| {
-        spec.code.iter().any(|code| code.before.contains(name))
-            || spec.context.iter().any(|context| context.text.contains(name))
+        spec.code.iter().any(|code| has_word(&code.before, name))
+            || spec.context.iter().any(|context| has_word(&context.text, name))
     };
     let mut names: Vec<&str> = Vec::new();
     for token in patch.removed().chain(patch.added()).flatten().map(String::as_str) {
-        let is_name = token.len() > 1 && token.starts_with(|first: char| first.is_alphabetic() || first == '_');
-        if is_name
-            && !names.contains(&token)
-            && !KEYWORDS.split_whitespace().any(|keyword| keyword == token)
-            && is_shown(token)
-        {
+        let is_name = token.len() > 2 && token.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        if is_name && !names.contains(&token) && !is_keyword(token) && is_shown(token) {
             names.push(token);
         }
     }

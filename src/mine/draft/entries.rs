@@ -26,7 +26,7 @@ pub fn of(patch: &Patch, seed: &str) -> Vec<Code> {
 /// With `additions`, new helpers, constants and imports are only counted, and get no entry.
 fn of_file(file: &FilePatch, seed: &str, mut additions: Option<&mut usize>) -> Vec<Code> {
     let (old, new): (Vec<&str>, Vec<&str>) = (file.old.lines().collect(), file.new.lines().collect());
-    let items = outline::of_file(file.language, &file.old);
+    let items = file.outline();
     let new_items = std::cell::LazyCell::new(|| outline::of_file(file.language, &file.new));
     let mut spans: Vec<(Range<usize>, Option<String>)> = Vec::new();
     let mut kept: Vec<&Hunk> = file.hunks.iter().collect();
@@ -40,7 +40,7 @@ fn of_file(file: &FilePatch, seed: &str, mut additions: Option<&mut usize>) -> V
             items.iter().filter(|item| item.kind == ItemKind::Function).filter(touches).collect();
         if functions.iter().all(|function| is_dropped(file, function, hunk))
             && let Some(additions) = &mut additions
-            && let Some(added) = only_adds_items(file, hunk, &items, &new_items, !functions.is_empty())
+            && let Some(added) = only_adds_items(file, hunk, items, &new_items, !functions.is_empty())
         {
             **additions += added.len();
             kept.retain(|other| *other != hunk);
@@ -58,7 +58,7 @@ fn of_file(file: &FilePatch, seed: &str, mut additions: Option<&mut usize>) -> V
             let reach = if functions.is_empty() { 6 } else { 25 };
             let limits = functions.first().map_or(0..old.len(), |function| around(&function.lines));
             let core = declaration.map_or(hunk.old.clone(), |item| around(&item.lines));
-            spans.push((window(file.language, &old, core, reach, limits, seed, &items), None));
+            spans.push((window(file.language, &old, core, reach, limits, seed, items), None));
         }
         spans.extend(
             whole
@@ -158,15 +158,18 @@ fn only_adds_items(
 
 /// With the comment that stands directly above.
 fn with_comment(language: Language, old: &[&str], lines: Range<usize>) -> Range<usize> {
-    let highest = lines.start.saturating_sub(LONGEST_COMMENT);
+    lines.start - comment_at_end(language, &old[lines.start.saturating_sub(LONGEST_COMMENT)..lines.start])..lines.end
+}
+
+/// How many of the last of these lines are a comment.
+pub fn comment_at_end(language: Language, lines: &[&str]) -> usize {
     let is_comment = |start: &usize| {
-        let above = &old[*start..lines.start];
-        let text = above.join("\n");
-        above.iter().all(|line| !line.trim().is_empty())
+        let text = lines[*start..].join("\n");
+        lines[*start..].iter().all(|line| !line.trim().is_empty())
             && lexer::tokens(language, &text).next().is_none()
             && text.matches("/*").count() == text.matches("*/").count()
     };
-    (highest..lines.start).find(is_comment).unwrap_or(lines.start)..lines.end
+    (0..lines.len()).find(is_comment).map_or(0, |start| lines.len() - start)
 }
 
 /// Lines around `core`, more on one side than the other so that the middle gives nothing away.

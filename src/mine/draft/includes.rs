@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Drafter;
 use super::build_flags::{self, Recorded};
-use super::header::Header;
+use super::source_file::SourceFile;
 use crate::compiler::includes;
 use crate::history::{Id, without_dots};
-use crate::mine::Miner;
 use crate::mine::patch::Patch;
 use crate::suite::case::Files;
 use crate::suite::read_text;
@@ -28,18 +28,14 @@ const OTHER_SYSTEMS: [&str; 7] = ["_WIN32", "_MSC_VER", "__VMS", "__OS400__", "_
 
 #[derive(Default)]
 pub struct Build {
-    pub headers: BTreeMap<String, Arc<Header>>,
+    pub headers: BTreeMap<String, Arc<SourceFile>>,
     pub flags: Vec<String>,
 }
 
-pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Result<Build> {
-    let history = miner.history;
+pub fn gather(drafter: &Drafter, all: &BTreeMap<String, Id>, patch: &Patch, touched: &Files) -> Result<Build> {
+    let history = drafter.history;
     let is_c = |path: &str| Language::from_path(path).is_c_family();
     let Some(first) = touched.keys().find(|path| is_c(path)) else { return Ok(Build::default()) };
-    let all: BTreeMap<String, Id> = history
-        .files(parent, |name| is_c(name) || name.ends_with(".inc") || name.ends_with(".def"))?
-        .into_iter()
-        .collect();
     let recorded = Recorded::find(&history.root, first).unwrap_or_default();
     let turned_on = build_flags::to_reach_the_fix(patch);
     let mut build = Build::default();
@@ -76,7 +72,7 @@ pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Resu
                 .filter(|path| is_quoted && is_there(path))
                 .or_else(|| in_folders().find(is_there))
                 .or_else(|| {
-                    let header = nearest(&all, name, is_quoted, first)?;
+                    let header = nearest(all, name, is_quoted, first)?;
                     folders.push(
                         Some(header[..header.len() - name.len()].trim_end_matches('/'))
                             .filter(|folder| !folder.is_empty())
@@ -92,11 +88,11 @@ pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Resu
                         && !touched.contains_key(&header) =>
                 {
                     let read = match all.get(&header) {
-                        Some(id) => miner.headers.read(history, *id)?,
+                        Some(id) => drafter.files.read(history, *id)?,
                         // One that the build generates is not in git.
-                        None => Header::new(read_text(&history.root.join(&header))?),
+                        None => SourceFile::new(read_text(&history.root.join(&header))?),
                     };
-                    waiting.push((header.clone(), read.stored.clone()));
+                    waiting.push((header.clone(), read.as_header().stored.clone()));
                     build.headers.insert(header, read);
                 }
                 None if is_quoted || name == "config.h" => _ = missing.insert(name.to_owned()),
@@ -106,8 +102,9 @@ pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Resu
     }
     let mut definitions = recorded.definitions;
     if recorded.folders.is_empty() && definitions.is_empty() {
-        let probed =
-            build_flags::as_configured(touched.values().chain(build.headers.values().map(|header| &header.stored)));
+        let probed = build_flags::as_configured(
+            touched.values().chain(build.headers.values().map(|header| &header.as_header().stored)),
+        );
         match missing
             .iter()
             .filter(|name| stays_inside(name) && name.contains("config"))
@@ -116,7 +113,7 @@ pub fn gather(miner: &Miner, parent: Id, patch: &Patch, touched: &Files) -> Resu
         {
             Some(name) => {
                 let lines = probed.iter().map(|(name, value)| format!("#define {name} {value}\n"));
-                build.headers.insert(format!("configured/{name}"), Header::new(lines.collect()));
+                build.headers.insert(format!("configured/{name}"), SourceFile::new(lines.collect()));
                 folders.push("configured".to_owned());
                 definitions.push("-DHAVE_CONFIG_H".to_owned());
             }

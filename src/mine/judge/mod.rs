@@ -1,40 +1,74 @@
-//! How likely a commit is to be a bug fix, from its message and its diff together.
+//! How likely a commit is to be a bug fix, and one that needs reasoning, from its message and its diff together.
+//!
+//! Both are logistic regressions. `scripts/fit_signs.py` fits `weights.tsv`, and `docs/mining.md` has the method.
 
 mod shape;
 mod words;
 
-pub use shape::{Shape, shapes, token_balance};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use serde::Deserialize;
+
+pub use self::shape::{Shape, shapes, token_balance};
 use super::message::Message;
 use super::patch::Patch;
 use crate::syntax::roles::Role;
 
-/// The weights are those of a logistic regression; docs/mining.md has the method.
-const PRIOR: f32 = -1.7;
 const THRESHOLD: f32 = 0.55;
+/// The row of the table that holds the intercepts.
+const ALWAYS: &str = "any commit";
 
+#[derive(Deserialize)]
+struct Weight {
+    sign: String,
+    fix: f32,
+    hard: f32,
+}
+
+static WEIGHTS: LazyLock<HashMap<String, Weight>> = LazyLock::new(|| {
+    let mut table = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(&include_bytes!("weights.tsv")[..]);
+    table.deserialize().map(|row| row.map(|row: Weight| (row.sign.clone(), row)).expect("a row of weights")).collect()
+});
+
+#[derive(Default)]
 pub struct Judgement {
-    /// From 0 to 1.
+    /// The chance that it is a fix.
     pub score: f32,
-    /// Each sign with its weight, the strongest first.
-    pub signs: Vec<(&'static str, f32)>,
+    /// The chance that, as a fix, it is fair to ask for and cannot be seen at a glance.
+    pub hardness: f32,
+    pub signs: Vec<&'static str>,
+    ruled_out_by: Option<&'static str>,
 }
 
 impl Judgement {
+    fn of(mut signs: Vec<&'static str>) -> Self {
+        signs.sort_by(|a, b| WEIGHTS[*b].fix.abs().total_cmp(&WEIGHTS[*a].fix.abs()));
+        let chance = |weight: fn(&Weight) -> f32| {
+            let odds: f32 = signs.iter().chain(&[ALWAYS]).map(|sign| weight(&WEIGHTS[*sign])).sum();
+            (1000.0 / (1.0 + (-odds).exp())).round() / 1000.0
+        };
+        Self { score: chance(|it| it.fix), hardness: chance(|it| it.hard), signs, ruled_out_by: None }
+    }
+
+    pub fn ruled_out(reason: &'static str) -> Self {
+        Self { ruled_out_by: Some(reason), ..Self::default() }
+    }
+
     pub fn is_fix(&self) -> bool {
         self.score >= THRESHOLD
     }
 
-    pub fn ruled_out(reason: &'static str) -> Self {
-        Self { score: 0.0, signs: vec![(reason, -1.0)] }
-    }
-
+    /// The signs that count, the strongest first.
     pub fn reasons(&self) -> Vec<String> {
-        self.signs.iter().map(|(sign, weight)| format!("{} {sign}", if *weight > 0.0 { '+' } else { '-' })).collect()
+        let weighed =
+            self.signs.iter().map(|sign| (*sign, WEIGHTS[*sign].fix)).filter(|(_, weight)| weight.abs() >= 0.1);
+        let all = self.ruled_out_by.map(|reason| (reason, -1.0)).into_iter().chain(weighed);
+        all.map(|(sign, weight)| format!("{} {sign}", if weight > 0.0 { '+' } else { '-' })).collect()
     }
 }
 
-pub fn judge(raw_message: &str, message: &Message, patch: &Patch) -> Judgement {
+pub fn judge(raw_message: &str, message: &Message, patch: &Patch, shapes: &[Shape]) -> Judgement {
     if patch.is_sweeping {
         return Judgement::ruled_out("changes too many files");
     }
@@ -46,14 +80,11 @@ pub fn judge(raw_message: &str, message: &Message, patch: &Patch) -> Judgement {
             _ => "changes only tests, documents or settings",
         });
     }
-    let mut signs: Vec<_> = shapes(patch).into_iter().map(Shape::sign).collect();
     if patch.files.iter().all(|file| file.role == Role::Build) {
-        signs = vec![("changes only build files", -2.0)];
-        signs.extend(words::build_signs(message));
-    } else {
-        signs.extend(words::signs(raw_message, message));
+        return Judgement::of(words::build_signs(message).chain(["changes only build files"]).collect());
     }
-    signs.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let odds = PRIOR + signs.iter().map(|(_, weight)| weight).sum::<f32>();
-    Judgement { score: (1000.0 / (1.0 + (-odds).exp())).round() / 1000.0, signs }
+    if words::is_about_unused_code(raw_message) && shape::only_discards(patch) {
+        return Judgement::ruled_out("only silences a warning about unused code");
+    }
+    Judgement::of(shapes.iter().map(|shape| shape.sign()).chain(words::signs(raw_message, message)).collect())
 }

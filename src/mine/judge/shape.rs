@@ -7,9 +7,16 @@ use crate::syntax::lexer::is_word_letter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
+    Minute,
     Tiny,
+    Sizable,
     Large,
+    SeveralPlaces,
     Spread,
+    ChangesAWord,
+    Rewrites,
+    ChangesLoop,
+    ChangesState,
     WithTest,
     WithDocuments,
     WholeFiles,
@@ -38,41 +45,49 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub fn sign(self) -> (&'static str, f32) {
+    pub fn sign(self) -> &'static str {
         match self {
-            Self::Tiny => ("changes a few lines", 0.6),
-            Self::Large => ("changes many lines", -0.1),
-            Self::Spread => ("changes many places", -0.2),
-            Self::WithTest => ("comes with a test", 0.7),
-            Self::WithDocuments => ("also changes documents", -0.6),
-            Self::WholeFiles => ("also changes the set of files or the build", -0.9),
-            Self::MostlyDeletes => ("mostly deletes", -0.6),
-            Self::OnlyInserts => ("only inserts statements", 0.4),
-            Self::AddsCondition => ("adds a condition", 0.4),
-            Self::ChangesCondition => ("changes a condition", 0.4),
-            Self::ChangesOperator => ("changes an operator", 0.7),
-            Self::ChangesNumber => ("changes a number in a statement", 0.3),
-            Self::AddsExit => ("adds an early exit", 0.2),
-            Self::AddsNullCheck => ("adds a null check", 0.1),
-            Self::AddsRelease => ("releases a resource", 0.6),
-            Self::AddsAssignment => ("sets or resets a value", 0.4),
-            Self::AddsLock => ("changes locking", 0.2),
-            Self::Reorders => ("moves statements", 0.1),
-            Self::AddsDefinition => ("adds a definition", -0.8),
-            Self::ChangesSignature => ("changes a signature", -0.8),
-            Self::AddsNewNames => ("brings in several new names", -0.2),
-            Self::OnlyStrings => ("changes only text in strings", -0.8),
-            Self::OnlyRenames => ("only replaces one name by another", -1.5),
-            Self::OnlyTypes => ("changes only types, casts or qualifiers", -0.3),
-            Self::OnlyTopLevel => ("changes nothing inside a function", -1.5),
-            Self::OnlyDirectives => ("changes only imports or directives", -0.7),
-            Self::OnlyLogging => ("changes only logging or assertions", -0.5),
-            Self::Repetitive => ("repeats one change", -0.2),
+            Self::Minute => "changes one or two lines",
+            Self::Sizable => "changes more than a dozen lines",
+            Self::SeveralPlaces => "changes more than one place",
+            Self::ChangesAWord => "changes a word or two",
+            Self::Rewrites => "rewrites several lines",
+            Self::ChangesLoop => "changes a loop",
+            Self::ChangesState => "changes stored state",
+            Self::Tiny => "changes a few lines",
+            Self::Large => "changes many lines",
+            Self::Spread => "changes many places",
+            Self::WithTest => "comes with a test",
+            Self::WithDocuments => "also changes documents",
+            Self::WholeFiles => "also changes the set of files or the build",
+            Self::MostlyDeletes => "mostly deletes",
+            Self::OnlyInserts => "only inserts statements",
+            Self::AddsCondition => "adds a condition",
+            Self::ChangesCondition => "changes a condition",
+            Self::ChangesOperator => "changes an operator",
+            Self::ChangesNumber => "changes a number in a statement",
+            Self::AddsExit => "adds an early exit",
+            Self::AddsNullCheck => "adds a null check",
+            Self::AddsRelease => "releases a resource",
+            Self::AddsAssignment => "sets or resets a value",
+            Self::AddsLock => "changes locking",
+            Self::Reorders => "moves statements",
+            Self::AddsDefinition => "adds a definition",
+            Self::ChangesSignature => "changes a signature",
+            Self::AddsNewNames => "brings in several new names",
+            Self::OnlyStrings => "changes only text in strings",
+            Self::OnlyRenames => "only replaces one name by another",
+            Self::OnlyTypes => "changes only types, casts or qualifiers",
+            Self::OnlyTopLevel => "changes nothing inside a function",
+            Self::OnlyDirectives => "changes only imports or directives",
+            Self::OnlyLogging => "changes only logging or assertions",
+            Self::Repetitive => "repeats one change",
         }
     }
 }
 
 const CONDITIONS: [&str; 6] = ["if", "elif", "while", "unless", "?", "except"];
+const LOOPS: [&str; 5] = ["for", "while", "loop", "continue", "break"];
 const EXITS: [&str; 7] = ["return", "break", "continue", "goto", "raise", "throw", "Err"];
 const NULLS: [&str; 7] = ["NULL", "nullptr", "null", "nil", "None", "undefined", "is_none"];
 const OPERATORS: [&str; 17] =
@@ -93,6 +108,12 @@ fn is_name(token: &str) -> bool {
 fn calls(line: &Line, stems: &[&str]) -> bool {
     line.windows(2).any(|pair| {
         matches!(pair[1].as_str(), "(" | "!" | ".") && stems.iter().any(|stem| pair[0].to_lowercase().contains(stem))
+    })
+}
+
+fn stores_in_member(line: &Line) -> bool {
+    line.windows(3).any(|it| {
+        matches!(it[0].as_str(), "." | "->") && matches!(it[2].as_str(), "=" | "+=" | "-=" | "|=" | "&=" | "++" | "--")
     })
 }
 
@@ -164,7 +185,14 @@ pub fn shapes(patch: &Patch) -> Vec<Shape> {
         calls(line, &["log", "debug", "trace", "print", "warn", "assert", "info"]) || line[0].starts_with('"')
     };
     let tests = [
+        (Shape::Minute, size <= 2),
         (Shape::Tiny, size <= 6),
+        (Shape::Sizable, size > 12),
+        (Shape::SeveralPlaces, places > 1),
+        (Shape::ChangesAWord, !balance.is_empty() && balance.values().map(|count| count.abs()).sum::<i32>() <= 3),
+        (Shape::Rewrites, removed.len() >= 2 && added.len() >= 3),
+        (Shape::ChangesLoop, added.iter().chain(&removed).any(|line| has(line, &LOOPS))),
+        (Shape::ChangesState, added.iter().chain(&removed).any(|line| stores_in_member(line))),
         (Shape::Large, size > 30),
         (Shape::Spread, places > 4),
         (Shape::WithTest, patch.touches_tests),
@@ -233,4 +261,19 @@ pub fn shapes(patch: &Patch) -> Vec<Shape> {
         (Shape::Repetitive, places >= 3 && distinct.len() * 2 <= places),
     ];
     tests.into_iter().filter(|(_, holds)| *holds).map(|(shape, _)| shape).collect()
+}
+
+/// The edit drops code or marks it as unused, and brings in nothing else.
+pub fn only_discards(patch: &Patch) -> bool {
+    const MARKS: &str = "( ) [ ] # @ ; = := , void allow dead_code SuppressWarnings";
+    let is_mark = |token: &str| {
+        token.starts_with('_') || token.to_lowercase().contains("unused") || MARKS.split(' ').any(|mark| mark == token)
+    };
+    // In `(void)x;` and `_ = x`, the name is new too.
+    let discards = |line: &&Line| {
+        line.len() <= 5 && line.iter().filter(|token| !is_mark(token)).count() == 1 && has(line, &["void", "_"])
+    };
+    let balance = token_balance(patch.removed(), patch.added().filter(|line| !discards(line)));
+    let is_only_moved = balance.is_empty() && !patch.added().any(|line| discards(&line));
+    !is_only_moved && balance.iter().all(|(token, count)| *count < 0 || is_mark(token))
 }

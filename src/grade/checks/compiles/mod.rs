@@ -7,6 +7,7 @@ mod snippet;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 pub use self::snippet::fillings;
@@ -53,6 +54,7 @@ pub struct CompileCheck<'a> {
     baselines: [OnceLock<io::Result<Baseline>>; 2],
     bystanders: OnceLock<Vec<Replacement>>,
     idle_workspaces: Mutex<Vec<Workspace>>,
+    uses_only_the_parser: AtomicBool,
 }
 
 pub fn no_code() -> Observation {
@@ -87,12 +89,23 @@ impl<'a> CompileCheck<'a> {
             baselines: Default::default(),
             bystanders: OnceLock::new(),
             idle_workspaces: Mutex::default(),
+            uses_only_the_parser: AtomicBool::new(false),
         }
+    }
+
+    pub fn use_only_the_parser(&self) {
+        self.uses_only_the_parser.store(true, Relaxed);
+    }
+
+    /// None for a case that needs none, and an error if this machine lacks it.
+    pub fn compiler(&self) -> Result<Option<&'a Compiler>, ()> {
+        let language = compiler_language(self.subject.case).filter(|_| !self.uses_only_the_parser.load(Relaxed));
+        language.map(|language| self.toolchain.compiler(language).map_err(drop)).transpose()
     }
 
     pub fn observe(&self, reading: &Reading, comparer: &Comparer, answer: &Form) -> Observation {
         let case = self.subject.case;
-        let Ok(compiler) = compiler_language(case).map(|language| self.toolchain.compiler(language)).transpose() else {
+        let Ok(compiler) = self.compiler() else {
             return Signal::NoCompiler.because("There is no compiler here");
         };
         let seen = if case.code.is_empty() {
@@ -303,9 +316,11 @@ impl<'a> CompileCheck<'a> {
     pub fn preprocessed(&self, version: &Version) -> Vec<(String, String)> {
         let Ok(compiler) = self.toolchain.compiler(Language::C) else { return Vec::new() };
         let mut sources = self.sources(version, Reach::Whole);
-        self.baseline(compiler, self.reach_of(version))
-            .iter()
-            .for_each(|baseline| include(&mut sources, &baseline.lacking));
+        if let Ok(Some(_)) = self.compiler()
+            && let Ok(baseline) = self.baseline(compiler, self.reach_of(version))
+        {
+            include(&mut sources, &baseline.lacking);
+        }
         self.add_standard_headers(&mut sources, &version.units.iter().map(String::as_str).collect::<Vec<_>>());
         let texts = self.in_workspace(&sources, |workspace| {
             let text =

@@ -143,7 +143,7 @@ impl<'a> Bench<'a> {
             let (case, test) = (self.case, &self.test.spec);
             let setup =
                 (GRADER, &test.command, &test.junit, &test.inline, test.sanitize, &case.template, &case.snippet_file);
-            let start = if test.tree { format!("{:?}", case.commit()) } else { format!("{:?}", case.tree) };
+            let start = if test.tree { format!("{:?}", case.origin()) } else { format!("{:?}", case.tree) };
             let machine = self.tools.sandbox.environment_of(&test.command, &self.dependencies());
             stable_hash([format!("{setup:?}"), self.test.hash_of_files(), start, machine])
         });

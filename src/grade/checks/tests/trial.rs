@@ -40,6 +40,13 @@ pub struct Proved {
     pub strength: Strength,
     /// What its writer could still mend.
     pub flaws: Vec<Flaw>,
+    pub failure: Option<Failure>,
+}
+
+/// The first named test that the bug fails and the real fix passes.
+pub struct Failure {
+    pub name: String,
+    pub message: String,
 }
 
 #[derive(Clone, Default)]
@@ -112,8 +119,13 @@ impl Trial<'_> {
         let checks = fix.has_report().then(|| bench.run_fix()).transpose()?.map(|fix| fix.expected_count());
         // Whole minutes, with room for a slower or busier machine.
         let timeout = Some(((longest.as_secs_f64() * 5.0 / 60.0).floor() + 1.0) * 60.0);
+        let failure = |name: String| {
+            let message = bug.report.0.get(&name).filter(|tally| tally.failed > 0)?.message.clone();
+            Some(Failure { name, message })
+        };
+        let failure = bug.shortfall(&*bench.run_fix()?).into_iter().find_map(failure);
         let spec = Test { timeout, checks, ..bench.test.spec };
-        Ok(Proved { test: HiddenTest { spec, files: bench.test.files }, strength, flaws })
+        Ok(Proved { test: HiddenTest { spec, files: bench.test.files }, strength, flaws, failure })
     }
 
     /// Of the tests that the case has.

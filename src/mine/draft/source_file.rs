@@ -1,4 +1,4 @@
-//! One header of the project. Most drafts include the same few, so each is worked on once.
+//! One file of the project. Most drafts need the same few, so each is worked on once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,25 +11,35 @@ use crate::syntax::outline::{self, Item};
 use crate::syntax::secrets;
 use crate::syntax::{Language, lexer};
 
-/// Bounds the memory that a whole history's headers would take.
+/// Bounds the memory that a whole history's files would take.
 const MOST_CACHED: usize = 4000;
 
-pub struct Header {
+pub struct SourceFile {
     pub text: String,
-    /// What goes to `snippets/`, for the compiler alone.
-    pub stored: String,
-    pub holds_secret: bool,
+    header: OnceLock<Header>,
     outline: OnceLock<Vec<Item>>,
 }
 
-impl Header {
+pub struct Header {
+    /// What goes to `snippets/`, for the compiler alone.
+    pub stored: String,
+    pub holds_secret: bool,
+}
+
+impl SourceFile {
     pub fn new(text: String) -> Arc<Self> {
-        let mut stored = squeezed(&text);
-        let holds_secret = secrets::holds_secret(&stored) && {
-            stored = secrets::without_strings(&stored);
-            secrets::holds_secret(&stored)
-        };
-        Arc::new(Self { text, stored, holds_secret, outline: OnceLock::new() })
+        Arc::new(Self { text, header: OnceLock::new(), outline: OnceLock::new() })
+    }
+
+    pub fn as_header(&self) -> &Header {
+        self.header.get_or_init(|| {
+            let mut stored = squeezed(&self.text);
+            let holds_secret = secrets::holds_secret(&stored) && {
+                stored = secrets::without_strings(&stored);
+                secrets::holds_secret(&stored)
+            };
+            Header { stored, holds_secret }
+        })
     }
 
     pub fn outline(&self, language: Language) -> &[Item] {
@@ -38,21 +48,21 @@ impl Header {
 }
 
 #[derive(Default)]
-pub struct HeaderCache(Mutex<HashMap<Id, Arc<Header>>>);
+pub struct FileCache(Mutex<HashMap<Id, Arc<SourceFile>>>);
 
-impl HeaderCache {
-    pub fn read(&self, history: &History, id: Id) -> Result<Arc<Header>> {
+impl FileCache {
+    pub fn read(&self, history: &History, id: Id) -> Result<Arc<SourceFile>> {
         if let Some(known) = self.0.lock().ok().and_then(|known| known.get(&id).cloned()) {
             return Ok(known);
         }
-        let header = Header::new(decode(&history.contents(id)?));
+        let file = SourceFile::new(decode(&history.contents(id)?));
         if let Ok(mut known) = self.0.lock() {
             if known.len() >= MOST_CACHED {
                 known.clear();
             }
-            known.insert(id, header.clone());
+            known.insert(id, file.clone());
         }
-        Ok(header)
+        Ok(file)
     }
 }
 
