@@ -50,7 +50,7 @@ impl Choice {
         let is_promising = |fix: &&Candidate| {
             fix.judgement.score >= PROMISING_SCORE
                 && fix.judgement.hardness >= PROMISING_HARDNESS
-                && fix.clarity >= Clarity::Named
+                && (fix.clarity == Clarity::Told || !self.needs_own_words)
         };
         self.waiting.iter().filter(is_promising).count()
     }
@@ -66,17 +66,19 @@ impl Choice {
         let crowding = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()
             + 0.02 * self.by_kind.get(&fix.kind).unwrap_or(&0.0).sqrt();
         let clarity = match fix.clarity {
-            Clarity::Told => 0.3,
-            Clarity::Named => 0.1,
-            Clarity::Unknown | Clarity::Nothing => 0.0,
+            Clarity::Told => 0.55,
+            Clarity::Named => 0.3,
+            _ if fix.may_be_observed => 0.2,
+            Clarity::Vague | Clarity::Nothing => 0.0,
         };
-        fix.judgement.score + fix.judgement.hardness + clarity - cost_of_a_year * years - crowding
+        fix.judgement.score + fix.judgement.hardness + clarity * if self.needs_own_words { 1.0 } else { 0.3 }
+            - cost_of_a_year * years
+            - crowding
     }
 
     /// Whatever its merit, a fix of which nothing specific can be said comes after the others.
     fn rank(&self, fix: &Candidate) -> (bool, f32) {
-        let doubt = if fix.clarity == Clarity::Unknown { 0.3 } else { 0.0 };
-        (fix.clarity > Clarity::Nothing || !self.needs_own_words, self.merit(fix) - doubt)
+        (fix.clarity > Clarity::Nothing || fix.may_be_observed || !self.needs_own_words, self.merit(fix))
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {

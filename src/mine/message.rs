@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::syntax::mentions::has_word;
 use crate::syntax::pattern;
 
 static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
@@ -78,6 +79,14 @@ pub fn sentences(raw: &str) -> Vec<String> {
         found.push(paragraph[start..].to_owned());
     }
     found
+}
+
+/// Whether the text has the name of someone whom a trailer of the message credits.
+pub fn names_someone(raw: &str, text: &str) -> bool {
+    let credited = raw.lines().filter_map(|line| line.split_once("-by:")?.1.split(['<', '(']).next());
+    credited
+        .flat_map(str::split_whitespace)
+        .any(|name| name.len() > 2 && name.starts_with(char::is_uppercase) && has_word(text, name))
 }
 
 /// Without a credit, an address or a ticket.

@@ -29,7 +29,7 @@ use crate::project_tests::{Found, TestFinder, Testing};
 /// Commits are read in windows of one size, so that the drafts do not depend on the number of threads.
 const WINDOW: usize = 512;
 /// How many candidates there should be for each draft, so that there is something to choose.
-const CHOICE: usize = 3;
+const CHOICE: usize = 2;
 /// In a row. Past that, the history is taken to be older than the dependencies that are here.
 const MOST_UNUSABLE_TESTS: usize = 40;
 
@@ -267,10 +267,13 @@ impl Miner<'_> {
                 batch.par_iter().with_max_len(1).map(|fix| self.drafter.of_commit(&fix.commit, false)).collect();
             let mut admitted = Vec::new();
             for (mut fix, drafted) in batch.into_iter().zip(drafted) {
-                // It was chosen for a question that did not come about, so it competes again without one.
-                if drafted.as_ref().is_ok_and(|draft| draft.clarity == Clarity::Nothing && fix.clarity > draft.clarity)
+                // It was chosen for a question that did not come about, so it competes again with the one it has.
+                if let Ok(Draft { clarity, .. }) = drafted
+                    && clarity < Clarity::Named
+                    && (clarity < fix.clarity || fix.may_be_observed)
+                    && !self.has_writer
                 {
-                    fix.clarity = Clarity::Nothing;
+                    (fix.clarity, fix.may_be_observed) = (clarity, false);
                     choice.offer([fix].into_iter());
                     continue;
                 }

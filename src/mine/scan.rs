@@ -28,8 +28,10 @@ pub struct Candidate {
     pub obstacle: Option<Reason>,
     pub first_path: String,
     pub kind: Kind,
-    /// The most that its question can be expected to tell.
+    /// How much the commit tells of the symptom.
     pub clarity: Clarity,
+    /// Running the code may tell more, and has not been tried.
+    pub may_be_observed: bool,
     is_wanted: bool,
     traces: Traces,
 }
@@ -46,6 +48,7 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         first_path: String::new(),
         kind: Kind::WrongResult,
         clarity: Clarity::Nothing,
+        may_be_observed: false,
         traces: Traces::default(),
     };
     if candidate.commit.parent.is_none() {
@@ -90,8 +93,8 @@ fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters, new_tes
             .into_iter()
             .map(|symptom| symptom.clarity)
             .max();
-        let may_be_observed = Language::from_path(&candidate.first_path) == Language::C;
-        candidate.clarity = told.unwrap_or(if may_be_observed { Clarity::Unknown } else { Clarity::Nothing });
+        candidate.clarity = told.unwrap_or_default();
+        candidate.may_be_observed = Language::from_path(&candidate.first_path) == Language::C;
     }
 }
 

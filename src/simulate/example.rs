@@ -91,7 +91,7 @@ impl Pair<'_> {
             Topic::Fault(kind) => kind.as_seen().to_owned(),
             Topic::Leak => "leaks memory".to_owned(),
             Topic::Result => {
-                format!("returns {} where {} is right", result(&difference.other)?, result(&difference.fix)?)
+                format!("returns {} instead of {}", result(&difference.other)?, result(&difference.fix)?)
             }
             _ => return None,
         };

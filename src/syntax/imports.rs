@@ -30,7 +30,7 @@ pub fn find(language: Language, text: &str) -> Vec<Import> {
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(first) = tokens.get(at) {
         let on_line = tokens[at..].iter().take_while(|token| token.line == first.line).count();
-        let statement = statement_at(language, &tokens[at..]).filter(|it| is_import(language, it));
+        let statement = statement_at(language, &tokens[at..], &lines).filter(|it| is_import(language, it));
         at += statement.map_or(on_line, <[Token]>::len);
         let Some(statement @ [.., last]) = statement else { continue };
         let is_indented = lines.get(first.line).is_some_and(|line| !lexer::indent_of(line).is_empty());
@@ -50,8 +50,8 @@ pub fn find(language: Language, text: &str) -> Vec<Import> {
     found
 }
 
-/// The tokens up to the end of the first line on which no bracket is open.
-fn statement_at<'a, 't>(language: Language, tokens: &'a [Token<'t>]) -> Option<&'a [Token<'t>]> {
+/// The tokens up to the end of the first line on which no bracket is open, and that no backslash continues.
+fn statement_at<'a, 't>(language: Language, tokens: &'a [Token<'t>], lines: &[&str]) -> Option<&'a [Token<'t>]> {
     const LONGEST: usize = 2000;
     let keywords: &[&str] = match language {
         Language::C | Language::Cpp | Language::Cuda => &["#"],
@@ -65,7 +65,8 @@ fn statement_at<'a, 't>(language: Language, tokens: &'a [Token<'t>]) -> Option<&
     let mut depth = 0;
     let ends = |(at, token): (usize, &Token)| {
         depth += lexer::bracket_step(token.text);
-        depth <= 0 && tokens.get(at + 1).is_none_or(|next| next.line > token.line)
+        let continues = lines.get(token.line).is_some_and(|line| line.ends_with('\\'));
+        depth <= 0 && !continues && tokens.get(at + 1).is_none_or(|next| next.line > token.line)
     };
     Some(&tokens[..=tokens.iter().enumerate().take(LONGEST).position(ends)?])
 }

@@ -1,12 +1,13 @@
 //! Proposes the terms that a right explanation would use.
 
-use super::context::is_keyword;
+use super::context::{is_common_method, is_keyword};
 use crate::grade::checks::rubric::Prose;
 use crate::mine::judge::{Shape, shapes, token_balance};
 use crate::mine::kind::Kind;
 use crate::mine::patch::Patch;
 use crate::suite::spec::{Check, Spec};
 use crate::suite::term::Term;
+use crate::syntax::Language;
 use crate::syntax::mentions::has_word;
 
 /// One idea in any of these words, without those that the question has.
@@ -46,7 +47,7 @@ pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
     ideas
         .find_map(|words| any_of(words, &question))
         .into_iter()
-        .chain(any_of(&names[..names.len().min(4)], &question))
+        .chain(any_of(&names[..names.len().min(3)], &question))
         .collect()
 }
 
@@ -64,6 +65,14 @@ fn changed_names<'a>(spec: &Spec, patch: &'a Patch) -> Vec<&'a str> {
             names.push(token);
         }
     }
+    // An explanation names what the code works on, and seldom a type or a common method.
+    let is_type = |name: &str| {
+        spec.language() != Language::Go
+            && name.starts_with(char::is_uppercase)
+            && name.contains(char::is_lowercase)
+            && !name.contains('_')
+    };
+    names.retain(|name| !is_type(name) && !is_common_method(name));
     names.sort_by_key(|name| (!balance.contains_key(name), name.len() < 4));
     names
 }

@@ -106,7 +106,7 @@ impl<'a> Drafter<'a> {
         let bare = self.without_words(fix, &patch, kind)?;
         let symptoms = symptom::told(raw_message, &new_test_lines(self.history, &fix.changes));
         let quoted = question::quotations(&bare, symptoms, author);
-        let observed = quoted.as_ref().is_none_or(|(_, clarity)| *clarity < Clarity::Told).then(|| {
+        let observed = quoted.as_ref().is_none_or(|(_, clarity)| *clarity < Clarity::Named).then(|| {
             proof::observe(&bare, self.tools).filter(|report| question::flaw(&bare, report, author).is_none())
         });
         let (symptom, clarity) = match (quoted, observed.flatten()) {

@@ -82,6 +82,10 @@ fn quoted(text: &str) -> String {
 pub fn quotations(case: &Case, mut symptoms: Vec<Symptom>, author: &str) -> Option<(String, Clarity)> {
     symptoms.retain(|symptom| flaw(case, &symptom.quotation, author).is_none());
     let clarity = symptoms.iter().map(|symptom| symptom.clarity).max()?;
+    // Beside a sentence that says more, a vague one only clutters.
+    symptoms.retain(|symptom| {
+        symptom.clarity > Clarity::Vague || clarity < Clarity::Told || symptom.origin == Origin::Message
+    });
     let of = |origin| {
         let mut own: Vec<&Symptom> = symptoms.iter().filter(|symptom| symptom.origin == origin).collect();
         // A squashed commit repeats its subject.

@@ -18,8 +18,8 @@ const LONGEST_SENTENCE: usize = 280;
 pub enum Clarity {
     #[default]
     Nothing,
-    /// The commit tells nothing, but running the code may.
-    Unknown,
+    /// Only where or what kind of failure.
+    Vague,
     /// The failure, or the circumstance.
     Named,
     /// Both.
@@ -43,7 +43,11 @@ pub struct Symptom {
 pub fn told(raw_message: &str, new_tests: &str) -> Vec<Symptom> {
     let sentences = message::sentences(raw_message).into_iter().take(12).enumerate();
     let quoted = sentences.filter_map(|(at, sentence)| {
-        let clarity = clarity_of(&sentence, at == 0).filter(|_| message::is_impersonal(&sentence))?;
+        // Further down, a sentence builds on those before it, unless it sets a scene of its own.
+        let stands_alone = at <= 1 || SETS_SCENE.is_match(&sentence);
+        let is_fit =
+            || stands_alone && message::is_impersonal(&sentence) && !message::names_someone(raw_message, &sentence);
+        let clarity = clarity_of(&sentence, at == 0).filter(|_| is_fit())?;
         Some(Symptom { origin: Origin::Message, clarity, quotation: sentence })
     });
     quoted.chain(test_names(new_tests)).collect()
@@ -74,16 +78,19 @@ fn clarity_of(sentence: &str, is_subject: bool) -> Option<Clarity> {
     if IMPERATIVE.is_match(rest) && !PROMISE_OF_DEED.is_match(text) || REMEDY.is_match(rest) {
         return None;
     }
-    let names_failure = FAILURE.is_match(rest) && !TOPIC.is_match(rest) || PROMISE_OF_DEED.is_match(text);
+    // In "When the write fails, …" the failure is only the circumstance.
+    let outcome = SCENE.find(rest).map_or(rest, |scene| &rest[scene.end()..]);
+    let names_failure = FAILURE.is_match(outcome) && !TOPIC.is_match(rest) || PROMISE_OF_DEED.is_match(text);
     // In the present tense, a plain statement may tell of the code after the fix.
-    let is_of_the_bug = is_promise || PLAINLY_BAD.is_match(text);
+    let is_of_the_bug = is_promise
+        || PLAINLY_BAD.is_match(outcome) && (!is_subject || PAST.is_match(outcome)) && !STARTS_WITH_VERB.is_match(text);
     let has_circumstance = CIRCUMSTANCE.is_match(rest);
     match telling_words(rest) {
         _ if !is_of_the_bug => None,
-        4.. if names_failure && has_circumstance => Some(Clarity::Told),
-        7.. if names_failure => Some(Clarity::Told),
-        2.. if names_failure && is_promise => Some(Clarity::Named),
-        3.. if names_failure || has_circumstance && FIXES.is_match(text) => Some(Clarity::Named),
+        3.. if names_failure && has_circumstance => Some(Clarity::Told),
+        6.. if names_failure => Some(Clarity::Named),
+        3.. if is_promise && (names_failure || has_circumstance && FIXES.is_match(text)) => Some(Clarity::Named),
+        1.. if is_promise && names_failure => Some(Clarity::Vague),
         _ => None,
     }
 }
@@ -102,10 +109,13 @@ fn test_names(new_tests: &str) -> Vec<Symptom> {
         .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
         .collect();
     let symptom = |name: &&str| {
-        let words = WORD.find_iter(name).filter(|word| !word.as_str().eq_ignore_ascii_case("test")).count();
-        let clarity = match words {
-            6.. if name.contains(' ') => Clarity::Told,
-            4.. => Clarity::Named,
+        let words: Vec<String> = WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).collect();
+        // Without a verb or a condition, a name gives only the topic.
+        let states_something = words.iter().any(|word| STATEMENT.is_match(word));
+        let clarity = match words.iter().filter(|word| *word != "test").count() {
+            7.. if name.contains(' ') && states_something => Clarity::Told,
+            5.. if states_something => Clarity::Named,
+            4.. => Clarity::Vague,
             _ => return None,
         };
         let is_fit = name.len() <= LONGEST_SENTENCE && message::is_impersonal(name) && !name.contains(['%', '\\']);

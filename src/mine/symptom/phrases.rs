@@ -39,31 +39,48 @@ pub static PROMISE_OF_DEED: Phrase = LazyLock::new(|| {
     ))
 });
 pub static CIRCUMSTANCE: Phrase = LazyLock::new(|| {
-    pattern(r"(?i)\b(?:when(?:ever)?|if|in case|while|after|during|with(?:out)?|for|on|upon|given) \S")
+    pattern(
+        r"(?i)\b(?:when(?:ever)?|if|in case|while|after|during|with(?:out)?|for (?:\w+ ){0,2}(?:empty|invalid|nested|multiple|large|long|negative|non)|on|upon|given)\b",
+    )
+});
+pub static SETS_SCENE: Phrase = LazyLock::new(|| {
+    pattern(r"^(?:When(?:ever)?|If|Previously|Before this|Currently|Calling|Passing|Using|Running)\b")
+});
+pub static SCENE: Phrase = LazyLock::new(|| pattern(r"(?i)^(?:when(?:ever)?|if) .*?(?:, | then )"));
+pub static PAST: Phrase = LazyLock::new(|| {
+    pattern(r"(?i)\b(?:was|were|did|would|could|used to|caus(?:es|ed)|crashe[sd]|is broken)(?:n't)?\b")
+});
+/// "Reap the process when …" is an order, whatever its verb.
+pub static STARTS_WITH_VERB: Phrase =
+    LazyLock::new(|| pattern(r"^(?:[A-Z][a-z]{2,}[a-ehkmpt-x]|Return|Open) (?:the|an?|all|any|to|back|out|up) "));
+pub static STATEMENT: Phrase = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:should|must|not|no|never|doesnt|does|is|are|when|if|after|before|without|even|twice|once",
+        r"|(?:keep|return|throw|raise|preserve|ignore|reject|accept|respect|emit|close|show|fail|work|handle|allow|prefer)s)$",
+    ))
 });
 /// Points at a sentence that the question will not have.
 pub static LEANS_BACK: Phrase = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)^(?:(?:this|that) (?:is|was|will|would|can|could|may|might|caus\w+|le\w+|mean\w+|result\w+|happen\w+|\w+ly|in|also|then|made|makes|has|had|does|did|way|bug|prevent\w*|avoid\w*|allow\w*)",
-        r"|it|it's|they|which|such|doing so|also|as|since|and|but|or|so|yet|however|thus|hence|therefore|then|otherwise|else|instead",
+        r"(?i)^(?:fix:|(?:this|that) (?:[^f]|f[^i])\w*|it|they|which|such|doing so|also|as|since|and|but|or|so|yet|however|thus|hence|therefore|then|otherwise|else|instead",
         r"|besides|additionally|similarly|likewise|consequently|for (?:example|instance)|of course|if (?:so|not)|even|to|without (?:it|this|that)|both|the (?:same|other|first|second))\b",
-        r"|\b(?:those|these|the latter|the former|above|below|following|here|aforementioned|such an?)\b|.\b(?:this|that (?:case|way|happens|point))\b|^(?-i:This|That) (?:\w+ )?[^fF ]\w* ",
+        r"|\b(?:those|these|the latter|the former|above|below|following|here|aforementioned|such an?)\b|.\b(?:this|that (?:case|way|happens|point))\b",
     ))
 });
 /// What the code omits, or why it fails, which is as good as the remedy.
 pub static CAUSE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:because|since|due to|caused by|forg[oe]t\w*|typos?|operator (?:order|precedence)|needs? to|needed|assum\w+|off[- ]by[- ]one",
+        r"(?i)\b(?:because|since|due to|caused by|cause (?:was|is)|the variable|logic (?:bug|error)|therefore|the code|missing in|forg[oe]t\w*|typos?|operator (?:order|precedence)|needs? to|needed|assum\w+|off[- ]by[- ]one",
         r"|missing (?:\w+ ){0,2}(?:ACTION|break|else|lock|comma|parenthes\w+|argument|import|brace)s?|wrong (?:variable|argument|pointer|operator|type|order|field))\b",
         r"|(?:\bnot|n't|\bnever|\bwithout|\bfail(?:s|ed)? to) (?:being |been |be |get |getting |properly |correctly )*",
         r"(?:check|free|initiali[sz]|reset|clear|releas|validat|stor|updat|call|lock|unlock|restor|set\b",
-        r"|assign|cop[yi]|terminat|increment|decrement|account|pass)",
+        r"|assign|cop[yi]|(?:null-)?terminat|increment|decrement|account|pass)",
     ))
 });
 /// Where a sentence turns to the remedy.
 pub static REMEDY: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:by [a-z]+ing|via|instead[,.]|instead$|so (?:that|just|let|ACTION)|(?:and|then|but) (?:also |only |just )?ACTION |to (?:not|only|always|(?:properly |correctly )ACTION|use|check)",
+        r"(?i)\b(?:by (?:not )?[a-z]+ing|by ACTION|via|do not|instead[,.]|instead$|so (?:that|just|let|ACTION)|(?:and|then|but) (?:also |only |just )?ACTION |to (?:not|only|always|(?:properly |correctly )ACTION|use|check)",
         r"|to (?:avoid|prevent|fix)|now|should(?:n't)?|must|ha(?:s|ve) to|rather than|make sure|ensur\w+|fix\w*|solution|work ?around)\b|;|, so\b",
     ))
 });
@@ -86,7 +103,7 @@ pub static FAILURE: Phrase = LazyLock::new(|| {
 pub static PLAINLY_BAD: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(?:was\b|were\b|did|would|could|previously|currently|used to|bug|broken|wrong|incorrect|crash|segfault|segv|panic|\w*leak|overflow",
-        r"|underflow|deadlock|hang(?:s|ing)?\b|race\b|corrupt|uninitiali|dangling|double[- ]free|use[- ]after|infinite|deref|failed|fails|caus(?:e[sd]|ing))",
+        r"|underflow|deadlock|hang(?:s|ing)?\b|race\b|corrupt|uninitiali|dangling|double[- ]free|use[- ]after|infinite|deref|failed|fails (?:to|with)|caus(?:e[sd]|ing))",
     ))
 });
 /// Names a place or a subject, where a failure seemed to be named.
@@ -97,13 +114,13 @@ pub static TOPIC: Phrase = LazyLock::new(|| {
 pub static SHOP_TALK: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(?:let's|we|our|us|vs|tests?|testcase|i|my|pr|previous (?:change|commit)|introduced|regression (?:from|in|since)|follow-?up",
-        r"|[0-9a-f]*[0-9][0-9a-f]{6,}|warnings?|coverity|codeql|scan-build|analy[sz]er|gcc|clang|attacker|build|compil\w+|ci)\b",
+        r"|[0-9a-f]*[0-9][0-9a-f]{6,}|warnings?|coverity|codeql|scan-build|analy[sz]er|gcc|clang|attacker|issue \d+|version number|type (?:ignored?|hints?|annotations?)|build|compil\w+|ci)\b",
     ))
 });
 pub static FILLER: Phrase = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:a|an|the|some|two|few|several|another|in|of|on|to|for|with|when|if|is|and|it|this|that|bugs?|problems?|errors?",
         r"|issues?|regressions?|small|minor|possible|potential|logic|code|handling|case|cases|edge|corner|behaviou?r|function",
-        r"|memory|wrong|incorrect|bad)\.?$",
+        r"|race|condition|memory|wrong|incorrect|bad|potential(?:ly)?|heap|buffer|integer|null|pointer|ptr|undefined)\.?$",
     ))
 });

@@ -53,8 +53,7 @@ impl<'a> Excerpts<'a> {
     pub fn add_part(&mut self, definition: Definition<'a>, part: Range<usize>) {
         let Definition { file, item } = definition;
         let opens = |(_, line): &(usize, &str)| {
-            let mut tokens = lexer::tokens(file.language(), line);
-            line.contains('{') || tokens.by_ref().last().is_some_and(|last| last.text == ":")
+            lexer::tokens(file.language(), line).last().is_some_and(|last| matches!(last.text, "{" | ":"))
         };
         let opening = definition.lines().take(LONGEST_HEAD).find(opens).map_or(item.lines.start, |(at, _)| at);
         let closing = definition.lines().last().filter(|(_, line)| line.trim_start().starts_with('}'));

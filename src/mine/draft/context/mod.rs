@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use self::excerpts::Excerpts;
+pub use self::lookup::is_common_method;
 use self::lookup::{Definition, Scope};
 pub use self::uses::is_keyword;
 use self::uses::{Need, Use, Uses};
@@ -105,7 +106,9 @@ impl<'a> Gatherer<'a, '_> {
         let is_standard = language.is_c_family()
             && used.qualifier.is_none_or(|it| it == "std")
             && header_of(language, used.name).is_some();
-        if is_standard || used.need == Need::Elsewhere && self.excerpts.line_count() >= MOST_LINES {
+        let is_type_parameter = used.qualifier.is_none() && used.name.len() == 1;
+        if is_standard || is_type_parameter || used.need == Need::Elsewhere && self.excerpts.line_count() >= MOST_LINES
+        {
             return;
         }
         let own_type = Vec::from_iter(self.function.and_then(|function| function.owner()));
@@ -148,6 +151,9 @@ impl<'a> Gatherer<'a, '_> {
             self.declared.entry(used.name).or_insert(words.collect());
             self.add_field(owner, number, used);
             return true;
+        }
+        if !used.is_called && !is_dynamic(self.scope.home.language()) && used.name.starts_with(char::is_lowercase) {
+            return false;
         }
         let names: Vec<&str> = types.iter().map(|it| it.item.name()).chain(type_names.iter().copied()).collect();
         let methods =
@@ -264,7 +270,7 @@ impl<'a> Gatherer<'a, '_> {
             .collect();
         let callers: Vec<_> =
             functions.filter_map(|item| Some((item, *lines.iter().find(|line| item.lines.contains(line))?))).collect();
-        if callers.len() <= MOST_CALLERS && !lookup::is_common_method(name) {
+        if callers.len() <= MOST_CALLERS && !is_common_method(name) {
             for (item, line) in
                 callers.into_iter().filter(|(item, _)| !self.excerpts.is_in_code(file, &item.lines)).collect::<Vec<_>>()
             {
@@ -285,6 +291,11 @@ fn among_neighbours(line: usize, name: &str) -> std::ops::Range<usize> {
     line.saturating_sub(above)..line + 5 - above
 }
 
+/// Fields are declared by setting them, and a method may be read like one.
+fn is_dynamic(language: Language) -> bool {
+    language == Language::Python || language.is_script()
+}
+
 fn is_closed(language: Language, text: &str, lines: std::ops::Range<usize>) -> bool {
     lexer::balance(language, &text.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n")) == 0
 }
@@ -300,8 +311,10 @@ fn field_line<'a>(owner: &Definition<'a>, name: &str) -> Option<(usize, &'a str)
         let is_in_function =
             owner.file.items().iter().any(|it| it.kind == ItemKind::Function && it.lines.contains(number));
         match words[..] {
-            ["self" | "this", ".", field, "=" | ":", ..] => field == name,
+            ["self" | "this", ".", field, "=" | ":", ..] if is_dynamic(language) => field == name,
             _ if is_in_function => false,
+            // Anything else in a Python class is its docstring.
+            _ if language == Language::Python => matches!(words[..], [field, ":" | "=", ..] if field == name),
             [field, ..] if field == name && (language == Language::Go || words.len() == 1) => true,
             _ => words
                 .windows(2)

@@ -11,7 +11,7 @@ const KEYWORDS: &str = "if else elif for while do return break continue goto swi
     static unsigned signed int char void long short double float bool let mut var def fn func function not and or in is true \
     false True False TRUE FALSE None NULL null nil new delete try except catch finally raise throw as match Some Ok Err pub use \
     import from define include endif ifdef ifndef defined with ref impl type class typeof await async yield range defer go \
-    self this Self super cls";
+    self this Self super cls extends string number boolean str final public private protected size_t";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
