@@ -102,10 +102,10 @@ def main() -> None:
     priors, leanings = {it["sign"]: float(it["prior"]) for it in rows}, {it["sign"]: it["leans"] for it in rows}
     # A false draft costs the user's time, where a missed fix costs little.
     fixing = Goal(FIXES, priors, penalty=45.0, leanings=leanings, cost_of_others=2.0)
-    hardness = Goal(HARD, dict.fromkeys(priors, 0.0), penalty=4.0, leanings={}, cost_of_others=1.0)
+    hardness = Goal(HARD, dict.fromkeys(priors, 0.0), penalty=12.0, leanings={}, cost_of_others=1.0)
 
     def fit_both(some: list[Commit]) -> tuple[Weights, Weights]:
-        return fit(some, fixing), fit(list(filter(is_fix, some)), hardness)
+        return fit(some, fixing), fit([it for it in some if it.label in ("easy", *HARD)], hardness)
 
     lines = ["sign\tleans\tprior\tfix\thard"]
     fix, hard = fit_both(commits)
@@ -116,7 +116,7 @@ def main() -> None:
     taken = [it for it in commits if chance(it, without[it.repo][0]) >= THRESHOLD]
     fixes, right = list(filter(is_fix, commits)), sum(map(is_fix, taken))
     print(f"is_fix, on {len(commits)} commits: precision {right / len(taken):.2f}, recall {right / len(fixes):.2f}")
-    for least in (0.0, 0.4, 0.5, 0.6):
+    for least in (0.0, 0.5, 0.6):
         own = [it for it in fixes if chance(it, without[it.repo][1]) >= least]
         print(f"hardness of {least} or more: {sum(map(is_hard, own))} of {len(own)} fixes are medium or hard")
 

@@ -13,8 +13,11 @@ use crate::suite::stable_hash;
 use crate::syntax::{Language, lexer};
 
 const YEAR_SECONDS: f32 = 365.0 * 24.0 * 3600.0;
+/// Running a C function in search of its symptom takes time, and in some projects seldom finds one.
+const MOST_VAIN_OBSERVATIONS: usize = 20;
+const WEIGHT_OF_REASONING: f32 = 1.2;
 const PROMISING_SCORE: f32 = 0.75;
-const PROMISING_HARDNESS: f32 = 0.35;
+const PROMISING_HARDNESS: f32 = 0.4;
 
 pub struct Choice {
     waiting: Vec<Candidate>,
@@ -25,6 +28,7 @@ pub struct Choice {
     by_path: HashMap<String, f32>,
     by_kind: HashMap<Kind, f32>,
     edits: HashSet<String>,
+    vain_observations: usize,
 }
 
 impl Choice {
@@ -38,6 +42,7 @@ impl Choice {
             by_path: HashMap::new(),
             by_kind: HashMap::new(),
             edits,
+            vain_observations: 0,
         }
     }
 
@@ -46,11 +51,11 @@ impl Choice {
         self.newest = self.waiting.iter().map(|fix| fix.commit.time).fold(self.newest, i64::max);
     }
 
-    pub fn promising(&self) -> usize {
+    pub fn promising(&self, is_lenient: bool) -> usize {
         let is_promising = |fix: &&Candidate| {
             fix.judgement.score >= PROMISING_SCORE
                 && fix.judgement.hardness >= PROMISING_HARDNESS
-                && (fix.clarity == Clarity::Told || !self.needs_own_words)
+                && (fix.clarity >= if is_lenient { Clarity::Named } else { Clarity::Told } || !self.needs_own_words)
         };
         self.waiting.iter().filter(is_promising).count()
     }
@@ -68,17 +73,17 @@ impl Choice {
         let clarity = match fix.clarity {
             Clarity::Told => 0.55,
             Clarity::Named => 0.3,
-            _ if fix.may_be_observed => 0.2,
+            _ if self.is_worth_observing(fix) => 0.2,
             Clarity::Vague | Clarity::Nothing => 0.0,
         };
-        fix.judgement.score + fix.judgement.hardness + clarity * if self.needs_own_words { 1.0 } else { 0.3 }
-            - cost_of_a_year * years
-            - crowding
+        let clarity = if self.needs_own_words { clarity } else { clarity / 3.0 };
+        let reasoning = fix.judgement.hardness - if fix.judgement.is_about_a_platform() { 0.25 } else { 0.0 };
+        fix.judgement.score + WEIGHT_OF_REASONING * reasoning + clarity - cost_of_a_year * years - crowding
     }
 
     /// Whatever its merit, a fix of which nothing specific can be said comes after the others.
     fn rank(&self, fix: &Candidate) -> (bool, f32) {
-        (fix.clarity > Clarity::Nothing || fix.may_be_observed || !self.needs_own_words, self.merit(fix))
+        (fix.clarity > Clarity::Nothing || self.is_worth_observing(fix) || !self.needs_own_words, self.merit(fix))
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {
@@ -90,11 +95,32 @@ impl Choice {
                 .max_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             let Some((_, at)) = best else { break };
             let fix = self.waiting.remove(at);
-            *self.by_path.entry(fix.first_path.clone()).or_default() += 1.0;
-            *self.by_kind.entry(fix.kind).or_default() += 1.0;
+            self.count(&fix, 1.0);
             taken.push(fix);
         }
         taken
+    }
+
+    /// Whether the fix was chosen for a question that did not come about.
+    pub fn expected_more(&self, fix: &Candidate, draft: &Draft) -> bool {
+        self.needs_own_words && draft.clarity < Clarity::Named && (draft.clarity < fix.clarity || fix.may_be_observed)
+    }
+
+    /// It competes again with the question that it has.
+    pub fn offer_again(&mut self, mut fix: Candidate, draft: Draft) {
+        self.count(&fix, -1.0);
+        self.vain_observations += usize::from(fix.may_be_observed);
+        (fix.clarity, fix.may_be_observed, fix.draft) = (draft.clarity, false, Some(Box::new(draft)));
+        self.waiting.push(fix);
+    }
+
+    fn count(&mut self, fix: &Candidate, step: f32) {
+        *self.by_path.entry(fix.first_path.clone()).or_default() += step;
+        *self.by_kind.entry(fix.kind).or_default() += step;
+    }
+
+    fn is_worth_observing(&self, fix: &Candidate) -> bool {
+        fix.may_be_observed && self.vain_observations < MOST_VAIN_OBSERVATIONS
     }
 
     /// Refuses a cherry-pick of a fix that is a case already.

@@ -25,7 +25,7 @@ const NEAR: usize = 25;
 
 static SECOND_ATTEMPT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:(?:really|actually|properly|correctly|fully) fix|for real|again\b|follow[- ]?up|fix-?up|oops|incomplete",
+        r"(?i-u)\b(?:(?:really|actually|properly|correctly|fully) fix|for real|follow[- ]?up|fix-?up|oops|incomplete",
         r"|(?:second|another|better) (?:try|attempt|fix)|(?:previous|last|earlier) (?:fix|commit|change)|in previous|fix the fix)",
     ))
 });
@@ -52,10 +52,13 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Each two lines that follow one another, in and around `lines`. One line alone, such as `return 0;`, stands in many places.
-fn pairs(path: &str, text: &str, lines: &Range<usize>, reach: usize) -> Vec<u64> {
-    let around: Vec<&str> =
-        text.lines().take(lines.end + reach).skip(lines.start.saturating_sub(reach)).map(str::trim).collect();
+fn widened(lines: &Range<usize>, reach: usize) -> Range<usize> {
+    lines.start.saturating_sub(reach)..lines.end + reach
+}
+
+/// Each two lines that follow one another. One line alone, such as `return 0;`, stands in many places.
+fn pairs(path: &str, text: &str) -> Vec<u64> {
+    let around: Vec<&str> = text.lines().map(str::trim).collect();
     let is_telling = |pair: &&[&str]| pair.iter().all(|line| !line.is_empty()) && pair[0].len() + pair[1].len() > 12;
     around.windows(2).filter(is_telling).map(|pair| hash((path, pair))).collect()
 }
@@ -72,15 +75,11 @@ impl Traces {
                 traces.left.push(hash((&file.path, &added, &removed)));
                 if is_fix {
                     traces.looked_for.push((hash((&file.path, &removed, &added)), REWRITTEN_WITHIN));
-                    traces.look_for(pairs(&file.path, &file.new, &hunk.new, 1), COMPLETED_WITHIN);
+                    traces.look_for(pairs(&file.path, file.new_lines(widened(&hunk.new, 1))), COMPLETED_WITHIN);
                 }
                 if corrects {
-                    traces.left.extend(pairs(
-                        &file.path,
-                        &file.old,
-                        &hunk.old,
-                        if is_second_attempt { NEAR } else { BESIDE },
-                    ));
+                    let reach = if is_second_attempt { NEAR } else { BESIDE };
+                    traces.left.extend(pairs(&file.path, file.old_lines(widened(&hunk.old, reach))));
                 }
             }
         }

@@ -22,7 +22,6 @@ use serde::Serialize;
 use self::choice::Choice;
 pub use self::draft::{Draft, Drafter};
 use self::scan::{Candidate, Scanner, assess};
-use self::symptom::Clarity;
 use crate::history::{Commit, Id};
 use crate::project_tests::{Found, TestFinder, Testing};
 
@@ -30,6 +29,8 @@ use crate::project_tests::{Found, TestFinder, Testing};
 const WINDOW: usize = 512;
 /// How many candidates there should be for each draft, so that there is something to choose.
 const CHOICE: usize = 2;
+/// Commits for each draft. Past that, good candidates will do as well as the best.
+const MOST_READ_FOR_THE_BEST: usize = 100;
 /// In a row. Past that, the history is taken to be older than the dependencies that are here.
 const MOST_UNUSABLE_TESTS: usize = 40;
 
@@ -255,7 +256,9 @@ impl Miner<'_> {
                 break;
             }
             let lacking = limit - harvest.found.len();
-            while scanner.seen < scanner.total() && choice.promising() < lacking.saturating_mul(CHOICE) {
+            let (pool, has_read_much) =
+                (lacking.saturating_mul(CHOICE), |seen| seen >= limit.saturating_mul(MOST_READ_FOR_THE_BEST));
+            while scanner.seen < scanner.total() && choice.promising(has_read_much(scanner.seen)) < pool {
                 choice.offer(self.read_on(&mut scanner, &mut harvest).into_iter().filter(|fix| fix.obstacle.is_none()));
             }
             // Tests take long, so their drafts are stored a few at a time.
@@ -263,21 +266,16 @@ impl Miner<'_> {
             if batch.is_empty() {
                 break;
             }
-            let drafted: Vec<_> =
-                batch.par_iter().with_max_len(1).map(|fix| self.drafter.of_commit(&fix.commit, false)).collect();
+            let draft = |mut fix: Candidate| {
+                let drafted = fix.draft.take().map_or_else(|| self.drafter.of_commit(&fix.commit, false), |it| Ok(*it));
+                (fix, drafted)
+            };
             let mut admitted = Vec::new();
-            for (mut fix, drafted) in batch.into_iter().zip(drafted) {
-                // It was chosen for a question that did not come about, so it competes again with the one it has.
-                if let Ok(Draft { clarity, .. }) = drafted
-                    && clarity < Clarity::Named
-                    && (clarity < fix.clarity || fix.may_be_observed)
-                    && !self.has_writer
-                {
-                    (fix.clarity, fix.may_be_observed) = (clarity, false);
-                    choice.offer([fix].into_iter());
-                    continue;
+            for (fix, drafted) in batch.into_par_iter().with_max_len(1).map(draft).collect::<Vec<_>>() {
+                match drafted {
+                    Ok(draft) if choice.expected_more(&fix, &draft) => choice.offer_again(fix, draft),
+                    drafted => admitted.push((fix, drafted.and_then(|draft| choice.admit(draft)))),
                 }
-                admitted.push((fix, drafted.and_then(|draft| choice.admit(draft))));
             }
             let test =
                 |(fix, draft): (Candidate, Result<Draft, Reason>)| (fix, draft.and_then(|it| self.with_own_test(it)));

@@ -10,6 +10,7 @@ use crate::suite::decode;
 use crate::suite::spec::stays_inside;
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lines::LineStarts;
 use crate::syntax::outline::{self, Item};
 use crate::syntax::roles::{Role, is_generated, role_of};
 
@@ -34,10 +35,19 @@ pub struct FilePatch {
     pub hunks: Vec<Hunk>,
     /// The hunks that change code.
     pub edits: Vec<Edit>,
+    starts: [LineStarts; 2],
     outline: OnceLock<Vec<Item>>,
 }
 
 impl FilePatch {
+    pub fn old_lines(&self, lines: Range<usize>) -> &str {
+        self.starts[0].slice(&self.old, lines)
+    }
+
+    pub fn new_lines(&self, lines: Range<usize>) -> &str {
+        self.starts[1].slice(&self.new, lines)
+    }
+
     /// Of the file before the fix.
     pub fn outline(&self) -> &[Item] {
         self.outline.get_or_init(|| outline::of_file(self.language, &self.old))
@@ -138,6 +148,7 @@ impl Patch {
                 self.touches_comments = true;
             }
         }
+        let starts = [old_side.starts, new_side.starts];
         if !edits.is_empty() {
             self.files.push(FilePatch {
                 path: change.path.clone(),
@@ -147,6 +158,7 @@ impl Patch {
                 new,
                 hunks,
                 edits,
+                starts,
                 outline: OnceLock::new(),
             });
         }
@@ -194,7 +206,7 @@ fn with_renames(changes: &[FileChange]) -> Vec<FileChange> {
 struct Side<'a> {
     language: Language,
     text: &'a str,
-    starts: Vec<usize>,
+    starts: LineStarts,
     /// Where Python's strings of several lines are.
     long_strings: Vec<Range<usize>>,
     /// Rust keeps tests at the end of the file that they test.
@@ -203,7 +215,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(language: Language, text: &'a str) -> Self {
-        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let starts = LineStarts::of(text);
         let tests = || {
             text.match_indices("\n#[cfg(test)]\nmod ")
                 .map(|(at, _)| at)
@@ -223,7 +235,7 @@ impl<'a> Side<'a> {
     }
 
     fn offset(&self, line: usize) -> usize {
-        self.starts.get(line).copied().unwrap_or(self.text.len())
+        self.starts.offset(self.text, line)
     }
 
     fn is_test(&self, line: usize) -> bool {
@@ -235,6 +247,15 @@ impl<'a> Side<'a> {
         lexer::code_lines(self.language, text).iter().map(|line| line.indent).collect()
     }
 
+    /// As against a `/*` in a string, a regular expression or a comment of one line.
+    fn opens_comment(&self, at: usize) -> bool {
+        let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let mut tokens = lexer::with_comments(self.language, &self.text[start..]);
+        tokens
+            .find(|token| start + token.offset >= at)
+            .is_some_and(|it| start + it.offset == at && it.kind == Kind::Comment)
+    }
+
     fn code(&self, lines: &Range<usize>) -> Vec<Vec<String>> {
         let (start, end) = (self.offset(lines.start), self.offset(lines.end));
         let before = &self.text[..start];
@@ -243,10 +264,7 @@ impl<'a> Side<'a> {
             _ if start == end => return Vec::new(),
             Language::Python => self.long_strings.iter().find(|span| span.contains(&start)).map(|span| span.start),
             Language::CMake | Language::Make | Language::Shell => None,
-            _ => before.rfind("/*").filter(|at| {
-                !before[*at..].contains("*/") && before[..*at].ends_with([' ', '\t', '\n', ';'])
-                    || *at == 0 && !before.contains("*/")
-            }),
+            _ => before.rfind("/*").filter(|at| !before[*at..].contains("*/") && self.opens_comment(*at)),
         };
         let from = opening.unwrap_or(start);
         let mut code: Vec<Vec<String>> = Vec::new();

@@ -13,13 +13,9 @@ use super::message::Message;
 use super::patch::Patch;
 use super::size::Limits;
 use super::symptom::{self, Clarity};
-use super::{Filters, Reason};
-use crate::history::{Commit, History, Id};
-use crate::project_tests::new_test_lines;
-use crate::syntax::{Language, pattern};
-
-/// The least hardness that `--hard` takes.
-const HARD: f32 = 0.55;
+use super::{Draft, Filters, Reason};
+use crate::history::{Commit, FileChange, History, Id};
+use crate::syntax::pattern;
 
 pub struct Candidate {
     pub commit: Commit,
@@ -32,6 +28,8 @@ pub struct Candidate {
     pub clarity: Clarity,
     /// Running the code may tell more, and has not been tried.
     pub may_be_observed: bool,
+    /// Made already, when it was chosen for more than it turned out to have.
+    pub draft: Option<Box<Draft>>,
     is_wanted: bool,
     traces: Traces,
 }
@@ -49,6 +47,7 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         kind: Kind::WrongResult,
         clarity: Clarity::Nothing,
         may_be_observed: false,
+        draft: None,
         traces: Traces::default(),
     };
     if candidate.commit.parent.is_none() {
@@ -61,12 +60,12 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
     if let Ok(changes) = history.changes(&candidate.commit)
         && let Ok(patch) = Patch::read(history, &changes, false)
     {
-        describe(&mut candidate, &patch, filters, || new_test_lines(history, &changes));
+        describe(&mut candidate, history, &changes, &patch, filters);
     }
     candidate
 }
 
-fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters, new_tests: impl FnOnce() -> String) {
+fn describe(candidate: &mut Candidate, history: &History, changes: &[FileChange], patch: &Patch, filters: &Filters) {
     let commit = &candidate.commit;
     let (message, shapes) = (Message::new(&commit.message), shapes(patch));
     candidate.judgement = judge(&commit.message, &message, patch, &shapes);
@@ -83,18 +82,15 @@ fn describe(candidate: &mut Candidate, patch: &Patch, filters: &Filters, new_tes
         () if !candidate.judgement.is_fix() || is_revert(commit) => Some(Reason::NoFix),
         () if !Limits::of(patch).admit_patch(patch) || is_tangled() => Some(Reason::Tangled),
         () if is_slight => Some(Reason::NoFix),
-        () if filters.only_hard && candidate.judgement.hardness < HARD => Some(Reason::NotHard),
+        () if filters.only_hard && !candidate.judgement.is_hard() => Some(Reason::NotHard),
         () => None,
     };
     if candidate.obstacle.is_none() {
         candidate.first_path.clone_from(&patch.files[0].path);
         candidate.kind = Kind::of(&message, &shapes, patch);
-        let told = symptom::told(&commit.message, &if patch.touches_tests { new_tests() } else { String::new() })
-            .into_iter()
-            .map(|symptom| symptom.clarity)
-            .max();
-        candidate.clarity = told.unwrap_or_default();
-        candidate.may_be_observed = Language::from_path(&candidate.first_path) == Language::C;
+        let told = symptom::told(history, &commit.message, changes, patch);
+        candidate.clarity = told.into_iter().map(|symptom| symptom.clarity).max().unwrap_or_default();
+        candidate.may_be_observed = candidate.clarity < Clarity::Named && candidate.first_path.ends_with(".c");
     }
 }
 

@@ -81,10 +81,12 @@ impl Pair<'_> {
         Counterexample { strangeness, sentence, in_full, report }
     }
 
-    /// Stores and calls are left out, since telling of them would be telling the edit.
+    /// Stores and calls are left out, since telling of them would be telling the edit. So is a callee's invented
+    /// result, unless it is a failure.
     fn report(&self, inputs: &[&str], difference: &Difference) -> Option<String> {
-        static PLAIN_INPUT: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"^\w+(?:(?:->|\.)\w+){0,2}(?:\(\))? = (?:NULL|-?\d+|"[ -~]*")$"#));
+        static PLAIN_INPUT: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"^\w+(?:(?:->|\.)\w+){0,2} = (?:NULL|-?\d+|"[ -~]*")$|^\w+\(\) = (?:NULL|-1)$"#)
+        });
         static PLAIN_RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^returns (NULL|-?\d+)$"));
         let result = |deed: &Option<String>| Some(PLAIN_RESULT.captures(deed.as_ref()?)?[1].to_owned());
         let deed = match difference.topic {

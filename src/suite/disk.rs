@@ -16,7 +16,9 @@ pub const LARGEST_FILE: usize = 256 << 20;
 
 /// Bytes as text with LF line ends. A byte-order mark decides the encoding.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // `contains` is many times faster than `replace`, and mining decodes every version of every file.
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
 }
 
 /// For files that this program writes, which grow with use and have no limit.

@@ -6,6 +6,7 @@ pub mod inline_tests;
 mod language;
 pub mod layout;
 pub mod lexer;
+pub mod lines;
 mod literals;
 pub mod mentions;
 pub mod outline;

@@ -19,7 +19,7 @@ pub enum Role {
 
 static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)(?:^|/)(?:vendor|vendored|third[_-]?party|3rd[_-]?party|extern|externals?|deps|node_modules|dist|_vendor|generated|gen)/",
+        r"(?i-u)(?:^|/)(?:vendor|vendored|third[_-]?party|3rd[_-]?party|extern|externals?|deps|node_modules|(?:\w+_)?dist|_vendor|generated|gen)/",
         r"|[._-](?:min|bundle|pb|pb2|generated|gen|tab|yy)\.\w+$|(?:^|/)(?:configure|ltmain\.sh|config\.(?:guess|sub)|Makefile\.in|aclocal\.m4)$",
     ))
 });

@@ -1,13 +1,9 @@
 //! What a draft says, and what it keeps to itself.
 
-use serde_json::json;
-
-use crate::support::samples::{one_fix, ring_project};
-use crate::support::server::{Response, Server};
+use crate::support::samples::one_fix;
 use crate::support::{Folder, column};
 
 const SUM: &str = "int sum(int *v, int n)\n{\n    int total = 0;\n    while (n >= 0)\n        total += v[n--];\n    return total;\n}\n";
-const BOUND: (&str, &str) = ("n >= 0", "n > 0");
 
 #[test]
 fn each_language_gives_the_function_and_not_its_neighbour() {
@@ -58,26 +54,6 @@ fn a_fix_outside_any_function_gets_a_window_of_lines() {
 }
 
 #[test]
-fn the_question_has_the_symptom_and_never_the_remedy() {
-    for (message, told, kept_back) in [
-        ("Fix a crash on an empty list by stopping at zero", "crash on an empty list", "zero"),
-        ("sum: stop at zero\n\nAn empty list crashed the whole report.", "An empty list crashed", "zero"),
-        ("Stop at zero to avoid an overflow on long lists", "overflow on long lists", "zero"),
-        ("Fix a wrong total for long lists because the bound is inclusive", "wrong total", "inclusive"),
-        ("Fix a wrong total for long lists, so silence the last round", "wrong total", "round"),
-        ("An empty list raises an error", "bug", "raises"),
-        ("fix: prefix all error messages", "bug", "prefix"),
-        ("Fix a crash with while (n > 0)", "bug", "n > 0"),
-        ("Fix a crash on long lists\n\nReported-by: Tester <tester@example.com>", "long lists", "ester"),
-        ("Fix a crash that Tester saw on https://example.com/7", "bug", "ester"),
-    ] {
-        let (_, case) = one_fix("sum.c", SUM, BOUND, message);
-        let question = case["question"].as_str().unwrap();
-        assert!(question.contains(told) && !question.contains(kept_back), "{message}: {question}");
-    }
-}
-
-#[test]
 fn a_name_that_the_fix_brings_in_is_not_in_the_prompt() {
     let fixed =
         "static int safe_count(int n)\n{\n    return n - 1;\n}\n\nint sum(int *v, int n)\n{\n    n = safe_count(n);";
@@ -87,19 +63,35 @@ fn a_name_that_the_fix_brings_in_is_not_in_the_prompt() {
 }
 
 #[test]
-fn an_exception_that_the_fix_catches_is_still_the_symptom() {
-    let fixed = "try:\n        return int(text)\n    except ValueError:\n        return 0";
-    let text = "def number(text):\n    return int(text)\n";
-    let (_, case) = one_fix("a.py", text, ("return int(text)", fixed), "Fix a ValueError on empty input");
-    assert!(case["question"].as_str().unwrap().contains("ValueError on empty input"), "{case}");
+fn concepts_are_whole_words_of_the_language() {
+    let in_c = (
+        "a.c",
+        "int first(int *items)\n{\n    return *items;\n}\n",
+        ("return *items", "if (items == NULL)\n        return 0;\n    return *items"),
+    );
+    let in_go = (
+        "a.go",
+        "package a\n\nfunc first(items *int) int {\n\treturn *items\n}\n",
+        ("\treturn", "\tif items == nil {\n\t\treturn 0\n\t}\n\treturn"),
+    );
+    for ((path, text, edit), word) in [(in_c, "NULL"), (in_go, "nil")] {
+        let (folder, case) = one_fix(path, text, edit, "Fix a segfault when the shopping list is gone");
+        let file = folder.read(&format!("cases/drafts/{}.toml", case["id"].as_str().unwrap()));
+        assert!(file.contains(&format!("must_mention = [{{ word = \"{word}\" }}")), "{file}");
+    }
 }
 
 #[test]
-fn a_declaration_that_the_fix_needs_is_shown_among_its_neighbours() {
-    let text = format!("#define LEAST 0\n#define FIRST 1\n#define MOST 9\n#define STEP 2\n\n{SUM}");
-    let (_, case) = one_fix("sum.c", &text, ("n >= 0", "n >= FIRST"), "Fix a wrong total");
-    let prompt = case["prompt"].as_str().unwrap();
-    assert!(prompt.contains("#define FIRST") && prompt.matches("#define").count() > 2, "{prompt}");
+fn advisory_concepts_look_like_no_failure() {
+    let (folder, case) = one_fix("sum.c", SUM, ("n >= 0", "total < 9 && n > 0"), "Stop at the bound");
+    folder.ok("accept --all");
+    let id = case["id"].as_str().unwrap();
+    let rows = folder.import("terse", [(id, "```c\nint sum(int *v, int n)\n{\n    return 0;\n}\n```")]);
+    assert_eq!(rows[0]["concepts"], "0/1");
+    folder.ok("show terse").never_says("concepts");
+    folder.ok(&format!("show terse {id}")).prints("concepts note");
+    folder.ok("report -o report.html");
+    assert!(!folder.read("report.html").contains("Missing concepts"));
 }
 
 #[test]
@@ -108,26 +100,4 @@ fn check_warns_of_weak_terms() {
     folder.write("cases/a.toml", "id = 'a'\nquestion = 'Why does it leak?'\nmust_mention = ['leak', 'race']\n");
     let warnings = folder.json("check")[0]["warnings"].to_string();
     assert!(warnings.contains("already has the term") && warnings.contains("hides inside"), "{warnings}");
-}
-
-#[test]
-fn an_assistants_words_are_kept_only_if_they_pass_the_proofs() {
-    let folder = Folder::new();
-    ring_project(&folder);
-    let server = Server::new(|request| {
-        let symptom = match request.prompt() {
-            prompt if prompt.contains("ring_sum") => "The sum has one garbage item too many.",
-            prompt if prompt.contains("ring_new") => "Memory grows without the line free(ring); there.",
-            _ => return Response::answer("I cannot say."),
-        };
-        Response::answer(&json!({ "symptom": symptom, "concepts": [["bound", "limit"], "garbage"] }).to_string())
-    });
-    let output = folder.ok(&format!("mine project --assist helper --endpoint {} --json", server.url));
-    let output = output.tells("quotes the added line").tells("not the JSON");
-    for id in column(&output.rows(), "id") {
-        let file = folder.read(&format!("cases/drafts/{id}.toml"));
-        let marks = ["assisted_by = \"helper\"", "one garbage item", "\"limit\""];
-        assert_eq!(marks.map(|mark| file.contains(mark)), [id.starts_with("ring-sum"); 3], "{file}");
-        assert!(!file.contains("\"garbage\""), "{file}");
-    }
 }

@@ -29,6 +29,7 @@ impl Reader {
         let repo = tested_project(&folder);
         repo.edit("sum.c", "return items[0]", "return items ? items[0] : 0").commit("Fix a crash without items");
         repo.write("src/long.c", format!("void f(int a)\n{{\n{}}}\n", "    a++;\n".repeat(20))).commit("Add f");
+        repo.edit("sum.c", "a / 2", "a >> 1");
         std::fs::create_dir(folder.path("home")).unwrap();
         std::fs::rename(&repo.root, folder.path("home/my-project")).unwrap();
         let ask =

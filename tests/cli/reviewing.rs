@@ -1,5 +1,6 @@
 //! `review`, in a real terminal and without one.
 
+use crate::support::repo::Repo;
 use crate::support::samples::ring_project;
 use crate::support::terminal::Terminal;
 use crate::support::{Folder, column};
@@ -80,4 +81,20 @@ fn it_ends_when_its_terminal_closes() {
         matches!(state.unwrap().stdout.trim_ascii().first(), None | Some(b'Z'))
     });
     assert!(has_ended || !signal(&folder, "KILL"));
+}
+
+#[test]
+fn it_shows_later_commits_to_the_function_and_a_fix_that_only_indents() {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    repo.write("a.py", "def total(xs):\n    s = 0\n    for x in xs:\n        s += x\n        return s\n")
+        .commit("Start");
+    repo.edit("a.py", "        return", "    return").commit("Fix a wrong total");
+    repo.edit("a.py", "def total", "def first(xs):\n    a = xs[0]\n    return a\n\n\ndef total").commit("Add first");
+    repo.edit("a.py", "xs[0]", "xs[-1]").commit("Turn around");
+    repo.edit("a.py", "s = 0", "s = 0.0").commit("Count in floats");
+    folder.ok("mine project --commit HEAD~3");
+    let terminal = Terminal::start(&folder, "bugreplay review");
+    let screen = terminal.shows("Count in floats").shows("-         return s").shows("+     return s").screen();
+    assert!(!screen.contains("Add first") && !screen.contains("Turn around"), "{screen}");
 }

@@ -21,7 +21,7 @@ use super::{Reason, reference};
 use crate::grade::Tools;
 use crate::grade::proof::{self, Proof};
 use crate::history::{Commit, FileChange, History, Id};
-use crate::project_tests::{Found, new_test_lines};
+use crate::project_tests::Found;
 use crate::suite::case::{Case, Files};
 use crate::suite::catalog::Catalog;
 use crate::suite::slug;
@@ -104,7 +104,7 @@ impl<'a> Drafter<'a> {
         };
         let kind = Kind::of(&Message::new(raw_message), &shapes(&patch), &patch);
         let bare = self.without_words(fix, &patch, kind)?;
-        let symptoms = symptom::told(raw_message, &new_test_lines(self.history, &fix.changes));
+        let symptoms = symptom::told(self.history, raw_message, &fix.changes, &patch);
         let quoted = question::quotations(&bare, symptoms, author);
         let observed = quoted.as_ref().is_none_or(|(_, clarity)| *clarity < Clarity::Named).then(|| {
             proof::observe(&bare, self.tools).filter(|report| question::flaw(&bare, report, author).is_none())
@@ -136,12 +136,12 @@ impl<'a> Drafter<'a> {
         let mut tree: Files = touched.map(|file| (file.path.clone(), file.old.clone())).collect();
         let all = self.files_in_reach(fix.parent, patch).map_err(|_| Reason::Unreadable)?;
         let build = includes::gather(self, &all, patch, &tree).map_err(|_| Reason::Unreadable)?;
-        let context = context::gather(self, &all, patch, &code, &build.headers);
         let is_cpp = tree.iter().any(|(path, text)| {
             Language::from_path(path) == Language::Cpp || path.ends_with(".h") && source_file::looks_like_cpp(text)
         });
         let own_language = Language::from_path(&first.path);
         let language = if is_cpp && own_language.is_c_family() { Language::Cpp } else { own_language };
+        let context = context::gather(self, &all, patch, &code, language, &build.headers);
         if tree.values().chain(&build.flags).any(|text| secrets::holds_secret(text))
             || build.headers.values().any(|header| header.as_header().holds_secret)
         {

@@ -82,24 +82,28 @@ fn quoted(text: &str) -> String {
 pub fn quotations(case: &Case, mut symptoms: Vec<Symptom>, author: &str) -> Option<(String, Clarity)> {
     symptoms.retain(|symptom| flaw(case, &symptom.quotation, author).is_none());
     let clarity = symptoms.iter().map(|symptom| symptom.clarity).max()?;
-    // Beside a sentence that says more, a vague one only clutters.
+    // Beside a sentence that says more, a vague one only clutters. A changelog or a squashed commit may repeat the subject.
+    let mut said = String::new();
     symptoms.retain(|symptom| {
-        symptom.clarity > Clarity::Vague || clarity < Clarity::Told || symptom.origin == Origin::Message
+        let words = symptom.quotation.to_lowercase().replace(['`', '.'], "");
+        let is_kept = (symptom.clarity > Clarity::Vague || clarity < Clarity::Told) && !said.contains(&words);
+        said.extend(is_kept.then_some(words));
+        is_kept
     });
     let of = |origin| {
-        let mut own: Vec<&Symptom> = symptoms.iter().filter(|symptom| symptom.origin == origin).collect();
-        // A squashed commit repeats its subject.
-        own.dedup_by(|next, first| {
-            first.quotation.to_lowercase().contains(next.quotation.to_lowercase().trim_end_matches('.'))
-        });
-        own.iter().take(MOST_QUOTATIONS).map(|symptom| quoted(&symptom.quotation)).collect::<Vec<_>>()
+        let own = symptoms.iter().filter(|symptom| symptom.origin == origin);
+        own.take(MOST_QUOTATIONS).map(|symptom| quoted(&symptom.quotation)).collect::<Vec<_>>()
     };
-    let (sentences, names) = (of(Origin::Message), of(Origin::TestName));
+    let told_by = |teller: &str, origin| {
+        let sentences = of(origin);
+        let stop = if sentences.last()?.trim_end_matches(['"', '”']).ends_with('.') { "" } else { "." };
+        Some(format!("{teller} says {}{stop}", sentences.join(" and ")))
+    };
+    let names = of(Origin::TestName);
     let tests = if names.len() > 1 { "tests" } else { "a test" };
-    let stop =
-        if sentences.last().is_some_and(|last| last.trim_end_matches(['"', '”']).ends_with('.')) { "" } else { "." };
     let parts = [
-        (!sentences.is_empty()).then(|| format!("The commit that fixed it says {}{stop}", sentences.join(" and "))),
+        told_by("The commit that fixed it", Origin::Message),
+        told_by("The changelog", Origin::Changelog),
         (!names.is_empty()).then(|| format!("The fix came with {tests} called {}.", names.join(" and "))),
     ];
     Some((parts.into_iter().flatten().collect::<Vec<_>>().join(" "), clarity))

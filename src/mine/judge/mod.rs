@@ -16,6 +16,7 @@ use super::patch::Patch;
 use crate::syntax::roles::Role;
 
 const THRESHOLD: f32 = 0.55;
+const HARD: f32 = 0.55;
 /// The row of the table that holds the intercepts.
 const ALWAYS: &str = "any commit";
 
@@ -35,7 +36,7 @@ static WEIGHTS: LazyLock<HashMap<String, Weight>> = LazyLock::new(|| {
 pub struct Judgement {
     /// The chance that it is a fix.
     pub score: f32,
-    /// The chance that, as a fix, it is fair to ask for and cannot be seen at a glance.
+    /// The chance that, as a fix, it cannot be seen at a glance.
     pub hardness: f32,
     pub signs: Vec<&'static str>,
     ruled_out_by: Option<&'static str>,
@@ -57,6 +58,17 @@ impl Judgement {
 
     pub fn is_fix(&self) -> bool {
         self.score >= THRESHOLD
+    }
+
+    /// Such a fix is often hard only for lack of knowledge that no prompt has.
+    pub fn is_about_a_platform(&self) -> bool {
+        self.signs.contains(&words::ABOUT_A_PLATFORM)
+    }
+
+    /// Whether it is fair, and likely to need real reasoning.
+    pub fn is_hard(&self) -> bool {
+        let has = |shape: Shape| self.signs.contains(&shape.sign());
+        self.hardness >= HARD && has(Shape::Sizable) && !has(Shape::InShortFunction) && !self.is_about_a_platform()
     }
 
     /// The signs that count, the strongest first.

@@ -1,9 +1,10 @@
 //! The signs in a commit's diff.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
-use crate::mine::patch::Patch;
-use crate::syntax::lexer::is_word_letter;
+use crate::mine::patch::{FilePatch, Patch};
+use crate::syntax::lexer::{indent_of, is_word_letter, tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -17,6 +18,8 @@ pub enum Shape {
     Rewrites,
     ChangesLoop,
     ChangesState,
+    InShortFunction,
+    InLongFunction,
     WithTest,
     WithDocuments,
     WholeFiles,
@@ -54,6 +57,8 @@ impl Shape {
             Self::Rewrites => "rewrites several lines",
             Self::ChangesLoop => "changes a loop",
             Self::ChangesState => "changes stored state",
+            Self::InShortFunction => "is in little code",
+            Self::InLongFunction => "is in much code",
             Self::Tiny => "changes a few lines",
             Self::Large => "changes many lines",
             Self::Spread => "changes many places",
@@ -140,6 +145,38 @@ fn is_definition(line: &Line) -> bool {
         })
 }
 
+/// Guessed from the indentation, since parsing every file of a history would take too long.
+fn function_around(file: &FilePatch, line: usize) -> Range<usize> {
+    const REACH: usize = 60;
+    const CONTAINERS: [&str; 6] = ["class", "impl", "namespace", "trait", "interface", "mod"];
+    let text = |at: usize| file.old_lines(at..at + 1);
+    // Labels, directives and the ends of a signature stand at any depth.
+    let depth = |at: usize| {
+        let is_code = text(at).trim_start().starts_with(|first| is_word_letter(first) || first == '}');
+        let is_label = file.language.is_c_family() && text(at).trim_end().ends_with(':');
+        (is_code && !is_label).then(|| indent_of(text(at)).len())
+    };
+    let (mut start, mut least) = (line.saturating_sub(REACH), usize::MAX);
+    for (at, own) in (start..=line).rev().filter_map(|at| Some((at, depth(at)?))) {
+        if own < least && text(at).split([' ', '<']).take(5).any(|word| CONTAINERS.contains(&word)) {
+            break;
+        }
+        // A method's class is most often out of reach, so the first signature above ends the search.
+        let is_signature = || {
+            is_definition(
+                &tokens(file.language, text(at)).map(|it| it.text.to_owned()).chain([String::new()]).collect(),
+            )
+        };
+        if own < least && (own == 0 || is_signature()) {
+            (start, least) = (at, own);
+            break;
+        }
+        least = least.min(own);
+    }
+    let is_past = |at: &usize| text(*at).is_empty() || depth(*at).is_some_and(|own| own <= least);
+    start..(line + 1..line + REACH).find(is_past).unwrap_or(line + REACH)
+}
+
 /// Each token by how many more times the added lines have it than the removed.
 pub fn token_balance<'a>(
     removed: impl Iterator<Item = &'a Line>,
@@ -164,13 +201,13 @@ pub fn shapes(patch: &Patch) -> Vec<Shape> {
     let is_condition = |line: &Line| line[0] != "#" && has(line, &CONDITIONS);
     let is_slight = balance.values().map(|count| count.abs()).sum::<i32>() <= 8;
     let is_top_level = patch.files.iter().all(|file| {
-        let (old, new): (Vec<&str>, Vec<&str>) = (file.old.lines().collect(), file.new.lines().collect());
-        let mut lines =
-            file.edits.iter().flat_map(|edit| old[edit.hunk.old.clone()].iter().chain(&new[edit.hunk.new.clone()]));
+        let changed =
+            file.edits.iter().flat_map(|it| [file.old_lines(it.hunk.old.clone()), file.new_lines(it.hunk.new.clone())]);
+        let mut lines = changed.flat_map(str::lines);
         lines.all(|line| !line.starts_with([' ', '\t']) || line.trim_start().starts_with(['*', '/', '#']))
     });
     let new_names = || {
-        let unknown = |file: &'_ crate::mine::patch::FilePatch| {
+        let unknown = |file: &'_ FilePatch| {
             let names: HashSet<&String> =
                 file.edits.iter().flat_map(|edit| edit.added.iter().flatten()).filter(|token| is_name(token)).collect();
             names.into_iter().take(200).filter(|name| !file.old.contains(name.as_str())).count()
@@ -184,8 +221,16 @@ pub fn shapes(patch: &Patch) -> Vec<Shape> {
     let is_logging = |line: &Line| {
         calls(line, &["log", "debug", "trace", "print", "warn", "assert", "info"]) || line[0].starts_with('"')
     };
+    let functions = patch
+        .files
+        .iter()
+        .flat_map(|file| file.edits.iter().map(move |edit| (&file.path, function_around(file, edit.hunk.old.start))));
+    let surrounding_lines: usize =
+        functions.take(12).collect::<HashSet<_>>().iter().map(|(_, lines)| lines.len()).sum();
     let tests = [
         (Shape::Minute, size <= 2),
+        (Shape::InShortFunction, surrounding_lines < 20),
+        (Shape::InLongFunction, surrounding_lines > 50),
         (Shape::Tiny, size <= 6),
         (Shape::Sizable, size > 12),
         (Shape::SeveralPlaces, places > 1),

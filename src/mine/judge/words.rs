@@ -10,6 +10,8 @@ use crate::syntax::pattern;
 /// What it shows, and its pattern.
 type Sign = (&'static str, &'static str);
 
+pub const ABOUT_A_PLATFORM: &str = "is about a platform or a standard";
+
 const IN_SUBJECT: &[Sign] = &[
     ("says fix", r"\b(?:bug-?|hot)?fix(?:e[sd]|ing)?\b|\brepair|\bresolve[sd]?\b"),
     ("says bug or regression", r"\bbugs?\b|\bbugfix|\bregress|\bcve-\d|\bvulnerab|\bsecurity\b"),
@@ -69,7 +71,7 @@ const IN_SUBJECT: &[Sign] = &[
     ("is about tests", r"\b(?:tests?|testing|coverage|ci|benchmarks?)\b"),
     ("names a leak or a null pointer", r"\b(?:\w*leak\w*|null|nil|npe|deref\w*|uninitiali[sz]ed)\b"),
     (
-        "is about a platform or a standard",
+        ABOUT_A_PLATFORM,
         r"\b(?:win(?:dows|32|64)?|cygwin|darwin|mac ?os|os ?x|\w*bsd|solaris|sunos|aix|z/?os|android|kernel|posix|rfc ?\d*|spec|python ?[23]|py[23]k?|compat\w*|work ?around)\b",
     ),
     ("is a revert", r"^revert\b"),

@@ -1,6 +1,7 @@
 //! What a commit says of the failure. Its words are only ever quoted whole: a sentence that is cut loses its subject
 //! or reverses its meaning.
 
+mod changelog;
 mod phrases;
 
 use std::sync::LazyLock;
@@ -8,8 +9,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use self::phrases::*;
+use super::judge::token_balance;
 use super::message;
-use crate::syntax::pattern;
+use super::patch::Patch;
+use crate::history::{FileChange, History};
+use crate::project_tests::new_test_lines;
+use crate::syntax::mentions::has_word;
+use crate::syntax::{Language, lexer, pattern};
 
 const LONGEST_SENTENCE: usize = 280;
 
@@ -29,6 +35,7 @@ pub enum Clarity {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     Message,
+    Changelog,
     TestName,
 }
 
@@ -39,18 +46,31 @@ pub struct Symptom {
     pub quotation: String,
 }
 
-/// In the order in which they were written. `new_tests` are the lines that the fix added to tests.
-pub fn told(raw_message: &str, new_tests: &str) -> Vec<Symptom> {
-    let sentences = message::sentences(raw_message).into_iter().take(12).enumerate();
-    let quoted = sentences.filter_map(|(at, sentence)| {
+/// In the order in which they were written. None of them names what the edit adds or drops.
+pub fn told(history: &History, raw_message: &str, changes: &[FileChange], patch: &Patch) -> Vec<Symptom> {
+    let new_tests = if patch.touches_tests { new_test_lines(history, changes) } else { String::new() };
+    let entry = changelog::new_entry(history, changes).unwrap_or_default();
+    let mut all =
+        [quotable(raw_message, Origin::Message), quotable(&entry, Origin::Changelog), test_names(&new_tests)].concat();
+    let balance = token_balance(patch.removed(), patch.added());
+    let is_code = |name: &str| {
+        let is_mixed = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
+        (name.trim_matches('_').contains('_') || is_mixed) && !name.ends_with("Error") && !name.ends_with("Exception")
+    };
+    let edited: Vec<&str> = balance.into_keys().filter(|name| is_code(name)).collect();
+    all.retain(|symptom| !edited.iter().any(|name| has_word(&symptom.quotation, name)));
+    all
+}
+
+fn quotable(text: &str, origin: Origin) -> Vec<Symptom> {
+    let quoted = |(at, sentence): (usize, String)| {
         // Further down, a sentence builds on those before it, unless it sets a scene of its own.
         let stands_alone = at <= 1 || SETS_SCENE.is_match(&sentence);
-        let is_fit =
-            || stands_alone && message::is_impersonal(&sentence) && !message::names_someone(raw_message, &sentence);
+        let is_fit = || stands_alone && message::is_impersonal(&sentence) && !message::names_someone(text, &sentence);
         let clarity = clarity_of(&sentence, at == 0).filter(|_| is_fit())?;
-        Some(Symptom { origin: Origin::Message, clarity, quotation: sentence })
-    });
-    quoted.chain(test_names(new_tests)).collect()
+        Some(Symptom { origin, clarity, quotation: sentence })
+    };
+    message::sentences(text).into_iter().take(12).enumerate().filter_map(quoted).collect()
 }
 
 fn telling_words(text: &str) -> usize {
@@ -74,7 +94,7 @@ fn clarity_of(sentence: &str, is_subject: bool) -> Option<Clarity> {
         return None;
     }
     let rest = PROMISE.find(text).map_or(text, |promise| &text[promise.end()..]);
-    let is_promise = rest.len() < text.len();
+    let is_promise = rest.len() < text.len() || NO_LONGER.is_match(text);
     if IMPERATIVE.is_match(rest) && !PROMISE_OF_DEED.is_match(text) || REMEDY.is_match(rest) {
         return None;
     }
@@ -115,10 +135,13 @@ fn test_names(new_tests: &str) -> Vec<Symptom> {
         let clarity = match words.iter().filter(|word| *word != "test").count() {
             7.. if name.contains(' ') && states_something => Clarity::Told,
             5.. if states_something => Clarity::Named,
-            4.. => Clarity::Vague,
+            _ if name.contains(' ') && words.len() > 3 => Clarity::Vague,
             _ => return None,
         };
-        let is_fit = name.len() <= LONGEST_SENTENCE && message::is_impersonal(name) && !name.contains(['%', '\\']);
+        let is_fit = name.len() <= LONGEST_SENTENCE
+            && lexer::balance(Language::Text, name) == 0
+            && message::is_impersonal(name)
+            && !name.contains(['%', '\\']);
         is_fit.then(|| Symptom { origin: Origin::TestName, clarity, quotation: (*name).to_owned() })
     };
     // Of many new tests, most check what worked before.

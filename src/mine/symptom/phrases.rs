@@ -31,6 +31,11 @@ pub static PROMISE: Phrase = LazyLock::new(|| {
         r"|do not|don'?t|never|no longer):? +",
     ))
 });
+pub static NO_LONGER: Phrase = LazyLock::new(|| {
+    pattern(
+        r"(?i)\w`* (?:no longer|does not|doesn't|will not) (?:crash|fail|raise|throw|hang|cause|lose|drop|leak|panic)",
+    )
+});
 /// "Don't crash" tells what a user sees, where "don't call" tells the edit.
 pub static PROMISE_OF_DEED: Phrase = LazyLock::new(|| {
     pattern(concat!(
@@ -74,13 +79,13 @@ pub static CAUSE: Phrase = LazyLock::new(|| {
         r"|missing (?:\w+ ){0,2}(?:ACTION|break|else|lock|comma|parenthes\w+|argument|import|brace)s?|wrong (?:variable|argument|pointer|operator|type|order|field))\b",
         r"|(?:\bnot|n't|\bnever|\bwithout|\bfail(?:s|ed)? to) (?:being |been |be |get |getting |properly |correctly )*",
         r"(?:check|free|initiali[sz]|reset|clear|releas|validat|stor|updat|call|lock|unlock|restor|set\b",
-        r"|assign|cop[yi]|(?:null-)?terminat|increment|decrement|account|pass)",
+        r"|assign|clon|cop[yi]|(?:null-)?terminat|increment|decrement|account|pass)",
     ))
 });
 /// Where a sentence turns to the remedy.
 pub static REMEDY: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:by (?:not )?[a-z]+ing|by ACTION|via|do not|instead[,.]|instead$|so (?:that|just|let|ACTION)|(?:and|then|but) (?:also |only |just )?ACTION |to (?:not|only|always|(?:properly |correctly )ACTION|use|check)",
+        r"(?i)\b(?:by (?:not )?[a-z]+ing|by ACTION|via|do not|instead[,.]|instead$|so (?:that|just|let|ACTION)|(?:and|then|but) (?:also |only |just )?ACTION |to (?:not|only|always|(?:properly |correctly )ACTION|use|check|leave|ACTION (?:the|an?) )",
         r"|to (?:avoid|prevent|fix)|now|should(?:n't)?|must|ha(?:s|ve) to|rather than|make sure|ensur\w+|fix\w*|solution|work ?around)\b|;|, so\b",
     ))
 });

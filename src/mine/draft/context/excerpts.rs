@@ -67,7 +67,7 @@ impl<'a> Excerpts<'a> {
     /// The comment directly above a function, which stands in for a body that is not shown.
     pub fn add_comment(&mut self, Definition { file, item }: Definition<'a>) {
         let above: Vec<&str> =
-            file.text().lines().take(item.lines.start).skip(item.lines.start.saturating_sub(LONGEST_COMMENT)).collect();
+            file.lines(item.lines.start.saturating_sub(LONGEST_COMMENT)..item.lines.start).lines().collect();
         let length = crate::mine::draft::entries::comment_at_end(file.language(), &above);
         if item.kind != ItemKind::Container {
             self.add_lines(file, item.lines.start - length..item.lines.start);

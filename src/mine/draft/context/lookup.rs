@@ -1,9 +1,10 @@
 //! Finds what a name means, by the rules of scope that languages share. Where those do not settle it, it finds
 //! nothing, since a namesake would mislead.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::history::Id;
@@ -11,6 +12,7 @@ use crate::mine::draft::Drafter;
 use crate::mine::draft::source_file::SourceFile;
 use crate::mine::patch::{FilePatch, Patch};
 use crate::syntax::imports::{self, Import};
+use crate::syntax::lines::LineStarts;
 use crate::syntax::mentions::{has_word, may_define};
 use crate::syntax::outline::{Item, ItemKind, bare_name};
 use crate::syntax::roles::{Role, role_of};
@@ -20,6 +22,8 @@ use crate::syntax::{Language, lexer};
 const MOST_FILES: usize = 400;
 /// Of those that may define one name.
 const MOST_PARSED: usize = 6;
+/// In all.
+const MOST_PARSED_CPP: usize = 3;
 /// The standard libraries have methods of these names, so a project's own is most likely a namesake.
 const COMMON_METHODS: &str = "add append apply call clear clone close contains copy count decode empty encode end equals error \
     extend filter find flush fmt format get has index insert into is_empty items iter join keys kind len length map match name \
@@ -35,6 +39,8 @@ pub struct File<'a> {
     touched: Option<&'a FilePatch>,
     id: Option<Id>,
     contents: OnceCell<Arc<SourceFile>>,
+    starts: OnceCell<LineStarts>,
+    was_parsed: Cell<bool>,
     drafter: &'a Drafter<'a>,
 }
 
@@ -59,11 +65,16 @@ impl File<'_> {
     }
 
     pub fn items(&self) -> &[Item] {
+        self.was_parsed.set(true);
         self.touched.map_or_else(|| self.contents().outline(self.language()), FilePatch::outline)
     }
 
     pub fn line(&self, number: usize) -> &str {
-        self.text().lines().nth(number).unwrap_or_default()
+        self.lines(number..number + 1).trim_end_matches('\n')
+    }
+
+    pub fn lines(&self, lines: Range<usize>) -> &str {
+        self.starts.get_or_init(|| LineStarts::of(self.text())).slice(self.text(), lines)
     }
 
     fn folder(&self) -> &str {
@@ -106,7 +117,7 @@ impl<'a> Definition<'a> {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-        self.file.text().lines().enumerate().take(self.item.lines.end).skip(self.item.lines.start)
+        self.item.lines.clone().zip(self.file.lines(self.item.lines.clone()).lines())
     }
 }
 
@@ -117,7 +128,15 @@ pub fn files<'a>(
     patch: &'a Patch,
     headers: &BTreeMap<String, Arc<SourceFile>>,
 ) -> Vec<File<'a>> {
-    let file = |path: &'a String, id, touched| File { path, touched, id, contents: OnceCell::new(), drafter };
+    let file = |path: &'a String, id, touched| File {
+        path,
+        touched,
+        id,
+        contents: OnceCell::new(),
+        starts: OnceCell::new(),
+        was_parsed: Cell::new(false),
+        drafter,
+    };
     let is_near = |path: &String| match Language::from_path(path).is_c_family() {
         // A function's body most often stands in the file that is named like its header.
         true => {
@@ -136,13 +155,15 @@ pub fn files<'a>(
 /// What the code of one file can see.
 pub struct Scope<'a> {
     pub home: &'a File<'a>,
+    /// Of the case, in which a `.h` file may be C++.
+    pub language: Language,
     files: &'a [File<'a>],
     pub imports: Vec<Import>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(home: &'a File<'a>, files: &'a [File<'a>]) -> Self {
-        Self { home, files, imports: imports::find(home.language(), home.text()) }
+    pub fn new(home: &'a File<'a>, files: &'a [File<'a>], language: Language) -> Self {
+        Self { home, language, files, imports: imports::find(home.language(), home.text()) }
     }
 
     fn definitions(&self, name: &str, is_searched: impl Fn(&File) -> bool) -> Vec<Definition<'a>> {
@@ -155,9 +176,19 @@ impl<'a> Scope<'a> {
                 && !matches!(it.item.kind, ItemKind::Import | ItemKind::Other)
                 && it.item.names.iter().any(|own| bare_name(own).trim_start_matches('#') == name)
         };
-        let all =
-            files.take(MOST_PARSED).flat_map(|file| file.items().iter().map(move |item| Definition { file, item }));
-        all.filter(defines).collect()
+        let mut found: Vec<Definition> = Vec::new();
+        for file in files.take(MOST_PARSED) {
+            // C++ takes many times longer to parse than other languages, and its headers are long.
+            if self.language == Language::Cpp
+                && (!found.is_empty()
+                    || !file.was_parsed.get()
+                        && self.files.iter().filter(|it| it.was_parsed.get()).count() >= MOST_PARSED_CPP)
+            {
+                continue;
+            }
+            found.extend(file.items().iter().map(|item| Definition { file, item }).filter(defines));
+        }
+        found
     }
 
     fn import_of(&self, name: &str) -> Option<&Import> {
@@ -227,7 +258,8 @@ impl<'a> Scope<'a> {
 
     /// For a receiver whose type is not given: the one method of this name, in a type that the file knows of.
     pub fn only_method(&self, name: &str) -> Vec<Definition<'a>> {
-        if is_common_method(name) || self.home.language().is_c_family() {
+        // Where every variable's type is given, a method that was not found in it is a library's.
+        if is_common_method(name) || self.home.language().is_c_family() || self.home.language() == Language::Java {
             return Vec::new();
         }
         let mut found = self.definitions(name, |_| true);

@@ -29,7 +29,7 @@ const MOST_IMPORT_LINES: usize = 30;
 /// Includes bind no names, so a long list of them tells nothing.
 const MOST_INCLUDES: usize = 12;
 /// A longer definition is shown by its first lines and the members that are used.
-const LONGEST_ON_CHANGED_LINES: usize = 45;
+const LONGEST_ON_CHANGED_LINES: usize = 60;
 const LONGEST_ELSEWHERE: usize = 18;
 const MOST_CALLERS: usize = 2;
 
@@ -38,6 +38,7 @@ pub fn gather(
     all: &BTreeMap<String, Id>,
     patch: &Patch,
     code: &[Code],
+    language: Language,
     headers: &BTreeMap<String, Arc<SourceFile>>,
 ) -> Vec<Context> {
     let files = lookup::files(drafter, all, patch, headers);
@@ -53,14 +54,11 @@ pub fn gather(
         };
         let function = home.items().iter().find(is_own).map(|item| Definition { file: home, item });
         let mut gatherer =
-            Gatherer { scope: Scope::new(home, &files), function, declared: locals, excerpts: &mut excerpts };
+            Gatherer { scope: Scope::new(home, &files, language), function, declared: locals, excerpts: &mut excerpts };
         gatherer.add_imports(&uses);
         gatherer.add_own_place();
         uses.iter().take(MOST_USES).for_each(|it| gatherer.add_use(it));
-        let leaves = |line: &Vec<String>| line.iter().any(|word| ["return", "raise", "throw"].contains(&word.as_str()));
-        if patch.added().chain(patch.removed()).any(leaves) {
-            gatherer.add_callers();
-        }
+        gatherer.add_callers();
     }
     let holds_secret = |it: &Context| {
         // A cut could part a key from the line that marks it as one. Headers were searched when they were read.
@@ -146,9 +144,11 @@ impl<'a> Gatherer<'a, '_> {
         if let Some((owner, (number, line))) =
             field().filter(|(it, _)| !used.is_called || it.item.kind != ItemKind::Container)
         {
-            let words =
-                lexer::words(owner.file.language(), line).filter(|word| *word != used.name && !is_keyword(word));
-            self.declared.entry(used.name).or_insert(words.collect());
+            let mut words: Vec<&str> =
+                lexer::words(owner.file.language(), line).filter(|word| !is_keyword(word)).collect();
+            // Only once, since a field may be named like its type.
+            words.iter().position(|word| *word == used.name).into_iter().for_each(|at| _ = words.remove(at));
+            self.declared.entry(used.name).or_insert(words);
             self.add_field(owner, number, used);
             return true;
         }
@@ -175,7 +175,7 @@ impl<'a> Gatherer<'a, '_> {
         // In Python and JavaScript, a constructor's statements are the declarations.
         let constructor = file.items().iter().find(|it| it.kind == ItemKind::Function && it.lines.contains(&line));
         let around = constructor.map_or(owner, |item| Definition { file, item });
-        let statement = (line + 1..line + 6).find(|end| is_closed(file.language(), file.text(), line..*end));
+        let statement = (line + 1..line + 6).find(|end| lexer::balance(file.language(), file.lines(line..*end)) == 0);
         let lines = match used.need {
             Need::ByTheFix => among_neighbours(line, used.name),
             _ => line..statement.unwrap_or(line + 1),
@@ -196,6 +196,12 @@ impl<'a> Gatherer<'a, '_> {
             || found.len() > 3 && found.iter().all(|it| it.item.kind == ItemKind::Function)
         {
             return;
+        }
+        // So does a C function with several bodies.
+        if self.scope.language == Language::C
+            && found.iter().filter(|it| it.item.kind == ItemKind::Function).count() > 1
+        {
+            found.retain(|it| it.item.kind != ItemKind::Function);
         }
         // A body says more than a prototype, a type more than its `impl`, and a struct more than its forward declaration.
         found.sort_by_key(|it| {
@@ -252,7 +258,7 @@ impl<'a> Gatherer<'a, '_> {
         items.filter(|it| !it.in_function).for_each(|item| self.excerpts.add_whole(Definition { file, item }));
     }
 
-    /// What a function should return or raise is often plain only from its few callers.
+    /// What a function is given, and what it should return, is often plain only from its few callers.
     fn add_callers(&mut self) {
         let Some(Definition { file, item: own }) = self.function else { return };
         let name = bare_name(own.name());
@@ -296,10 +302,6 @@ fn is_dynamic(language: Language) -> bool {
     language == Language::Python || language.is_script()
 }
 
-fn is_closed(language: Language, text: &str, lines: std::ops::Range<usize>) -> bool {
-    lexer::balance(language, &text.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>().join("\n")) == 0
-}
-
 /// The line of a type that declares a field, or first sets it.
 fn field_line<'a>(owner: &Definition<'a>, name: &str) -> Option<(usize, &'a str)> {
     let language = owner.file.language();
@@ -313,8 +315,11 @@ fn field_line<'a>(owner: &Definition<'a>, name: &str) -> Option<(usize, &'a str)
         match words[..] {
             ["self" | "this", ".", field, "=" | ":", ..] if is_dynamic(language) => field == name,
             _ if is_in_function => false,
-            // Anything else in a Python class is its docstring.
-            _ if language == Language::Python => matches!(words[..], [field, ":" | "=", ..] if field == name),
+            _ if language == Language::Python => owner
+                .file
+                .items()
+                .iter()
+                .any(|it| it.lines.start == *number && it.name() == name && it.kind == ItemKind::Declaration),
             [field, ..] if field == name && (language == Language::Go || words.len() == 1) => true,
             _ => words
                 .windows(2)
