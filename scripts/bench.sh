@@ -2,8 +2,8 @@
 # Measures speed and memory, each as a ratio to a baseline in the same run.
 set -euo pipefail
 
-if (($# != 0 && $# != 3)); then
-    echo "usage: bench.sh [LARGE_C_REPO SMALL_C_REPO PYTHON_REPO]" >&2
+if (($# != 0 && $# != 4)); then
+    echo "usage: bench.sh [LARGE_C_REPO SMALL_C_REPO PYTHON_REPO CPP_REPO]" >&2
     echo "Without the clones, it measures only what needs no real history." >&2
     exit 2
 fi
@@ -15,8 +15,8 @@ measure() { python3 "$checkout/scripts/benchmark/$1.py" "${@:2}"; }
 for name in running reporting sandboxing testing recalling; do
     measure "$name"
 done
-if (($# == 3)); then
+if (($# == 4)); then
     measure agents "$1"
-    measure mining "$1"
+    measure mining "$1" "$4"
     measure grading "$2" "$3"
 fi

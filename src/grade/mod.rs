@@ -175,6 +175,7 @@ impl<'a> Grader<'a> {
             && (case.needs(Check::Fix) || !is_tested)
             && has(seen, Signal::Builds)
             && !comparer.is_bug_or_fix(&answer)
+            && self.compile_check.compiler().is_ok_and(|compiler| compiler.is_some())
             && let Some(simulation) = self.simulation()
         {
             seen.extend(simulation.observe(self.subject, &self.compile_check, &reading.version));

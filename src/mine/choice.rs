@@ -73,7 +73,6 @@ impl Choice {
         let clarity = match fix.clarity {
             Clarity::Told => 0.55,
             Clarity::Named => 0.3,
-            _ if self.is_worth_observing(fix) => 0.2,
             Clarity::Vague | Clarity::Nothing => 0.0,
         };
         let clarity = if self.needs_own_words { clarity } else { clarity / 3.0 };
@@ -81,9 +80,10 @@ impl Choice {
         fix.judgement.score + WEIGHT_OF_REASONING * reasoning + clarity - cost_of_a_year * years - crowding
     }
 
-    /// Whatever its merit, a fix of which nothing specific can be said comes after the others.
-    fn rank(&self, fix: &Candidate) -> (bool, f32) {
-        (fix.clarity > Clarity::Nothing || self.is_worth_observing(fix) || !self.needs_own_words, self.merit(fix))
+    /// Whatever its merit, a fix of which little can be said comes after the others, and one of which nothing can, last.
+    fn rank(&self, fix: &Candidate) -> (Clarity, f32) {
+        let expected = if self.is_worth_observing(fix) { Clarity::Vague } else { fix.clarity };
+        (if self.needs_own_words { expected.min(Clarity::Named) } else { Clarity::Named }, self.merit(fix))
     }
 
     pub fn take(&mut self, count: usize) -> Vec<Candidate> {
@@ -103,7 +103,7 @@ impl Choice {
 
     /// Whether the fix was chosen for a question that did not come about.
     pub fn expected_more(&self, fix: &Candidate, draft: &Draft) -> bool {
-        self.needs_own_words && draft.clarity < Clarity::Named && (draft.clarity < fix.clarity || fix.may_be_observed)
+        self.needs_own_words && draft.clarity < self.rank(fix).0
     }
 
     /// It competes again with the question that it has.

@@ -65,7 +65,7 @@ fn paragraphs(raw: &str) -> Vec<String> {
 
 /// As they were written, but for the number of a ticket at the end of the subject.
 pub fn sentences(raw: &str) -> Vec<String> {
-    static END: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[\w)`'"]{2}[.!?]( +)[A-Z`]"#));
+    static END: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:\w\w|[)`'"])[.!?]( +)[A-Z`]"#));
     static TICKET: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?: +\((?i:(?:fix(?:es)?|closes|issue) )?#\d+\)|,? +#\d+)+$"));
     let mut found = Vec::new();

@@ -15,7 +15,7 @@ static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[-*+] +"));
 /// Tickets and links before or after the words.
 static REFERENCES: LazyLock<Regex> = LazyLock::new(|| {
     let one = r"(?:\[[^\]]*\]\([^)]*\)|(?::|\{)(?:issue|pr)[:}]`[^`]*`|\(?`?#\d+`?_?\)?|<https?:[^>]*>)";
-    pattern(&format!(r"^(?:{one}[:,]? *)+|(?:,? *{one}\.?)+$"))
+    pattern(&format!(r"^(?:{one}[:,]? *)+|(?: See(?: also)?)?(?:(?:,| and)? *{one}\.?)+$"))
 });
 
 /// On one line. None if the fix added several, since it is not known which is its own.

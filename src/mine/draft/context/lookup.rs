@@ -203,14 +203,14 @@ impl<'a> Scope<'a> {
         is_relative || has_word(&import.text, folder)
     }
 
-    /// What a name means by itself, in the functions of no type.
-    pub fn global(&self, name: &str) -> Vec<Definition<'a>> {
+    /// What a name means by itself, in the functions of no type. Without `wants_body`, a C prototype will do.
+    pub fn global(&self, name: &str, wants_body: bool) -> Vec<Definition<'a>> {
         let import = self.import_of(name);
         let is_visible = |file: &File| match (import, self.home.language()) {
             _ if file.path == self.home.path => import.is_none(),
             (Some(import), _) => Self::may_reach(import, file),
             (None, Language::Go | Language::Java) => file.folder() == self.home.folder(),
-            (None, language) => language.is_c_family(),
+            (None, language) => language.is_c_family() && (wants_body || !file.path.ends_with(".c")),
         };
         let mut found = self.definitions(name, is_visible);
         found.retain(|it| {
@@ -272,7 +272,7 @@ impl<'a> Scope<'a> {
 
     /// The types of these names, with those that they are aliases of or derive from.
     pub fn types(&self, names: &[&str]) -> Vec<Definition<'a>> {
-        let of_name = |name: &str| self.global(name).into_iter().filter(|it| it.item.kind != ItemKind::Function);
+        let of_name = |name: &str| self.global(name, false).into_iter().filter(|it| it.item.kind != ItemKind::Function);
         let mut found: Vec<Definition> = names.iter().take(4).flat_map(|name| of_name(name)).collect();
         for own in found.clone() {
             let head = own.file.line(own.item.lines.start);

@@ -117,7 +117,7 @@ impl<'a> Gatherer<'a, '_> {
             {
                 return;
             }
-            None => self.scope.global(used.name),
+            None => self.scope.global(used.name, used.is_called && used.need < Need::Elsewhere),
             Some("self" | "this" | "Self" | "cls") if self.add_member(&own_type, used) => return,
             Some(qualifier) => {
                 let types = self.declared.get(qualifier).cloned().unwrap_or(vec![qualifier]);
