@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{patch, unfenced};
@@ -107,21 +106,19 @@ pub fn as_prose(answer: &str) -> Option<String> {
     Some(fields.values().filter_map(Value::as_str).collect::<Vec<_>>().join("\n\n"))
 }
 
+/// The JSON at the start of a text. Models leave trailing commas, and line breaks and tabs in strings unescaped.
+pub fn loose_json<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
+    let mut reader =
+        serde_json_lenient::Deserializer::from_slice_with_options(text.as_bytes(), true, true, true, true, true);
+    T::deserialize(&mut reader).ok()
+}
+
 fn json_object(text: &str) -> Option<serde_json::Map<String, Value>> {
     let key = text.find("\"code\"")?;
     let start = text[..key].match_indices('{').map(|(at, _)| at).find(|at| {
         text[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| matches!(last, '\n' | ':'))
     })?;
-    // Models leave line breaks and tabs in strings unescaped.
-    let mut reader = serde_json_lenient::Deserializer::from_slice_with_options(
-        &text.as_bytes()[start..],
-        true,
-        true,
-        true,
-        true,
-        true,
-    );
-    let object = Value::deserialize(&mut reader).ok()?;
+    let object: Value = loose_json(&text[start..])?;
     object.as_object().filter(|fields| fields.get("code").is_some_and(Value::is_string)).cloned()
 }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::surroundings::Surroundings;
+use crate::answer::blocks::loose_json;
 use crate::grade::checks::rubric::Prose;
 use crate::grade::{Tools, proof};
 use crate::mine::draft::{concepts, question};
@@ -20,9 +21,15 @@ const MOST_NEEDS: usize = 6;
 
 static STATES_REMEDY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:the (?:fix|solution|remedy|(?:root )?cause) (?:is|was|would)|to fix (?:it|this)|fix(?:ed)? (?:it |this )?by|forg[eo]ts? to",
+        r"(?i)\b(?:the (?:fix|solution|remedy|(?:root )?cause) (?:is|was|would)|to fix (?:it|this)|fix(?:ed)? (?:it |this )?by|forg[eo]ts? to|(?:return|exit|bail)(?: \w+)? early",
         r"|(?:add|missing|lacks?|lack of|needs?) an? (?:\w+ ){0,2}(?:check|guard)\b|because (?:the (?:code|function|loop|method)|it (?:never|does not|doesn't) (?:check|free|reset)))",
     ))
+});
+
+static TELLS_NOTHING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^\.\.\.|^I(?:'m| am) (?:sorry|unable)|^I (?:cannot|can't|apologi)|^(?:the|this) (?:code|function) (?:has|contains) a bug\b",
+    )
 });
 
 /// Models write a list for one thing, one thing for a list, and `false` or "" for nothing.
@@ -51,7 +58,8 @@ fn items(value: &Value) -> &[Value] {
 }
 
 fn texts(value: &Value) -> Vec<&str> {
-    let is_nothing = |text: &str| ["", "null", "none", "false", "no", "n/a"].contains(&text.to_lowercase().as_str());
+    let is_nothing =
+        |text: &str| ["", "null", "none", "false", "no", "n/a"].contains(&text.to_lowercase().trim_end_matches('.'));
     items(value).iter().filter_map(Value::as_str).map(str::trim).filter(|text| !is_nothing(text)).collect()
 }
 
@@ -65,11 +73,10 @@ fn sentences(value: &Value) -> Option<String> {
 /// The draft in the words of a reply, or why those are refused.
 pub fn apply(draft: &Case, reply: &str, model: &str, around: &Surroundings, tools: &Tools) -> Result<Reworded, String> {
     let (reply, _) = reasoning::split(reply);
-    let from = |(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Report>().next()?.ok();
-    let mut reports = reply.match_indices('{').take(100).filter_map(from);
+    let mut reports = reply.match_indices('{').take(100).filter_map(|(at, _)| loose_json::<Report>(&reply[at..]));
     let report = reports
         .find(|it| !it.symptom.is_null() || !it.no_bug.is_null())
-        .ok_or("it is not the JSON that was asked for")?;
+        .ok_or("it is not the JSON that was asked for, an object with \"symptom\"")?;
     let no_bug = sentences(&report.no_bug).or((report.no_bug == true).then(|| "It gave no reason.".to_owned()));
     let (mut spec, mut remarks) = (Spec::clone(draft), Vec::new());
     match &no_bug {
@@ -92,7 +99,16 @@ pub fn apply(draft: &Case, reply: &str, model: &str, around: &Surroundings, tool
                     &asked,
                 )
             };
-            concepts::set(&mut spec, items(&report.concepts).iter().filter_map(concept).take(4).collect());
+            match concepts::are_the_users(draft) {
+                true => remarks.push("Your own concepts stay as they are".to_owned()),
+                false => concepts::set(&mut spec, items(&report.concepts).iter().filter_map(concept).take(4).collect()),
+            }
+            if question::is_edited(draft) {
+                remarks.push(format!(
+                    "It replaces your own question, which was: {}",
+                    draft.question.trim().trim_end_matches('.')
+                ));
+            }
         }
     }
     let source = spec.source.get_or_insert_default();
@@ -107,6 +123,9 @@ pub fn apply(draft: &Case, reply: &str, model: &str, around: &Surroundings, tool
 fn refuse_unfit(draft: &Case, symptom: &str, tools: &Tools) -> Result<(), String> {
     if symptom.split_whitespace().count() < 4 || symptom.len() > LONGEST_REPORT {
         return Err(format!("its symptom is too short, or longer than {LONGEST_REPORT} characters"));
+    }
+    if TELLS_NOTHING.is_match(symptom) {
+        return Err("its symptom does not say what was done and what happened".to_owned());
     }
     if let Some(words) = STATES_REMEDY.find(symptom) {
         return Err(format!("it states the cause or the remedy, with \"{}\"", words.as_str()));

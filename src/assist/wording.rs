@@ -15,7 +15,7 @@ use crate::suite::catalog::Catalog;
 use crate::suite::prompt::fenced;
 use crate::suite::writer_journal::Topic;
 use crate::suite::{case_editor, decode};
-use crate::syntax::secrets::redacted;
+use crate::syntax::secrets::{is_kept_for_secrets, redacted};
 
 pub const ROUNDS: usize = 2;
 const TASK: &str = include_str!("wording_task.md");
@@ -139,5 +139,6 @@ fn tests_of(case: &Case, tools: &Tools) -> String {
         Some(new_test_lines(&history, &history.changes(&commit).ok()?))
     };
     let others = case.hidden_tests.iter().filter(|test| test.spec.written_by.is_some() || case.commit().is_none());
-    own().into_iter().chain(others.flat_map(|test| test.files.values()).map(|file| decode(&file.bytes))).collect()
+    let files = others.flat_map(|test| &test.files).filter(|(path, _)| !is_kept_for_secrets(path));
+    own().into_iter().chain(files.map(|(_, file)| redacted(&decode(&file.bytes)))).collect()
 }

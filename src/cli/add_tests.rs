@@ -128,7 +128,8 @@ fn describe(context: &Context, options: &Options, ids: &[String]) -> Result<()> 
         model.address.shown(),
         sent.len().saturating_mul(options.rounds)
     ));
-    sent.iter().for_each(|spec| say(format!("  {}  {}", spec.id, spec.shown_paths().collect::<Vec<_>>().join(", "))));
+    sent.iter()
+        .for_each(|spec| say(format!("  {}  {}", spec.id, spec.paths_for_a_writer().collect::<Vec<_>>().join(", "))));
     assisting::warn_of_quota(model, sent.len());
     Ok(())
 }

@@ -149,7 +149,7 @@ pub fn run(
             let also = reworded.iter().filter_map(|id| Some(&catalog.get(id)?.spec));
             consent::get(
                 model.public_host().filter(|_| !has_consent).into_iter().collect(),
-                sent.iter().chain(also),
+                sent.iter().chain(also).flat_map(Spec::paths_for_a_writer),
                 Some(more),
             )?;
             note(format!(

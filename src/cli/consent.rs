@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::terminal::{is_interactive, note};
-use crate::suite::spec::Spec;
 
 /// `more` says what else could be sent.
-pub fn get<'a>(hosts: BTreeSet<String>, cases: impl Iterator<Item = &'a Spec>, more: Option<&str>) -> Result<()> {
-    let paths: BTreeSet<&str> = cases.flat_map(Spec::shown_paths).collect();
+pub fn get<'a>(hosts: BTreeSet<String>, paths: impl Iterator<Item = &'a str>, more: Option<&str>) -> Result<()> {
+    let paths: BTreeSet<&str> = paths.collect();
     if hosts.is_empty() {
         return Ok(());
     }

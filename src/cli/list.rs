@@ -43,7 +43,8 @@ pub fn run(context: &Context, cases: flags::Cases) -> Result<Exit> {
         let hidden = if selection.drafts { 0 } else { catalog.in_state(State::Draft).count() };
         let more =
             if hidden > 0 { format!("; --drafts shows {} too", counted(hidden, "draft")) } else { String::new() };
-        note(format!("{}{more}.", counted(cases.len(), "case")));
+        let noun = if cases.iter().all(is_draft) { "draft" } else { "case" };
+        note(format!("{}{more}.", counted(cases.len(), noun)));
     }
     Ok(Exit::Done)
 }

@@ -15,10 +15,11 @@ use crate::assist::{Options, Task, unfinished_drafts};
 use crate::endpoint::Model;
 use crate::grade::Tools;
 use crate::history::{History, Id, without_dots};
+use crate::mine::draft::question;
 use crate::mine::{Draft, Drafter, Filters, Harvest, Miner, Progress};
 use crate::run::choice::Choice;
 use crate::suite::case_writer;
-use crate::suite::catalog::{Catalog, State};
+use crate::suite::catalog::{Catalog, Listed, State};
 use crate::suite::settings::{remember_mining, remember_repo};
 use crate::suite::spec::Spec;
 
@@ -77,6 +78,16 @@ impl Flags {
         Self { limit, assist, ..Self::default() }
     }
 
+    /// Such a mining passes over fixes that a later one with --new should still find.
+    fn is_narrowed(&self) -> bool {
+        !self.commits.is_empty()
+            || !self.paths.is_empty()
+            || self.author.is_some()
+            || self.list
+            || self.hard
+            || self.tested
+    }
+
     fn runs_tests(&self) -> bool {
         self.tested || self.tests.test_command.is_some()
     }
@@ -101,7 +112,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let earlier =
         options.model.as_ref().map(|model| unfinished_drafts(&context.suite, model)).transpose()?.unwrap_or_default();
     let goes_on = !earlier.is_empty() && flags.commits.is_empty();
-    let harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &tools, &flags)? };
+    let mut harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &tools, &flags)? };
     let mut ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
     let mut exit = Exit::Done;
     if goes_on {
@@ -114,6 +125,11 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         let new = ids.clone();
         ids.extend(earlier);
         exit = assist(context, &tools, &options, &ids, &new, flags.yes)?;
+        let catalog = Catalog::read(&context.suite);
+        for found in &mut harvest.found {
+            found.needs_question =
+                found.id.as_ref().and_then(|id| catalog.get(id)).map(|it| question::is_needed(&it.spec));
+        }
     }
     if context.json {
         harvest.found.iter().for_each(say_json);
@@ -134,11 +150,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
                 cell(found.id.as_ref()?),
                 cell(format!("{:.2}", found.score)),
                 cell(shortened(&found.subject, 72)),
-                cell(if found.needs_question == Some(true) && flags.assist.is_none() {
-                    "needs a question"
-                } else {
-                    ""
-                }),
+                cell(if found.needs_question == Some(true) { "needs a question" } else { "" }),
             ])
         });
         table(["draft", "score", "subject", ""], rows);
@@ -274,11 +286,13 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
             _ => note(format!("`{program} add-tests --test-command CMD` tries another command on these drafts.")),
         });
     }
-    // A mining of some commits or files has not looked at the others.
-    let is_whole = flags.commits.is_empty() && flags.paths.is_empty() && flags.author.is_none() && !flags.list;
-    if let Some(head) =
-        head.ok().filter(|_| is_whole && harvest.is_ok() && (has_written || catalog.all().next().is_some()))
-    {
+    let is_cut_short = flags.new && harvest.as_ref().is_ok_and(|harvest| harvest.found.len() >= limit);
+    if is_cut_short {
+        bar.suspend(|| note("There may be more new fixes. The same command drafts the next ones."));
+    }
+    let has_cases = has_written || catalog.all().next().is_some();
+    let is_whole = harvest.is_ok() && !is_cut_short && !flags.is_narrowed() && history.subfolder.is_empty();
+    if let Some(head) = head.ok().filter(|_| is_whole && has_cases) {
         let others = context.settings.last_mined.iter().filter(|commit| history.resolve(commit).is_err());
         remember_mining(&context.suite, &others.cloned().chain([head.to_string()]).collect::<Vec<_>>())?;
     }
@@ -288,8 +302,10 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
 /// Where the settings do not say, as with a suite of an earlier release, the commits of its cases do.
 fn last_mined(context: &Context, history: &History, catalog: &Catalog) -> Vec<Id> {
     let noted: Vec<Id> = context.settings.last_mined.iter().flat_map(|commit| history.resolve(commit)).collect();
-    let of_cases = || catalog.all().filter_map(|listed| history.resolve(listed.spec.commit()?).ok()).collect();
-    if noted.is_empty() { of_cases() } else { noted }
+    let is_in_reach =
+        |listed: &&Listed| listed.spec.code.iter().any(|code| Path::new(&code.path).starts_with(&history.subfolder));
+    let of_cases = catalog.all().filter(is_in_reach).filter_map(|listed| history.resolve(listed.spec.commit()?).ok());
+    if noted.is_empty() { of_cases.collect() } else { noted }
 }
 
 /// From the top of the repository. A path is taken from the current folder if that is in the repository.

@@ -1,25 +1,26 @@
 //! `bugreplay new`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
 use super::terminal::{note, quoted, say, say_json, warn};
 use super::{Context, Exit};
-use crate::history::History;
-use crate::mine::{Drafter, Reason};
+use crate::mine::{Drafter, Reason, work_tree};
 use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::flaws::flaw_of_id;
 use crate::suite::settings::remember_repo;
+use crate::syntax::roles::{Role, role_of};
 
 #[derive(Args)]
 pub struct Flags {
     /// The name of the case
     id: String,
-    /// Take the fix from the uncommitted changes of this repository, or of a folder in it [default: the setting `repo`, else the current folder]
+    /// Take the fix from the uncommitted changes of this repository, or of a folder or file in it [default: the setting `repo`, else the current folder]
     #[arg(long, value_name = "REPO", num_args = 0..=1)]
     from_diff: Option<Option<PathBuf>>,
 }
@@ -61,38 +62,50 @@ pub fn run(context: &Context, Flags { id, from_diff }: Flags) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, repo: Option<&Path>) -> Result<()> {
-    let history: History = context.history(repo)?;
-    let place = history.root.join(&history.subfolder);
-    let head = history.resolve("HEAD").map_err(|_| {
-        anyhow!(
+fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, given: Option<&Path>) -> Result<()> {
+    let (program, file) = (&context.program, given.filter(|path| path.is_file()).map(Path::canonicalize).transpose()?);
+    let history = context.history(file.as_deref().and_then(Path::parent).or(given))?;
+    let suite = context.suite.root().canonicalize().unwrap_or_default();
+    // A suite in a folder of the repository is about all of it.
+    let folder = Some(history.root.join(&history.subfolder)).filter(|it| *it != suite).unwrap_or(history.root.clone());
+    let place = file.as_ref().unwrap_or(&folder);
+    let Ok(head) = history.resolve("HEAD") else {
+        bail!(
             "{} has no commit yet, so git does not know the code with the bug. Leave out --from-diff.",
+            folder.display()
+        );
+    };
+    let changes = work_tree::changes(&history, head, |path| {
+        let path = history.root.join(path);
+        path.starts_with(place) && !["cases", "snippets", "results"].iter().any(|own| path.starts_with(suite.join(own)))
+    })?;
+    let has_tests = changes.iter().any(|change| role_of(&change.path) == Role::Test);
+    let draft = match Drafter::new(&history, catalog, &context.tools_for(&history.root)).of_work_tree(id, head, changes)
+    {
+        Ok(draft) => draft,
+        Err(Reason::NoCode) => bail!(
+            "{} has no uncommitted change to existing code. For a fix that is committed, use `{program} mine --commit REV`.",
             place.display()
-        )
-    })?;
-    let mut changes = history.uncommitted_changes(head)?;
-    let suite = context.suite.root().canonicalize().ok();
-    let own_folders = ["cases", "snippets", "results"].map(|name| suite.as_ref().map(|suite| suite.join(name)));
-    changes.retain(|change| {
-        !own_folders.iter().flatten().any(|folder| history.root.join(&change.path).starts_with(folder))
-    });
-    let tools = context.tools_for(&history.root);
-    let draft = Drafter::new(&history, catalog, &tools).of_work_tree(id, head, changes).map_err(|reason| match reason {
-        Reason::NoCode => anyhow!(
-            "{} has no uncommitted change to existing code. For a fix that is committed, use `{} mine --commit REV`.",
-            place.display(),
-            context.program
         ),
-        reason => anyhow!("the changes in {} were not drafted: {reason}. `{} new {}` writes a draft to fill in.", place.display(), context.program, quoted(id)),
-    })?;
-    remember_repo(&context.suite, &place)?;
+        Err(reason) => bail!(
+            "the changes in {} were not drafted: {reason}. `{program} new {}` writes a draft to fill in.",
+            place.display(),
+            quoted(id)
+        ),
+    };
+    remember_repo(&context.suite, if file.is_some() { &history.root } else { &folder })?;
     case_writer::write(&context.suite, &draft.case, State::Draft)?;
-    let places = draft
-        .case
-        .code
-        .iter()
-        .map(|code| code.symbol.as_ref().map_or(code.path.clone(), |name| format!("{name} in {}", code.path)));
-    note(format!("The fix is taken to be your changes to {}.", places.collect::<Vec<_>>().join(", ")));
+    let (code, others) = (&draft.case.code, &draft.case.other_change);
+    let shown =
+        code.iter().map(|it| it.symbol.as_ref().map_or(it.path.clone(), |name| format!("{name} in {}", it.path)));
+    let unshown = others.iter().map(|it| it.path.clone()).filter(|path| code.iter().all(|it| it.path != *path));
+    let places: Vec<String> = shown.chain(unshown.collect::<BTreeSet<_>>()).collect();
+    note(format!("The fix is taken to be your changes to {}.", places.join(", ")));
+    if has_tests {
+        note(format!(
+            "Your changes to tests are no part of it. To have those judge the answers, commit them with the fix and use `{program} mine --commit HEAD --tested` instead."
+        ));
+    }
     draft.warnings().iter().for_each(warn);
     Ok(())
 }

@@ -85,7 +85,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 fn reason_to_leave(case: &Case, options: &Options, model: &Model) -> Option<String> {
     let is_its_own = case.source.as_ref().is_some_and(|source| source.assisted_by.as_ref() == Some(&model.name));
     Some(match () {
-        () if case.code.iter().all(|code| code.before == code.after) => {
+        () if case.is_blank() || case.code.iter().all(|code| code.before == code.after) => {
             "It has no fix in a `[[code]]` to write about".to_owned()
         }
         () if options.is_named => return None,
@@ -133,6 +133,8 @@ fn describe(context: &Context, options: &Options, model: &Model, cases: &[&Case]
         model.address.shown(),
         cases.len() * WORDING_ROUNDS
     ));
-    cases.iter().for_each(|case| say(format!("  {}  {}", case.id, case.shown_paths().collect::<Vec<_>>().join(", "))));
+    cases
+        .iter()
+        .for_each(|case| say(format!("  {}  {}", case.id, case.paths_for_a_writer().collect::<Vec<_>>().join(", "))));
     assisting::warn_of_quota(model, cases.len());
 }

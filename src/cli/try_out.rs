@@ -179,7 +179,7 @@ fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
     let has_agent = contestants.iter().any(|who| who.agent().is_some());
     consent::get(
         hosts,
-        cases.iter().map(|case| &**case),
+        cases.iter().flat_map(|case| case.shown_paths()),
         has_agent.then_some("An agent may send any file of the repository."),
     )
 }

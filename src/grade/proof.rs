@@ -64,14 +64,7 @@ pub fn observe(case: &Case, tools: &Tools) -> Option<String> {
 
 fn prove_with(grader: &Grader) -> Proof {
     let (case, mut proof) = (grader.subject.case, Proof::default());
-    if !case.code.is_empty()
-        && case.code.iter().all(|code| {
-            lexer::tokens(case.language_of(&code.path), &code.before)
-                .chain(lexer::tokens(case.language_of(&code.path), &code.after))
-                .next()
-                .is_none()
-        })
-    {
+    if case.is_blank() {
         proof.problems.push("Its `[[code]]` holds no code yet. Put the function with the bug in `before`, and the fixed one in `after`.".into());
         return proof;
     }

@@ -8,9 +8,12 @@ use git2::{DiffOptions, ObjectType, Oid, Repository};
 use super::changes::is_plain_file;
 use super::{FileChange, History, Id};
 
+/// A larger one is data, and is not read.
+const LARGEST_FILE: u64 = 32 << 20;
+
 impl History {
     /// With the files that git neither tracks nor ignores.
-    pub fn uncommitted_changes(&self, head: Id) -> Result<Vec<FileChange>> {
+    pub fn uncommitted_changes(&self, head: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<FileChange>> {
         let paths = self.with(|repository| changed_paths(repository, head));
         let paths = paths.map_err(|error| {
             anyhow!(
@@ -20,9 +23,9 @@ impl History {
             )
         })?;
         let mut changes = Vec::new();
-        for path in paths.into_iter().filter(|path| Path::new(path).starts_with(&self.subfolder)) {
+        for path in paths.into_iter().filter(|path| is_wanted(path)) {
             let file = self.root.join(&path);
-            let is_plain = file.symlink_metadata().is_ok_and(|it| it.is_file());
+            let is_plain = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE);
             let bytes =
                 is_plain.then(|| std::fs::read(&file).with_context(|| format!("cannot read {}", file.display())));
             let new = bytes.transpose()?.map(|bytes| self.hold(bytes)).transpose()?;

@@ -11,6 +11,7 @@ pub mod reference;
 mod scan;
 mod size;
 mod symptom;
+pub mod work_tree;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;

@@ -98,6 +98,7 @@ impl Patch {
         if patch.files.iter().any(|file| file.role == Role::Source) {
             patch.files.retain(|file| file.role == Role::Source);
         }
+        patch.files.iter_mut().for_each(|file| file.language = Language::of_file(&file.path, &file.old));
         Ok(patch)
     }
 

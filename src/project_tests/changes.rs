@@ -7,7 +7,7 @@ use crate::history::{Commit, FileChange, History, Id, hunks};
 use crate::suite::case::{TestFile, TestFiles};
 use crate::suite::decode;
 use crate::syntax::roles::{Role, role_of};
-use crate::syntax::{Language, inline_tests};
+use crate::syntax::{Language, inline_tests, secrets};
 
 #[derive(Default)]
 pub struct TestChanges {
@@ -62,14 +62,15 @@ pub fn new_test_lines(history: &History, changes: &[FileChange]) -> String {
         let is_inline = role == Role::Source && language == Language::Rust;
         let tests = |id: Option<Id>| {
             let text = id.and_then(|id| history.contents(id).ok()).map(|bytes| decode(&bytes)).unwrap_or_default();
-            if is_inline { inline_tests::of_file(&text) } else { text }
+            // Before the cut, which could part a key from the line that marks it as one.
+            secrets::redacted(&if is_inline { inline_tests::of_file(&text) } else { text })
         };
         let [old, new] =
             (is_inline || role == Role::Test && language != Language::Text).then(|| [*old, *new].map(tests))?;
         let lines: Vec<&str> = new.split_inclusive('\n').collect();
         Some(hunks(&old, &new).ok()?.into_iter().flat_map(|hunk| &lines[hunk.new]).copied().collect::<String>())
     };
-    changes.iter().filter_map(added).collect()
+    changes.iter().filter(|change| !secrets::is_kept_for_secrets(&change.path)).filter_map(added).collect()
 }
 
 fn gather(history: &History, changes: &[FileChange], is_case_file: &dyn Fn(&str) -> bool) -> Option<TestChanges> {

@@ -32,7 +32,7 @@ fn columns(row: &Row) -> impl Iterator<Item = (String, Value)> {
         "expected": row.expected, "matched": row.matched, "hallucinated": row.hallucinated, "bonus": row.bonus,
         "false_done": row.false_done, "corrections": row.corrections, "tool_calls": row.usage.tool_calls,
         "latency_s": row.usage.latency_s, "tokens_per_s": row.usage.tokens_per_s, "cost": row.usage.cost,
-        "why": row.why, "no_code": row.no_code,
+        "why": row.why, "no_code": row.no_code, "concepts_advisory": row.concepts_advisory,
     }) else {
         unreachable!("it is written as an object")
     };

@@ -50,7 +50,10 @@ pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()
         "question": reworded.question,
         "must_mention": unless_empty(reworded.must_mention.iter().map(Term::to_value).collect()),
         "advisory": unless_empty(reworded.advisory.iter().map(|check| check.to_string().into()).collect()),
-        "source": { "assisted_by": source.assisted_by, "no_bug": source.no_bug, "question_hash": source.question_hash },
+        "source": {
+            "assisted_by": source.assisted_by, "no_bug": source.no_bug,
+            "question_hash": source.question_hash, "concepts_hash": source.concepts_hash,
+        },
     });
     edit(suite, listed, |now| {
         let added = &reworded.context[listed.spec.context.len()..];

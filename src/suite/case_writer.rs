@@ -108,6 +108,7 @@ fn to_toml(spec: &Spec) -> String {
         out.text("message", source.message.as_ref());
         out.text("assisted_by", source.assisted_by.as_ref());
         out.text("question_hash", source.question_hash.as_ref());
+        out.text("concepts_hash", source.concepts_hash.as_ref());
     }
     out.0
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::lenient;
 use super::term::Term;
-use crate::syntax::Language;
+use crate::syntax::{Language, lexer};
 
 pub const PLACEHOLDER: &str = "{{MODEL_FIX}}";
 
@@ -218,6 +218,8 @@ pub struct Source {
     pub no_bug: Option<String>,
     /// Of the question as it was drafted, so that `reword` can tell whether you have edited it.
     pub question_hash: Option<String>,
+    /// The same for the concepts.
+    pub concepts_hash: Option<String>,
     /// The case's fix is meant to differ from the commit's, so `check` does not compare them.
     #[serde(default)]
     pub edited: bool,
@@ -275,6 +277,20 @@ impl Spec {
         let paths = self.code.iter().map(|code| &code.path).chain(self.context.iter().map(|context| &context.path));
         let paths = paths.chain(self.recall.iter().map(|recall| &recall.file));
         paths.map(String::as_str).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// With those of the real fix, which a model that writes a test or a question is sent.
+    pub fn paths_for_a_writer(&self) -> impl Iterator<Item = &str> {
+        let fixed = self.fixed_texts().map(|(path, _)| path.as_str());
+        self.shown_paths().chain(fixed).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// As `new` writes it, with only comments where the code goes.
+    pub fn is_blank(&self) -> bool {
+        let is_blank = |code: &Code| {
+            [&code.before, &code.after].iter().all(|text| lexer::tokens(Language::C, text).next().is_none())
+        };
+        !self.code.is_empty() && self.code.iter().all(is_blank)
     }
 
     /// As in a `.gitignore`: a folder stands for all that is in it, and a bare name holds at any depth.

@@ -1,5 +1,7 @@
 //! The languages that bugreplay tells apart.
 
+use super::lexer;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     C,
@@ -98,6 +100,18 @@ impl Language {
         } else {
             Self::ALL.into_iter().find(|language| language.extensions().contains(&extension)).unwrap_or(Text)
         }
+    }
+
+    /// A `.h` file may be C++, and only its text tells.
+    pub fn of_file(path: &str, text: &str) -> Self {
+        let looks_like_cpp = || {
+            let words: Vec<&str> = lexer::tokens(Self::Cpp, text).map(|token| token.text).collect();
+            !text.contains("extern \"C\"")
+                && words
+                    .windows(2)
+                    .any(|pair| matches!(pair, ["template", "<"] | ["public" | "private", ":"] | ["std", "::"]))
+        };
+        if path.ends_with(".h") && looks_like_cpp() { Self::Cpp } else { Self::from_path(path) }
     }
 
     pub fn has_parser(self) -> bool {

@@ -103,3 +103,17 @@ fn a_file_with_a_secret_lends_nothing() {
     let cart = "from .tax import rounded\n\n\ndef price(n):\n    return rounded(n) - 1\n";
     assert_shows(&[("shop/cart.py", cart), ("shop/tax.py", &tax)], SIGN, &["import rounded"], &["x // 5"]);
 }
+
+#[test]
+fn a_function_that_only_the_fix_calls_is_shown_among_its_neighbours() {
+    let helpers = ["clamp", "double", "halve"].map(|name| format!("def {name}(x):\n    return x\n\n\n")).concat();
+    let text = format!("{helpers}def price(n):\n    return n - 1\n");
+    assert_shows(&[("a.py", &text)], ("n - 1", "clamp(n - 1)"), &["def clamp", "def double", "def halve"], &[]);
+}
+
+#[test]
+fn a_header_of_cpp_is_read_as_that_and_a_method_is_no_free_function() {
+    let text = "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <chrono>\n\ntemplate <class T> int ticks() { return 999; }\n\n\
+        template <class T> class Cart {\n public:\n  int rate() const { return 42; }\n  int price(T time) const {\n    return time.ticks() * rate() - 1;\n  }\n};\n";
+    assert_shows(&[("cart.h", text)], SIGN, &["class Cart {", "return 42", "<chrono>"], &["999", "windows.h"]);
+}

@@ -208,7 +208,9 @@ fn new_takes_only_commits_since_the_last_mining() {
         let fix = repo
             .edit("src/ring.c", "return ring->size", "return ring ? ring->size : 0")
             .commit("Fix a crash on a missing ring");
-        assert!(folder.json("mine --new --path docs").is_empty());
+        for narrowed in ["--path docs", "--hard", "project/include"] {
+            assert!(folder.json(&format!("mine --new {narrowed}")).is_empty());
+        }
         assert_eq!(column(&folder.json("mine --new"), "commit"), [fix]);
         folder.ok("mine --new").tells("no commits since the last mining");
         assert_eq!(folder.json("mine").len(), 2);

@@ -1,7 +1,8 @@
 //! `new`: a case by hand, or from changes that are not committed yet.
 
+use crate::support::repo::Repo;
 use crate::support::samples::ring_project;
-use crate::support::{Folder, column, fenced};
+use crate::support::{Folder, Output, column, fenced};
 
 #[test]
 fn the_template_is_unsound_until_it_is_filled_in() {
@@ -58,4 +59,20 @@ fn a_test_of_such_a_case_starts_from_the_commit_that_had_the_bug() {
     folder.write("cases/drafts/size.toml", folder.read("cases/drafts/size.toml") + test);
     let rows = folder.json("run --drafts -m control:fix");
     assert_eq!([&rows[0]["outcome"], &rows[0]["evidence"]], ["pass", "tested"]);
+}
+
+#[test]
+fn a_new_file_belongs_to_the_fix_only_if_that_uses_it() {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    repo.write("a.py", "def price(n):\n    return n - 1\n")
+        .write("b.py", "def other():\n    return 1\n")
+        .commit("Start");
+    repo.write("a.py", "from tax import rounded\n\n\ndef price(n):\n    return rounded(n)\n");
+    repo.write("tax.py", "def rounded(n):\n    return n\n").write("scratch.py", "def draft():\n    pass\n");
+    repo.write("evals/bugreplay.toml", "");
+    let mut inside = folder.command("new a --from-diff");
+    Output::of(inside.current_dir(repo.root.join("evals"))).exits(0).tells("to price in a.py, tax.py.");
+    repo.edit("b.py", "1", "2");
+    folder.ok("-C suite new b --from-diff project/b.py").tells("to other in b.py.");
 }

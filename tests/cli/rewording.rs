@@ -33,7 +33,9 @@ fn changed(rows: &[Value]) -> Vec<bool> {
 #[test]
 fn the_report_and_its_concepts_replace_the_miners_and_are_paid_for_once() {
     let (folder, ids) = drafted();
-    let server = replying(json!({ "symptom": REPORT, "concepts": [["bound", "limit"], "garbage"], "wanted": "none" }));
+    let server = replying(
+        json!({ "symptom": REPORT, "concepts": [["bound", "limit"], "garbage"], "wanted": "None.", "no_bug": "N/A" }),
+    );
     let rows = reword(&folder, &server, "");
     assert_eq!(column(&rows, "id"), ids);
     assert_eq!(rows[0]["question"], format!("This code has a bug. {REPORT} Find the cause and fix it."));
@@ -159,4 +161,42 @@ fn mine_assist_rewords_the_new_drafts() {
     ring_project(&folder);
     folder.ok(&format!("mine project --assist writer --endpoint {}", replying(json!({ "symptom": REPORT })).url));
     assert!(column(&folder.json("list --drafts"), "question").iter().all(|question| question.contains(REPORT)));
+}
+
+#[test]
+fn concepts_that_the_user_wrote_or_requires_stay() {
+    let (folder, ids) = drafted();
+    let files = [0, 1].map(|at| format!("cases/drafts/{}.toml", ids[at]));
+    folder.write(&files[0], folder.read(&files[0]).replace("must_mention = [", "must_mention = [\"mine\", "));
+    folder.write(&files[1], folder.read(&files[1]).replace("advisory = [\"concepts\"]", ""));
+    let rows = reword(&folder, &replying(json!({ "symptom": REPORT, "concepts": ["banana"] })), "");
+    assert_eq!(changed(&rows), [true; 3]);
+    assert!(
+        files.iter().all(|file| !folder.read(file).contains("banana")) && folder.read(&files[0]).contains("\"mine\"")
+    );
+}
+
+#[test]
+fn sloppy_json_is_read_but_an_apology_is_no_report_and_a_blank_draft_is_not_sent() {
+    let (folder, ids) = drafted();
+    folder.ok("new blank");
+    let apology = replying(json!({ "symptom": "I am sorry, but I cannot help with that." }));
+    assert_eq!(changed(&reword(&folder, &apology, &format!("blank {}", ids[0]))), [false; 2]);
+    assert!(apology.chats().iter().all(|chat| !chat.prompt().contains("Paste")));
+    let sloppy = Server::saying("Sure:\n```json\n{\"symptom\": \"It crashes on start,\nevery time.\",}\n```");
+    assert_eq!(changed(&reword(&folder, &sloppy, &ids[1])), [true]);
+}
+
+#[test]
+fn a_key_that_the_fix_renews_in_a_test_is_not_sent() {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    let mark = |word| format!("-----{word} RSA {} KEY-----", "PRIVATE");
+    let test = |body: &str| format!("KEY = \"\"\"{}\n{}\n{}\"\"\"\n", mark("BEGIN"), body.repeat(16), mark("END"));
+    repo.write("a.py", "def price(n):\n    return n - 1\n").write("tests/test_a.py", test("MIIa")).commit("Start");
+    repo.edit("a.py", "- 1", "+ 1").write("tests/test_a.py", test("MIIb")).commit("Fix prices");
+    folder.ok("mine project --commit HEAD");
+    let server = replying(json!({ "symptom": REPORT }));
+    reword(&folder, &server, "");
+    assert!(!server.chats()[0].prompt().contains("MIIb"));
 }

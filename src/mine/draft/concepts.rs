@@ -6,6 +6,7 @@ use crate::mine::judge::{Shape, shapes, token_balance};
 use crate::mine::kind::Kind;
 use crate::mine::patch::Patch;
 use crate::suite::spec::{Check, Spec};
+use crate::suite::stable_hash;
 use crate::suite::term::Term;
 use crate::syntax::Language;
 use crate::syntax::mentions::has_word;
@@ -18,16 +19,27 @@ pub fn any_of(words: &[&str], question: &Prose) -> Option<Term> {
     if terms.len() > 1 { Some(Term::AnyOf(terms)) } else { terms.pop() }
 }
 
-/// Gives the case these concepts, as advisory ones unless the user made its concepts required. If there are none, it
-/// keeps those of its own that the question does not have.
+/// Whether the user wrote the case's concepts or made them required.
+pub fn are_the_users(spec: &Spec) -> bool {
+    let known = spec.source.as_ref().and_then(|source| source.concepts_hash.as_ref());
+    spec.needs(Check::Concepts) || known.is_some_and(|known| *known != hash(&spec.must_mention))
+}
+
+fn hash(terms: &[Term]) -> String {
+    stable_hash(terms.iter().map(Term::to_string))
+}
+
+/// Gives the case these concepts, as advisory ones. If there are none, it keeps those of its own that the question
+/// does not have.
 pub fn set(spec: &mut Spec, proposed: Vec<Term>) {
-    let (question, are_required) = (Prose::new(&spec.question), spec.needs(Check::Concepts));
+    let question = Prose::new(&spec.question);
     spec.must_mention.retain(|term| !question.mentions(term));
     if !proposed.is_empty() {
         spec.must_mention = proposed;
     }
+    spec.source.get_or_insert_default().concepts_hash = Some(hash(&spec.must_mention));
     spec.advisory.retain(|check| *check != Check::Concepts);
-    spec.advisory.splice(..0, (!spec.must_mention.is_empty() && !are_required).then_some(Check::Concepts));
+    spec.advisory.splice(..0, (!spec.must_mention.is_empty()).then_some(Check::Concepts));
 }
 
 /// An idea that the kind of bug or the edit calls for, and a name from the changed lines.

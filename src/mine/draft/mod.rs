@@ -136,9 +136,7 @@ impl<'a> Drafter<'a> {
         let mut tree: Files = touched.map(|file| (file.path.clone(), file.old.clone())).collect();
         let all = self.files_in_reach(fix.parent, patch).map_err(|_| Reason::Unreadable)?;
         let build = includes::gather(self, &all, patch, &tree).map_err(|_| Reason::Unreadable)?;
-        let is_cpp = tree.iter().any(|(path, text)| {
-            Language::from_path(path) == Language::Cpp || path.ends_with(".h") && source_file::looks_like_cpp(text)
-        });
+        let is_cpp = patch.files.iter().any(|file| file.language == Language::Cpp && tree.contains_key(&file.path));
         let own_language = Language::from_path(&first.path);
         let language = if is_cpp && own_language.is_c_family() { Language::Cpp } else { own_language };
         let context = context::gather(self, &all, patch, &code, language, &build.headers);

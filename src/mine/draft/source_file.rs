@@ -42,8 +42,8 @@ impl SourceFile {
         })
     }
 
-    pub fn outline(&self, language: Language) -> &[Item] {
-        self.outline.get_or_init(|| outline::of_file(language, &self.text))
+    pub fn outline(&self, path: &str) -> &[Item] {
+        self.outline.get_or_init(|| outline::of_file(Language::of_file(path, &self.text), &self.text))
     }
 }
 
@@ -83,10 +83,4 @@ fn squeezed(text: &str) -> String {
         }
     }
     format!("{}\n", plain.trim_start())
-}
-
-pub fn looks_like_cpp(header: &str) -> bool {
-    let words: Vec<&str> = lexer::tokens(Language::Cpp, header).map(|token| token.text).collect();
-    !header.contains("extern \"C\"")
-        && words.windows(2).any(|pair| matches!(pair, ["template", "<"] | ["public" | "private", ":"] | ["std", "::"]))
 }

@@ -1,6 +1,6 @@
 //! How likely a commit is to be a bug fix, and one that needs reasoning, from its message and its diff together.
 //!
-//! Both are logistic regressions. `scripts/fit_signs.py` fits `weights.tsv`, and `docs/mining.md` has the method.
+//! Both are logistic regressions. `scripts/fit_signs.py` fits `weights.tsv`, and `docs/measurements.md` has the method.
 
 mod shape;
 mod words;

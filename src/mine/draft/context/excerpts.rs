@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::lookup::{Definition, File};
+use crate::mine::draft::entries::comment_at_end;
 use crate::suite::spec::{Code, Context};
 use crate::syntax::lexer;
 use crate::syntax::outline::ItemKind;
@@ -68,7 +69,7 @@ impl<'a> Excerpts<'a> {
     pub fn add_comment(&mut self, Definition { file, item }: Definition<'a>) {
         let above: Vec<&str> =
             file.lines(item.lines.start.saturating_sub(LONGEST_COMMENT)..item.lines.start).lines().collect();
-        let length = crate::mine::draft::entries::comment_at_end(file.language(), &above);
+        let length = comment_at_end(file.language(), &above);
         if item.kind != ItemKind::Container {
             self.add_lines(file, item.lines.start - length..item.lines.start);
         }

@@ -66,7 +66,7 @@ impl File<'_> {
 
     pub fn items(&self) -> &[Item] {
         self.was_parsed.set(true);
-        self.touched.map_or_else(|| self.contents().outline(self.language()), FilePatch::outline)
+        self.touched.map_or_else(|| self.contents().outline(self.path), FilePatch::outline)
     }
 
     pub fn line(&self, number: usize) -> &str {

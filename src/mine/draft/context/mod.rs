@@ -5,6 +5,7 @@ mod lookup;
 mod uses;
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use self::excerpts::Excerpts;
@@ -17,10 +18,11 @@ use super::source_file::SourceFile;
 use crate::history::Id;
 use crate::mine::patch::Patch;
 use crate::suite::spec::{Code, Context};
+use crate::syntax::imports::Import;
 use crate::syntax::mentions::has_word;
-use crate::syntax::outline::{ItemKind, bare_name};
+use crate::syntax::outline::{Item, ItemKind, bare_name};
 use crate::syntax::standard_names::header_of;
-use crate::syntax::{Language, lexer, secrets};
+use crate::syntax::{Language, conditionals, lexer, secrets};
 
 /// Past this, only what the changed lines use is added.
 const MOST_LINES: usize = 130;
@@ -49,7 +51,7 @@ pub fn gather(
         };
         let Uses { all: uses, locals } = Uses::of(entry, home.language(), patch);
         let lines = entry.line.map_or(0..0, |line| line - 1..line - 1 + entry.before.lines().count());
-        let is_own = |item: &&crate::syntax::outline::Item| {
+        let is_own = |item: &&Item| {
             item.kind == ItemKind::Function && item.lines.start < lines.end && lines.start < item.lines.end
         };
         let function = home.items().iter().find(is_own).map(|item| Definition { file: home, item });
@@ -85,7 +87,11 @@ impl<'a> Gatherer<'a, '_> {
             let groups = home.items().iter().filter(|item| item.kind == ItemKind::Import);
             return groups.for_each(|item| self.excerpts.add_lines(home, item.lines.clone()));
         }
-        let imports = self.scope.imports.iter().filter(|import| !import.is_indented);
+        // Those under a condition are for some platform. A header's own guard is no such condition.
+        let groups = conditionals::groups(if home.language().is_c_family() { home.text() } else { "" });
+        let depth = |import: &Import| conditionals::conditions_at(&groups, import.lines.start).len();
+        let least = self.scope.imports.iter().map(depth).min();
+        let imports = self.scope.imports.iter().filter(|import| !import.is_indented && Some(depth(import)) == least);
         let most = if home.language().is_c_family() { MOST_INCLUDES } else { MOST_IMPORT_LINES };
         let are_few = imports.clone().map(|import| import.lines.len()).sum::<usize>() <= most;
         let is_used = |name: &String| uses.iter().any(|it| it.name == name);
@@ -127,10 +133,9 @@ impl<'a> Gatherer<'a, '_> {
                     () if !is_variable && self.scope.is_imported(qualifier) => {
                         self.scope.in_module(qualifier, used.name)
                     }
-                    () if !used.is_called || qualifier == "std" => return,
-                    () => Some(self.scope.only_method(used.name))
-                        .filter(|found| !found.is_empty() || is_variable)
-                        .unwrap_or_else(|| self.scope.in_module(qualifier, used.name)),
+                    () if used.is_in_path && qualifier != "std" => self.scope.in_module(qualifier, used.name),
+                    () if used.is_called && !used.is_in_path => self.scope.only_method(used.name),
+                    () => return,
                 }
             }
         };
@@ -214,13 +219,7 @@ impl<'a> Gatherer<'a, '_> {
             ItemKind::Function => {
                 let overloads =
                     found.iter().filter(|it| it.item.kind == ItemKind::Function && it.file.path == best.file.path);
-                for function in overloads {
-                    self.excerpts.add_comment(*function);
-                    self.excerpts.add_part(
-                        *function,
-                        if function.item.lines.len() <= longest { function.item.lines.clone() } else { 0..0 },
-                    );
-                }
+                overloads.for_each(|function| self.add_function(*function, longest));
             }
             _ if self.excerpts.is_in_code(best.file, &best.item.lines) => {}
             _ if best.item.lines.len() <= LONGEST_ELSEWHERE || best.item.lines.len() <= longest && used.is_called => {
@@ -236,9 +235,15 @@ impl<'a> Gatherer<'a, '_> {
             }
             _ => {}
         }
-        if used.need == Need::ByTheFix && best.item.lines.len() == 1 {
+        if used.need == Need::ByTheFix && (best.item.lines.len() == 1 || best.item.kind == ItemKind::Function) {
             self.add_neighbours(best, used.name);
         }
+    }
+
+    fn add_function(&mut self, function: Definition<'a>, longest: usize) {
+        let lines = &function.item.lines;
+        self.excerpts.add_comment(function);
+        self.excerpts.add_part(function, if lines.len() <= longest { lines.clone() } else { 0..0 });
     }
 
     fn add_constructor(&mut self, class: Definition<'a>) {
@@ -248,14 +253,24 @@ impl<'a> Gatherer<'a, '_> {
         constructor.into_iter().for_each(|item| self.excerpts.add_part(Definition { item, ..class }, 0..0));
     }
 
-    /// A constant that only the fix uses would point at the fix if it stood alone.
+    /// A name that only the fix uses would point at the fix if it stood alone.
     fn add_neighbours(&mut self, Definition { file, item }: Definition<'a>, name: &str) {
-        let near = among_neighbours(item.lines.start, name);
-        let items = file
-            .items()
-            .iter()
-            .filter(|it| it.kind == ItemKind::Declaration && it.lines.len() == 1 && near.contains(&it.lines.start));
-        items.filter(|it| !it.in_function).for_each(|item| self.excerpts.add_whole(Definition { file, item }));
+        let is_alike = |it: &&Item| it.kind == item.kind && !it.in_function && it.owner == item.owner;
+        let alike = file.items().iter().filter(is_alike).filter(|it| !self.excerpts.is_in_code(file, &it.lines));
+        if item.kind == ItemKind::Function {
+            let functions: Vec<&Item> = alike.collect();
+            let at = functions.iter().position(|it| it.lines == item.lines).unwrap_or(0);
+            let first = at.saturating_sub(name.len() % 3).min(functions.len().saturating_sub(3));
+            functions
+                .iter()
+                .skip(first)
+                .take(3)
+                .for_each(|item| self.add_function(Definition { file, item }, LONGEST_ELSEWHERE));
+        } else {
+            let near = among_neighbours(item.lines.start, name);
+            let items: Vec<&Item> = alike.filter(|it| it.lines.len() == 1 && near.contains(&it.lines.start)).collect();
+            items.into_iter().for_each(|item| self.excerpts.add_whole(Definition { file, item }));
+        }
     }
 
     /// What a function is given, and what it should return, is often plain only from its few callers.
@@ -292,7 +307,7 @@ impl<'a> Gatherer<'a, '_> {
 }
 
 /// More on one side or the other, by a rule that the prompt does not show.
-fn among_neighbours(line: usize, name: &str) -> std::ops::Range<usize> {
+fn among_neighbours(line: usize, name: &str) -> Range<usize> {
     let above = 1 + name.len() % 3;
     line.saturating_sub(above)..line + 5 - above
 }

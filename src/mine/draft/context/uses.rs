@@ -11,7 +11,7 @@ const KEYWORDS: &str = "if else elif for while do return break continue goto swi
     static unsigned signed int char void long short double float bool let mut var def fn func function not and or in is true \
     false True False TRUE FALSE None NULL null nil new delete try except catch finally raise throw as match Some Ok Err pub use \
     import from define include endif ifdef ifndef defined with ref impl type class typeof await async yield range defer go \
-    self this Self super cls extends string number boolean str final public private protected size_t";
+    self this Self super cls extends template typename constexpr auto string number boolean str final public private protected size_t";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
@@ -26,6 +26,8 @@ pub struct Use<'a> {
     pub name: &'a str,
     /// The `a` of `a.name`, `a->name` or `a::name`.
     pub qualifier: Option<&'a str>,
+    /// It follows `::`.
+    pub is_in_path: bool,
     pub is_called: bool,
     pub need: Need,
 }
@@ -69,7 +71,13 @@ impl<'a> Uses<'a> {
                         () if is_changed(token.text) => Need::OnChangedLines,
                         () => Need::Elsewhere,
                     };
-                    uses.all.push(Use { name: token.text, qualifier, is_called: near(1) == "(", need });
+                    uses.all.push(Use {
+                        name: token.text,
+                        qualifier,
+                        is_in_path: near(-1) == "::",
+                        is_called: near(1) == "(",
+                        need,
+                    });
                 }
             }
         }
