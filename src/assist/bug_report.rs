@@ -42,7 +42,7 @@ struct Report {
     #[serde(default)]
     needs: Value,
     #[serde(default)]
-    wanted: Value,
+    several_behaviours: Value,
     #[serde(default)]
     no_bug: Value,
 }
@@ -85,11 +85,10 @@ pub fn apply(draft: &Case, reply: &str, model: &str, around: &Surroundings, tool
         }
         None => {
             remarks.extend(add_context(&mut spec, &texts(&report.needs), around));
-            let wanted = sentences(&report.wanted);
-            remarks.extend(
-                wanted.iter().map(|_| "Several behaviours would do, so the question says which is wanted".to_owned()),
-            );
-            let symptom = sentences(&report.symptom).into_iter().chain(wanted).collect::<Vec<_>>().join(" ");
+            if report.several_behaviours == true {
+                remarks.push("Several behaviours would do, so the question says which is wanted".to_owned());
+            }
+            let symptom = sentences(&report.symptom).unwrap_or_default();
             refuse_unfit(draft, &symptom, tools)?;
             question::set(&mut spec, question::about(&symptom));
             let asked = Prose::new(&spec.question);
@@ -159,7 +158,7 @@ fn add_context(spec: &mut Spec, names: &[&str], around: &Surroundings) -> Vec<St
     let remarks = [
         (!added.is_empty()).then(|| format!("The prompt lacked {}, and now has it", added.join(", "))),
         (!unknown.is_empty()).then(|| {
-            format!("The model asks for {}, which the project did not define before the fix", unknown.join(", "))
+            format!("The model asks for {}, which cannot be found in the code before the fix", unknown.join(", "))
         }),
     ];
     remarks.into_iter().flatten().collect()

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Reason;
 use super::draft::Draft;
+use super::judge::SURE;
 use super::kind::Kind;
 use super::scan::Candidate;
 use super::symptom::Clarity;
@@ -15,8 +16,7 @@ use crate::syntax::{Language, lexer};
 const YEAR_SECONDS: f32 = 365.0 * 24.0 * 3600.0;
 /// Running a C function in search of its symptom takes time, and in some projects seldom finds one.
 const MOST_VAIN_OBSERVATIONS: usize = 20;
-const WEIGHT_OF_REASONING: f32 = 1.2;
-const PROMISING_SCORE: f32 = 0.75;
+const WEIGHT_OF_REASONING: f32 = 1.6;
 const PROMISING_HARDNESS: f32 = 0.4;
 
 pub struct Choice {
@@ -53,7 +53,7 @@ impl Choice {
 
     pub fn promising(&self, is_lenient: bool) -> usize {
         let is_promising = |fix: &&Candidate| {
-            fix.judgement.score >= PROMISING_SCORE
+            fix.judgement.score >= SURE
                 && fix.judgement.hardness >= PROMISING_HARDNESS
                 && (fix.clarity >= if is_lenient { Clarity::Named } else { Clarity::Told } || !self.needs_own_words)
         };

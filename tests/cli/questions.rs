@@ -37,6 +37,8 @@ fn any_other_sentence_is_left_out_whole_and_the_draft_is_marked() {
         "Fix a wrong total for long lists, so silence the last round",
         "Go to the end\n\nThis would crash the server when it is busy.",
         "Go to the end\n\nOtherwise it would crash when the list is empty.",
+        "Go to the end\n\nThe reason was that an item was lost when the list was full.",
+        "Fix up on commit \"Add a total for lists\"",
         "Reap the last item when the total is wrong",
         "An empty list raises an error",
         "fix: prefix all error messages",

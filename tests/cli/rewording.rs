@@ -33,9 +33,7 @@ fn changed(rows: &[Value]) -> Vec<bool> {
 #[test]
 fn the_report_and_its_concepts_replace_the_miners_and_are_paid_for_once() {
     let (folder, ids) = drafted();
-    let server = replying(
-        json!({ "symptom": REPORT, "concepts": [["bound", "limit"], "garbage"], "wanted": "None.", "no_bug": "N/A" }),
-    );
+    let server = replying(json!({ "symptom": REPORT, "concepts": [["bound", "limit"], "garbage"], "no_bug": "N/A" }));
     let rows = reword(&folder, &server, "");
     assert_eq!(column(&rows, "id"), ids);
     assert_eq!(rows[0]["question"], format!("This code has a bug. {REPORT} Find the cause and fix it."));
@@ -130,7 +128,7 @@ fn what_the_prompt_lacks_is_added_and_the_wanted_behaviour_is_told() {
     repo.edit("price.py", "n - 1", "floor_of(n - 1)\n\n\ndef floor_of(n):\n    return max(n, 0)").commit("Fix prices");
     folder.ok("mine project --commit HEAD");
     let server = replying(
-        json!({ "symptom": "A price can be negative.", "needs": ["bill()", "floor_of"], "wanted": "It should be 0" }),
+        json!({ "symptom": "A price can be negative. It should be 0", "needs": ["bill()", "floor_of"], "several_behaviours": true }),
     );
     let why = reword(&folder, &server, "")[0]["why"].to_string();
     assert!(why.contains("lacked `bill()`") && why.contains("Several behaviours"), "{why}");

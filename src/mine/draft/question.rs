@@ -83,10 +83,11 @@ pub fn quotations(case: &Case, mut symptoms: Vec<Symptom>, author: &str) -> Opti
     symptoms.retain(|symptom| flaw(case, &symptom.quotation, author).is_none());
     let clarity = symptoms.iter().map(|symptom| symptom.clarity).max()?;
     // Beside a sentence that says more, a vague one only clutters. A changelog or a squashed commit may repeat the subject.
-    let mut said = String::new();
+    let mut said: Vec<String> = Vec::new();
     symptoms.retain(|symptom| {
         let words = symptom.quotation.to_lowercase().replace(['`', '.'], "");
-        let is_kept = (symptom.clarity > Clarity::Vague || clarity < Clarity::Told) && !said.contains(&words);
+        let is_kept = (symptom.clarity > Clarity::Vague || clarity < Clarity::Told)
+            && !said.iter().any(|it| it.contains(&words) || words.contains(it));
         said.extend(is_kept.then_some(words));
         is_kept
     });

@@ -16,6 +16,7 @@ use super::patch::Patch;
 use crate::syntax::roles::Role;
 
 const THRESHOLD: f32 = 0.55;
+pub const SURE: f32 = 0.75;
 const HARD: f32 = 0.55;
 /// The row of the table that holds the intercepts.
 const ALWAYS: &str = "any commit";
@@ -68,7 +69,12 @@ impl Judgement {
     /// Whether it is fair, and likely to need real reasoning.
     pub fn is_hard(&self) -> bool {
         let has = |shape: Shape| self.signs.contains(&shape.sign());
-        self.hardness >= HARD && has(Shape::Sizable) && !has(Shape::InShortFunction) && !self.is_about_a_platform()
+        // A larger commit with a middling score is often a feature.
+        self.score >= SURE
+            && self.hardness >= HARD
+            && has(Shape::Sizable)
+            && !has(Shape::InShortFunction)
+            && !self.is_about_a_platform()
     }
 
     /// The signs that count, the strongest first.

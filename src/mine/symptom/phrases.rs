@@ -75,7 +75,7 @@ pub static LEANS_BACK: Phrase = LazyLock::new(|| {
 /// What the code omits, or why it fails, which is as good as the remedy.
 pub static CAUSE: Phrase = LazyLock::new(|| {
     with_actions(concat!(
-        r"(?i)\b(?:because|since|due to|caused by|cause (?:was|is)|the variable|logic (?:bug|error)|therefore|the code|missing in|forg[oe]t\w*|typos?|operator (?:order|precedence)|needs? to|needed|assum\w+|off[- ]by[- ]one",
+        r"(?i)\b(?:because|since|due to|caused by|(?:cause|reason) (?:was|is)|the variable|logic (?:bug|error)|therefore|the code|missing in|forg[oe]t\w*|typos?|operator (?:order|precedence)|needs? to|needed|assum\w+|off[- ]by[- ]one",
         r"|missing (?:\w+ ){0,2}(?:ACTION|break|else|lock|comma|parenthes\w+|argument|import|brace)s?|wrong (?:variable|argument|pointer|operator|type|order|field))\b",
         r"|(?:\bnot|n't|\bnever|\bwithout|\bfail(?:s|ed)? to) (?:being |been |be |get |getting |properly |correctly )*",
         r"(?:check|free|initiali[sz]|reset|clear|releas|validat|stor|updat|call|lock|unlock|restor|set\b",
@@ -118,7 +118,7 @@ pub static TOPIC: Phrase = LazyLock::new(|| {
 /// The author at work, or something that only the whole history explains.
 pub static SHOP_TALK: Phrase = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:let's|we|our|us|vs|tests?|testcase|i|my|pr|previous (?:change|commit)|introduced|regression (?:from|in|since)|follow-?up",
+        r"(?i)\b(?:let's|we|our|us|vs|tests?|testcase|i|my|pr|previous (?:change|commit)|introduced|regression (?:from|in|since)|follow-?up|fix[- ]?up|(?:on|in|of) commit",
         r"|[0-9a-f]*[0-9][0-9a-f]{6,}|warnings?|coverity|codeql|scan-build|analy[sz]er|gcc|clang|attacker|issue \d+|version number|type (?:ignored?|hints?|annotations?)|build|compil\w+|ci)\b",
     ))
 });
