@@ -18,5 +18,6 @@ done
 if (($# == 4)); then
     measure agents "$1"
     measure mining "$1" "$4"
+    measure proving "$1"
     measure grading "$2" "$3"
 fi

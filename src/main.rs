@@ -11,6 +11,7 @@ mod endpoint;
 mod fuzzing;
 mod grade;
 mod history;
+mod machine;
 mod mine;
 mod project_tests;
 mod recall;

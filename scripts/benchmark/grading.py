@@ -34,7 +34,7 @@ def grade(suite: Path, answers: Iterable[tuple[str, str]], *flags: str) -> Cost:
     file = suite / "given.jsonl"
     file.write_text("".join(json.dumps({"case": case, "answer": text}) + "\n" for case, text in answers))
     shutil.rmtree(suite / "results", ignore_errors=True)
-    return cost_of([BINARY, "-C", suite, "grade", "--answers", file, "--label", "given", *flags])
+    return cost_of([BINARY, "-C", suite, "grade", "--answers", file, "--label", "given", "--fresh", *flags])
 
 
 def in_turn(commands: Iterable[Command]) -> Cost:

@@ -34,7 +34,7 @@ def main() -> None:
             suite = suite_with_answers(Path(scratch), count)
 
             def grade(threads: int, *flags: str, suite: Path = suite) -> Cost:
-                shutil.rmtree(suite / "results/.test-runs", ignore_errors=True)
+                shutil.rmtree(suite / "results/.cache", ignore_errors=True)
                 return cost_of(["env", f"RAYON_NUM_THREADS={threads}", BINARY, "-C", suite, "grade", *flags])
 
             # Without the user's variables, as in the sandbox: some of them slow Node's start.

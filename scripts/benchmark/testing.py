@@ -73,7 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch)
         suite = make_suite(top)
-        cache, proved = suite / "results/.test-runs", top / "proved"
+        cache, proved = suite / "results/.cache", top / "proved"
         shutil.copytree(cache, proved)
 
         def folders(bounds: list[str]) -> list[Path]:

@@ -130,7 +130,7 @@ fn refuse_unfit(draft: &Case, symptom: &str, tools: &Tools) -> Result<(), String
         return Err(format!("it states the cause or the remedy, with \"{}\"", words.as_str()));
     }
     let author = || {
-        let history = tools.history()?;
+        let history = tools.history_of(draft)?;
         Some(history.commit(history.resolve(draft.commit()?).ok()?).ok()?.author)
     };
     question::flaw(draft, symptom, &author().unwrap_or_default()).map_or(Ok(()), Err)

@@ -15,8 +15,8 @@ mod wording;
 mod writer;
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -244,21 +244,17 @@ impl<'a> Work<'a> {
         // A quota should go first to the cases that have no test.
         specs.sort_by_key(|spec| spec.test.is_some());
         (self.on_event)(Event::Stage("written tests", specs.len()));
-        let (toolchains, finished, failures) = (OnceLock::new(), AtomicUsize::new(0), AtomicUsize::new(0));
+        let (finished, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let has_given_up = AtomicBool::new(false);
         writer.each(&specs, |spec| {
             let listed = catalog.find(&spec.id)?;
             let case = catalog.load(listed)?;
-            let rounds =
-                match Project::of(&case, self.tools).and_then(|project| refuse_secrets(&case).map(|()| project)) {
-                    Ok(project) => rounds::go_through(
-                        self,
-                        writer,
-                        &project,
-                        toolchains.get_or_init(|| toolchains::describe(self.tools)),
-                    )?,
-                    Err(cause) => rounds::Rounds { failure: Some(cause), ..Default::default() },
-                };
+            let rounds = match Project::of(&case, self.tools)
+                .and_then(|project| refuse_secrets(&case).map(|()| project))
+            {
+                Ok(project) => rounds::go_through(self, writer, &project, &toolchains::describe(&case, self.tools))?,
+                Err(cause) => rounds::Rounds { failure: Some(cause), ..Default::default() },
+            };
             rounds.tests.iter().try_for_each(|tests| case_editor::set_tests(self.suite, listed, tests))?;
             if !rounds.is_unfinished {
                 finished.fetch_add(1, Relaxed);

@@ -1,9 +1,7 @@
 //! What a written test can count on here, as the sandbox sees it.
 
-use std::time::Duration;
-
 use crate::grade::Tools;
-use crate::sandbox::Task;
+use crate::suite::spec::Spec;
 
 /// Each program that is there, with the first line of its version; then the packages that it can load.
 const PROBE: &str = r#"for program in cc c++ clang make cmake meson python3 python2 node go cargo java mvn bash zsh perl; do
@@ -15,13 +13,6 @@ python3 -c 'import importlib.metadata as m; print("Python packages:", *sorted({d
 [ -d node_modules/.bin ] && echo "In node_modules/.bin:" $(ls node_modules/.bin/ | head -n 80)
 true"#;
 
-pub fn describe(tools: &Tools) -> String {
-    let repository = tools.history().map(|history| history.root.clone());
-    let task = Task {
-        repository,
-        dependencies: tools.dependencies().clone(),
-        ..Task::of_shell(PROBE, Duration::from_secs(60))
-    };
-    let finished = tools.sandbox.scratch().and_then(|scratch| tools.sandbox.run(&scratch, &task));
-    finished.map(|finished| finished.output.trim().to_owned()).unwrap_or_default()
+pub fn describe(case: &Spec, tools: &Tools) -> String {
+    tools.checkout_of(case).probe(&tools.sandbox, PROBE)
 }

@@ -134,7 +134,7 @@ pub fn prompt(case: &Case, around: &Surroundings, tools: &Tools, room: usize) ->
 /// A test may demand only what the question allows, so the writer sees those that may come to judge the answers.
 fn tests_of(case: &Case, tools: &Tools) -> String {
     let own = || {
-        let history = tools.history()?;
+        let history = tools.history_of(case)?;
         let commit = history.commit(history.resolve(case.commit()?).ok()?).ok()?;
         Some(new_test_lines(&history, &history.changes(&commit).ok()?))
     };

@@ -51,10 +51,8 @@ pub struct Flags {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let usual = assisting::options(
-        flags.tests.testing(context, &context.tools)?,
-        assisting::chosen_writer(context, flags.models.into(), "tests")?,
-    );
+    let usual =
+        assisting::options(flags.tests.testing()?, assisting::chosen_writer(context, flags.models.into(), "tests")?);
     let options = Options {
         jobs: flags.jobs.map_or(usual.jobs, NonZeroUsize::get),
         rounds: flags.rounds.get(),

@@ -17,7 +17,8 @@ use crate::project_tests::{Found, Recipe, Testing};
 use crate::run::choice::Choice;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Selection, State};
-use crate::suite::settings::{Settings, remember_test_command};
+use crate::suite::repos::remember_test_command;
+use crate::suite::settings::Settings;
 use crate::suite::spec::Spec;
 
 pub const DEFAULT_ROUNDS: usize = 4;
@@ -96,34 +97,32 @@ pub fn options(testing: Testing, model: Option<Model>) -> Options {
     Options { testing, model, jobs, rounds: DEFAULT_ROUNDS, is_fresh: false, is_named: false }
 }
 
-/// Shows each of the project's test commands that works, and remembers the first.
+/// Shows each of the projects' test commands that works, and remembers the first of each repository.
 pub struct Commands<'a> {
     context: &'a Context,
     testing: &'a Testing,
-    /// The settings are of this repository.
-    may_remember: bool,
-    seen: Mutex<Vec<Recipe>>,
+    seen: Mutex<Vec<(Option<String>, Recipe)>>,
 }
 
 impl<'a> Commands<'a> {
-    pub fn new(context: &'a Context, testing: &'a Testing, tools: &Tools) -> Self {
-        Self { context, testing, may_remember: context.is_its_repository(tools), seen: Mutex::default() }
+    pub fn new(context: &'a Context, testing: &'a Testing) -> Self {
+        Self { context, testing, seen: Mutex::default() }
     }
 
-    pub fn tell(&self, id: &str, Found { recipe, test, .. }: &Found) {
+    pub fn tell(&self, id: &str, Found { recipe, test, repo: (name, has_command), .. }: &Found) {
         let Ok(mut seen) = self.seen.lock() else { return };
-        if seen.contains(recipe) {
+        if seen.contains(&(name.clone(), recipe.clone())) {
             return;
         }
         note(format!("{id}: the project's tests run with `{}`", shortened(&test.spec.command, LONGEST_COMMAND_SHOWN)));
-        if seen.is_empty() && self.may_remember && (self.testing.given.is_some() || self.testing.remembered.is_none()) {
+        if seen.iter().all(|(other, _)| other != name) && (self.testing.given.is_some() || !has_command) {
             let junit = recipe.junit.as_deref().filter(|_| *recipe != Recipe::new(&recipe.command, None));
-            match remember_test_command(&self.context.suite, &recipe.command, junit) {
+            match remember_test_command(&self.context.suite, name.as_deref(), &recipe.command, junit) {
                 Ok(()) => note("It is remembered as `test_command` in bugreplay.toml."),
                 Err(fault) => warn(format!("{fault:#}")),
             }
         }
-        seen.push(recipe.clone());
+        seen.push((name.clone(), recipe.clone()));
     }
 }
 
@@ -135,7 +134,7 @@ pub fn run(
     task: Task,
     has_consent: bool,
 ) -> Result<Outcome> {
-    let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing, tools));
+    let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing));
     let on_event = |event: Event| show(&bar, &commands, event);
     let work = Work::new(&context.suite, tools, options, &on_event);
     if let Some(model) = &options.model {

@@ -1,6 +1,6 @@
 //! `bugreplay check`.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, bail};
 use clap::Args;
 use console::Style;
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use super::terminal::{counted, note, progress_bar, say, say_json, say_styled, wa
 use super::{Context, Exit, answer_view, flags, test_view};
 use crate::grade::Tools;
 use crate::grade::proof::{Proof, prove_and_reveal};
+use crate::grade::remembered::{self, Depth};
 use crate::mine::draft::question;
 use crate::mine::reference::Departure;
 use crate::suite::case::Case;
@@ -23,6 +24,9 @@ pub struct Flags {
     /// Make each reference give its commit's files again; prompts, and so stored answers, stay as they are
     #[arg(long)]
     mend: bool,
+    /// Prove each case again, whatever the cache has
+    #[arg(long)]
+    fresh: bool,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
@@ -32,7 +36,14 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     let ((_, cases), is_named) = (context.require_cases(&selection)?, !selection.only.is_empty());
     context.tools.test_runs.distrust_cache();
-    let proofs = prove_all(context, &cases, prove_against_its_commit);
+    if flags.fresh {
+        context.tools.cache.distrust();
+    }
+    let proofs = prove_all(context, &cases, |case, tools| {
+        let mut proof = remembered::proof(case, tools, Depth::Checked, || prove_against_its_commit(case, tools));
+        proof.warnings.extend(question::warning(case));
+        proof
+    });
     let unsound = proofs.iter().filter(|proof| !proof.is_sound()).count();
     for (case, proof) in cases.iter().zip(&proofs) {
         if context.json {
@@ -66,8 +77,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     let mut proof = prove_and_reveal(case, tools);
-    proof.warnings.extend(question::warning(case));
-    if let Some(Departure { path, is_in_code, .. }) = tools.history().and_then(|history| Departure::of(case, &history))
+    if let Some(Departure { path, is_in_code, .. }) =
+        tools.history_of(case).and_then(|history| Departure::of(case, &history))
     {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
         match is_in_code {
@@ -81,10 +92,12 @@ fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
 }
 
 fn mend(context: &Context, selection: &Selection) -> Result<()> {
-    let history =
-        context.tools.history().context("--mend needs the repository. Set `repo` in bugreplay.toml to its path.")?;
     let (catalog, cases) = context.require_cases(selection)?;
-    for (case, departure) in cases.iter().filter_map(|case| Some((case, Departure::of(case, &history)?))) {
+    if cases.iter().all(|case| context.tools.history_of(case).is_none()) {
+        bail!("--mend needs the repository. `{} doctor` says how to name it.", context.program);
+    }
+    let departure = |case: &Case| Departure::of(case, &*context.tools.history_of(case)?);
+    for (case, departure) in cases.iter().filter_map(|case| Some((case, departure(case)?))) {
         match departure.mend(case) {
             Ok(mended) => {
                 case_editor::set_reference(&context.suite, catalog.find(&case.id)?, &mended)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Result, anyhow, bail};
 use indicatif::ProgressBar;
@@ -9,14 +10,16 @@ use indicatif::ProgressBar;
 use super::terminal::{counted, harmless, quoted, warn};
 use crate::grade::{Tools, compiler_language};
 use crate::history::History;
-use crate::run::Ledger;
+use crate::run::{Ledger, Trust};
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
+use crate::suite::cache::Cache;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Selection, State};
 use crate::suite::overrules::Overrules;
-use crate::suite::run_cache::RunCache;
+use crate::suite::repos::{self, Repo};
 use crate::suite::settings::{FILE, Settings};
+use crate::suite::verdict_log::VerdictLog;
 
 pub struct Context {
     pub suite: Suite,
@@ -24,19 +27,18 @@ pub struct Context {
     pub json: bool,
     pub tools: Tools,
     is_unsandboxed: bool,
+    warns_of_overrules: Once,
     /// How to start a command on this suite.
     pub program: String,
 }
 
-fn tools(suite: &Suite, settings: &Settings, repo: Option<PathBuf>, is_waived: bool) -> Tools {
+fn tools(suite: &Suite, settings: &Settings, repos: Vec<Repo>, is_waived: bool) -> Tools {
     let limits = &settings.limits;
-    // The setting may name a folder inside the repository, all of which is the future.
-    let whole_repo = repo
-        .as_ref()
-        .and_then(|repo| Some(repo.canonicalize().ok()?.ancestors().find(|it| it.join(".git").exists())?.to_owned()));
+    // A path may name a folder inside the repository, all of which is the future.
+    let futures = repos.iter().flat_map(|repo| [Some(repo.path.clone()), repos::work_tree(&repo.path)]).flatten();
     let policy = Policy {
         read_only: settings.read_only.iter().map(|path| suite.named_path(path)).collect(),
-        hidden: [suite.root().to_owned()].into_iter().chain(repo.clone()).chain(whole_repo).collect(),
+        hidden: [suite.root().to_owned()].into_iter().chain(futures).collect(),
         limits: Limits {
             memory_mib: limits.memory,
             processes: limits.processes,
@@ -45,13 +47,13 @@ fn tools(suite: &Suite, settings: &Settings, repo: Option<PathBuf>, is_waived: b
         },
         is_waived,
     };
-    Tools::new(Sandbox::new(policy), repo, Some(RunCache::of(suite)))
+    Tools::new(Sandbox::new(policy), repos, Cache::of(suite))
 }
 
 impl Context {
     pub fn new(suite: Suite, settings: Settings, program: String, json: bool, is_unsandboxed: bool) -> Self {
-        let tools = tools(&suite, &settings, settings.repo.as_ref().map(|repo| suite.named_path(repo)), is_unsandboxed);
-        Self { suite, settings, json, tools, is_unsandboxed, program }
+        let tools = tools(&suite, &settings, settings.all_repos(&suite), is_unsandboxed);
+        Self { suite, settings, json, tools, is_unsandboxed, warns_of_overrules: Once::new(), program }
     }
 
     pub fn reloaded(&self) -> Result<Self> {
@@ -59,25 +61,39 @@ impl Context {
         Ok(Self::new(self.suite.clone(), settings, self.program.clone(), self.json, self.is_unsandboxed))
     }
 
-    /// For a repository that the settings may not name yet.
-    pub fn tools_for(&self, repo: &Path) -> Tools {
-        tools(&self.suite, &self.settings, Some(repo.to_owned()), self.is_unsandboxed)
+    /// For a repository that the settings may not name yet: its name, and tools that know it by that.
+    pub fn tools_for(&self, history: &History) -> (String, Tools) {
+        let name = self.settings.name_of(&self.suite, &Catalog::read(&self.suite), history);
+        let mut all = self.settings.all_repos(&self.suite);
+        let is_it = |repo: &Repo| {
+            repo.name.as_ref() == Some(&name) || repos::work_tree(&repo.path).as_ref() == Some(&history.root)
+        };
+        let entry = all.iter().find(|repo| is_it(repo)).map(|repo| repo.entry.clone()).unwrap_or_default();
+        all.insert(0, Repo { name: Some(name.clone()), path: history.root.clone(), entry });
+        (name, tools(&self.suite, &self.settings, all, self.is_unsandboxed))
     }
 
-    /// The repository that is given, else that of the settings, else the one around the current folder.
+    /// The repository that is given by its path or its name, else that of the settings, else the one around the
+    /// current folder.
     pub fn history(&self, given: Option<&Path>) -> Result<History> {
-        match (given, &self.settings.repo) {
-            (Some(repo), _) => History::open(repo),
-            (None, Some(repo)) => {
-                History::open(&self.suite.named_path(repo)).map_err(|fault| anyhow!("the setting `repo`: {fault:#}"))
+        let all = self.settings.all_repos(&self.suite);
+        let of_setting = |path: &Path, setting: &str| {
+            History::open(path).map_err(|fault| anyhow!("the setting `{setting}`: {fault:#}"))
+        };
+        let named = |name: &Path| all.iter().find(|repo| repo.name.as_deref().map(Path::new) == Some(name));
+        let usual = self.settings.repo.as_ref().map(|repo| self.suite.named_path(repo));
+        match given {
+            Some(name) if let Some(repo) = named(name).filter(|_| !name.exists()) => {
+                of_setting(&repo.path, &format!("repos.{}", name.display()))
             }
-            (None, None) => History::open(Path::new(".")),
+            Some(path) => History::open(path),
+            None => match (usual, all.iter().find(|repo| repo.path.exists())) {
+                (Some(path), _) if path.exists() => of_setting(&path, "repo"),
+                (_, Some(repo)) => of_setting(&repo.path, "repos"),
+                (Some(path), None) => of_setting(&path, "repo"),
+                (None, None) => History::open(Path::new(".")),
+            },
         }
-    }
-
-    /// Whether the settings name the repository of these tools, or none yet.
-    pub fn is_its_repository(&self, tools: &Tools) -> bool {
-        self.tools.history().is_none_or(|own| tools.history().is_some_and(|other| own.root == other.root))
     }
 
     /// With the cases of `--cases` files, for a command that reads their results.
@@ -137,7 +153,7 @@ impl Context {
             cases.iter().any(|case| case.test.is_some()).then(|| self.tools.sandbox.trouble()).flatten()
         {
             warn(format!(
-                "{trouble}. Until then a case with tests is compared with its real fix, or `skipped` if it has none."
+                "{trouble}. Until then stored verdicts stay, and a new answer to a case with tests is compared with the real fix, or `skipped` if there is none."
             ));
         }
         let causes: BTreeSet<&str> = cases
@@ -147,7 +163,7 @@ impl Context {
             .collect();
         for cause in causes {
             warn(format!(
-                "{cause}. Until then its cases are `skipped`; their answers are kept for `{} grade`.",
+                "{cause}. Until then stored verdicts stay, and new answers to its cases are `skipped` and kept for `{} grade`.",
                 self.program
             ));
         }
@@ -173,14 +189,26 @@ impl Context {
         Ok(())
     }
 
+    /// For a command that reads the results of the cases with these tags, or of all.
+    pub fn viewing<'a>(&'a self, catalog: &'a Catalog, tags: &[String]) -> Result<Ledger<'a>> {
+        Catalog::require_tags(tags, catalog.all())?;
+        Ok(Ledger { tags: tags.to_vec(), ..self.ledger(catalog, &ProgressBar::hidden())? })
+    }
+
     pub fn ledger<'a>(&'a self, catalog: &'a Catalog, bar: &ProgressBar) -> Result<Ledger<'a>> {
         let (bar, same_bar) = (bar.clone(), bar.clone());
-        let overrules = Overrules::read(&self.suite)?;
+        let (mut warnings, bar_to_suspend) = (Vec::new(), bar.clone());
+        let overrules = Overrules::read(&self.suite, &mut warnings)?;
+        self.warns_of_overrules.call_once(|| warnings.iter().for_each(warn));
         Ok(Ledger {
             suite: &self.suite,
             catalog,
             tools: &self.tools,
             overrules,
+            log: VerdictLog::of(&self.suite),
+            trust: Trust::Any,
+            tags: Vec::new(),
+            on_warning: Box::new(move |text| bar_to_suspend.suspend(|| warn(text))),
             on_graded: Box::new(move || bar.inc(1)),
             on_tested: Box::new(move |case| same_bar.set_message(format!("tested {}", harmless(case)))),
         })

@@ -7,9 +7,13 @@ use serde_json::json;
 use super::check::prove_all;
 use super::terminal::{counted, note, say, say_json, warn};
 use super::{Context, Exit};
-use crate::grade::proof::prove;
+use crate::grade::Tools;
+use crate::grade::proof::{Proof, prove, screen};
+use crate::grade::remembered::{self, Depth};
 use crate::mine::draft::question;
+use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed, State};
+use crate::suite::spec::Check;
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]
@@ -56,7 +60,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
     let cases = catalog.load_all(&chosen)?;
     context.warn_of_missing_tools(&cases);
     let mut taken = Vec::new();
-    for (listed, proof) in chosen.iter().zip(prove_all(context, &cases, prove)) {
+    for (listed, proof) in chosen.iter().zip(prove_all(context, &cases, prove_soundness)) {
         proof.problems.iter().for_each(|problem| warn(format!("{}: {problem}", listed.place)));
         question::warning(&listed.spec).iter().for_each(|warning| warn(format!("{}: {warning}", listed.place)));
         if proof.is_sound() || flags.force {
@@ -75,6 +79,14 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
         note(format!("Next: {} run -m MODEL --endpoint ollama", context.program));
     }
     Ok(Exit::Done)
+}
+
+/// Where the real fix or a test decides, a compile could add only warnings.
+fn prove_soundness(case: &Case, tools: &Tools) -> Proof {
+    match case.template.is_none() && (case.needs(Check::Fix) || case.needs(Check::Tests) && case.has(Check::Fix)) {
+        true => remembered::proof(case, tools, Depth::Screened, || screen(case, tools)),
+        false => remembered::proof(case, tools, Depth::Proved, || prove(case, tools)),
+    }
 }
 
 pub fn reject(context: &Context, which: Which) -> Result<Exit> {

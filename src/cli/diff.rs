@@ -4,17 +4,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use indicatif::ProgressBar;
 use serde_json::json;
 
-use super::flags::ExtraCases;
-use super::terminal::{cell, heading, quoted, say, say_json, table, warn};
+use super::flags::Viewed;
+use super::terminal::{cell, heading, note, quoted, say, say_json, table, warn};
 use super::{Context, Exit, markdown};
-use crate::compare::{Comparison, Pair, Summary, differing_settings};
+use crate::compare::{Comparison, Pair, Summary, differing_settings, differing_toolchains};
 use crate::history::read_at_revision;
-use crate::run::View;
+use crate::run::{Ledger, Trust, View};
 use crate::suite::answers::{Origin, Run};
-use crate::suite::catalog::Catalog;
 use crate::suite::decode;
 use crate::suite::label::RunName;
 use crate::suite::results::{Kind, Results};
@@ -32,7 +30,7 @@ pub struct Flags {
     #[arg(long)]
     markdown: bool,
     #[command(flatten)]
-    extra: ExtraCases,
+    viewed: Viewed,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
@@ -47,15 +45,19 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         }
     };
     let names = names.each_ref().map(String::as_str);
-    let catalog = context.catalog_with(&flags.extra)?;
+    let catalog = context.catalog_with(&flags.viewed.extra)?;
     let runs = names.map(RunName::parse);
     let labels: Vec<_> =
         context.suite.labels().into_iter().filter(|label| runs.iter().any(|run| run.label == *label)).collect();
-    if !labels.is_empty() {
-        context.ledger(&catalog, &ProgressBar::hidden())?.prepare_to_view(&labels, |name| runs.contains(name));
+    let mut ledger = context.viewing(&catalog, &flags.viewed.tags)?;
+    ledger.prepare_to_view(&labels, |name| runs.contains(name));
+    let newer = side(&ledger, names[1])?;
+    let mut views = [side(&ledger, names[0])?, newer];
+    if !differing_toolchains(&views[0].results, &views[1].results).is_empty() {
+        ledger.trust = Trust::OfThisToolchain;
+        views = views.map(|view| ledger.run_of(&view.results).and_then(|name| ledger.view(&name).ok()).unwrap_or(view));
+        tell_of_toolchains(&views[0].results, &views[1].results);
     }
-    let newer = side(context, &catalog, names[1])?;
-    let views = [side(context, &catalog, names[0])?, newer];
     let [old, new] = views.each_ref().map(|view| &view.results);
     let all = Kind::ALL.map(|kind| Comparison::new(old, new, kind, names));
     let [bugs, recall] = &all;
@@ -82,8 +84,16 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         }
         _ => {}
     }
+    let parts = [old, new].map(|results| catalog.by_repo(results));
+    let both =
+        parts[0].iter().filter_map(|(name, old)| Some((*name, old, &parts[1].iter().find(|(own, _)| own == name)?.1)));
+    let by_repo: Vec<_> = both.map(|(name, old, new)| (name, Comparison::new(old, new, Kind::Bug, names))).collect();
     if context.json {
         let mut object = as_json(bugs);
+        if !by_repo.is_empty() {
+            object["repos"] =
+                by_repo.iter().map(|(name, comparison)| ((*name).to_owned(), as_json(comparison))).collect();
+        }
         if recall.has_cases() {
             object["recall"] = as_json(recall);
         }
@@ -112,9 +122,25 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             }
             show(&Summary::new(comparison, names, &reviewable, &std::mem::take(&mut differences), program), names);
         }
+        if !flags.markdown {
+            print_by_repo(&by_repo, names);
+        }
     }
     let gated = if bugs.has_cases() { bugs } else { recall };
     Ok(if flags.fail_on_regression && !gated.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
+}
+
+fn print_by_repo(by_repo: &[(&str, Comparison)], [old, new]: [&str; 2]) {
+    let line = |(name, comparison): &(&str, Comparison)| {
+        let [old, new] = comparison.scores().map(|score| format!("{}/{}", score.passed, score.counted));
+        [name.to_string(), old, new, comparison.fixed().len().to_string(), comparison.regressed().len().to_string()]
+            .map(cell)
+            .into()
+    };
+    if !by_repo.is_empty() {
+        say("");
+        table(["repository", old, new, "fixed", "regressed"], by_repo.iter().map(line));
+    }
 }
 
 fn as_json(comparison: &Comparison) -> serde_json::Value {
@@ -138,9 +164,20 @@ fn release(origin: &Origin) -> Option<String> {
     Some(origin.quantization.as_ref().map_or(digest.clone(), |level| format!("{digest} ({level})")))
 }
 
-fn side(context: &Context, catalog: &Catalog, text: &str) -> Result<View> {
+fn tell_of_toolchains(old: &Results, new: &Results) {
+    match differing_toolchains(old, new).join("; ") {
+        same if same.is_empty() => {
+            note("The sides were graded with different toolchains, so both were graded again with this machine's.")
+        }
+        differences => warn(format!(
+            "the sides were graded with different toolchains ({differences}), and cannot be graded alike here. A case whose verdict changed is not compared."
+        )),
+    }
+}
+
+fn side(ledger: &Ledger, text: &str) -> Result<View> {
     let name = RunName::parse(text);
-    let is_file = !context.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
+    let is_file = !ledger.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
     let results = match text.split_once(':') {
         _ if is_file && (text.ends_with(".answers.jsonl") || text.ends_with("my_cases.json")) => {
             bail!("{text} is not a results file. Give a label, or results/LABEL.json.")
@@ -150,9 +187,9 @@ fn side(context: &Context, catalog: &Catalog, text: &str) -> Result<View> {
             Results::parse(Path::new(text), &decode(&read_at_revision(revision, path)?))
         }
         _ if is_file && text.ends_with(".json") => bail!("{text}: there is no such file. Check the path."),
-        _ => return context.ledger(catalog, &ProgressBar::hidden())?.view(&name),
+        _ => return ledger.view(&name),
     };
-    Ok(View { results: results?, run: Run::default() })
+    Ok(View { results: ledger.narrowed(&results?), run: Run::default() })
 }
 
 fn print(summary: &Summary, [old, new]: [&str; 2]) {

@@ -1,11 +1,13 @@
 //! `bugreplay doctor`.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use console::Style;
 use serde_json::json;
 
-use super::terminal::{counted, say_json, say_styled};
+use super::terminal::{counted, quoted, say_json, say_styled};
 use super::{Context, Exit};
 use crate::endpoint::{Client, Model, Pace};
 use crate::grade::compiler_language;
@@ -14,6 +16,7 @@ use crate::suite::answers::Runs;
 use crate::suite::case::Case;
 use crate::suite::catalog::{Selection, State};
 use crate::suite::overrules::Overrules;
+use crate::suite::repos::LOCAL_FILE;
 use crate::suite::results::Results;
 use crate::syntax::Language;
 
@@ -50,9 +53,11 @@ pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error
     tell("suite", suite(context, &mut cases));
     tell("compiler", compilers(context, &cases));
     tell("sandbox", sandbox(context));
-    if cases.iter().any(|case| case.tests().any(|test| test.tree)) {
-        tell("repository", repository(context, &cases));
+    let mut by_repo: BTreeMap<Option<&str>, Vec<&Case>> = BTreeMap::new();
+    for case in cases.iter().filter(|case| case.repo().is_some() || needs_its_tree(case)) {
+        by_repo.entry(case.repo()).or_default().push(case);
     }
+    by_repo.iter().for_each(|(name, own)| tell("repository", repository(context, *name, own)));
     let mut choice = Choice { names: flags.names, ..Choice::of_endpoint(flags.endpoint) };
     (choice.retries, choice.flags.max_tokens) = (0, Some(PROBE_TOKENS));
     if !choice.has_names() {
@@ -72,7 +77,7 @@ fn suite(context: &Context, cases: &mut Vec<Case>) -> Result<String> {
     let (catalog, loaded) = context.select(&Selection { drafts: true, ..Selection::default() })?;
     *cases = loaded;
     catalog.require(&State::ALL)?;
-    Overrules::read(&context.suite)?;
+    Overrules::read(&context.suite, &mut Vec::new())?;
     let labels = context.suite.labels();
     for label in &labels {
         Runs::read(&context.suite, label)?;
@@ -108,11 +113,33 @@ fn sandbox(context: &Context) -> Result<String> {
     }
 }
 
-fn repository(context: &Context, cases: &[Case]) -> Result<String> {
-    let lacks_its_tree = |case: &&Case| case.tests().any(|test| test.tree) && context.tools.tree_before(case).is_none();
-    match cases.iter().find(lacks_its_tree) {
-        Some(case) => bail!("the tests of `{}` need its commit. Set `repo` to a clone that has it.", case.id),
-        None => Ok("it has the commit of every case that needs it".into()),
+fn needs_its_tree(case: &Case) -> bool {
+    case.tests().any(|test| test.tree)
+}
+
+fn repository(context: &Context, name: Option<&str>, cases: &[&Case]) -> Result<String> {
+    let lacking: Vec<&&Case> =
+        cases.iter().filter(|case| case.origin().is_some() && context.tools.tree_before(case).is_none()).collect();
+    let title = name.map_or("that of the setting `repo`".to_owned(), |name| format!("`{name}`"));
+    let Some(first) = lacking.first() else { return Ok(format!("{title} has the commit of every case")) };
+    let entry = name.and_then(|name| context.settings.repos.get(name)).cloned().unwrap_or_default();
+    let path = if name.is_some() { entry.path.as_ref() } else { context.settings.repo.as_ref() };
+    let path = path.map(|path| context.suite.named_path(path));
+    let shown = quoted(&path.as_ref().map_or(name.unwrap_or("PATH").into(), |path| path.to_string_lossy()));
+    let get_it = match entry.url {
+        _ if path.as_ref().is_some_and(|path| path.exists()) => format!("Fetch it there:\n  git -C {shown} fetch"),
+        Some(url) => format!("Clone it:\n  git clone -- {} {shown}", quoted(&url)),
+        None => format!("Clone it to {shown}."),
+    };
+    let setting = name.map_or("repo = \"PATH\"".to_owned(), |name| {
+        format!("[repos.{}]\n  path = \"PATH\"", toml_edit::Key::new(name))
+    });
+    let next = format!("{get_it}\nOr name a clone of your own in {LOCAL_FILE}, which git ignores:\n  {setting}");
+    match lacking.iter().find(|case| needs_its_tree(case)) {
+        Some(case) => bail!("the tests of `{}` need its commit, which {title} does not have here. {next}", case.id),
+        None => {
+            Ok(format!("{title} lacks the commit of `{}` here, which only agents and new tests need. {next}", first.id))
+        }
     }
 }
 

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use indicatif::ProgressBar;
 
-use super::flags::ExtraCases;
+use super::flags::Viewed;
 use super::terminal::{note, say};
 use super::{Context, Exit};
 use crate::report::export;
@@ -36,13 +35,13 @@ pub struct Flags {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    extra: ExtraCases,
+    viewed: Viewed,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     flags.output.iter().try_for_each(|file| context.refuse_to_replace_data(file))?;
-    let catalog = context.catalog_with(&flags.extra)?;
-    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
+    let catalog = context.catalog_with(&flags.viewed.extra)?;
+    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
     let mut names: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
     if names.is_empty() {
         names.extend(context.suite.labels().into_iter().map(|label| RunName { label, back: 0 }));

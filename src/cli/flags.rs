@@ -6,8 +6,6 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::Context;
-use crate::grade::Tools;
 use crate::project_tests::{Recipe, Testing};
 use crate::run::choice::{Choice, DEFAULT_RETRIES};
 use crate::suite::catalog::Selection;
@@ -48,6 +46,16 @@ pub struct ExtraCases {
     pub files: Vec<PathBuf>,
 }
 
+/// For a command that reads results.
+#[derive(Args, Clone, Default)]
+pub struct Viewed {
+    /// Only cases with this tag, such as a repository's name (repeatable)
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    #[command(flatten)]
+    pub extra: ExtraCases,
+}
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "The project's tests")]
 pub struct Tests {
@@ -72,16 +80,13 @@ impl Default for Tests {
 }
 
 impl Tests {
-    /// For the repository of these tools.
-    pub fn testing(&self, context: &Context, tools: &Tools) -> Result<Testing> {
+    pub fn testing(&self) -> Result<Testing> {
         let (command, junit) = (self.test_command.as_deref(), self.test_junit.as_deref());
         if command.is_some_and(|it| it.trim().is_empty()) || junit.is_some_and(|path| !stays_inside(path)) {
             bail!("--test-command needs a shell command, and --test-junit a path inside the repository. Correct them.");
         }
-        let remembered = context.settings.test_command.as_deref().filter(|_| context.is_its_repository(tools));
         Ok(Testing {
             given: command.map(|command| Recipe::new(command, junit)),
-            remembered: remembered.map(|command| Recipe::new(command, context.settings.test_junit.as_deref())),
             timeout: Duration::from_secs(self.test_timeout),
             budget: Duration::from_secs(self.test_budget),
         })

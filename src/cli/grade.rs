@@ -24,7 +24,7 @@ pub struct Flags {
     /// The label for --answers
     #[arg(long)]
     label: Option<Label>,
-    /// Run every test again, whatever an earlier run of it gave
+    /// Run every test and compile again, whatever the cache has
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]
@@ -47,7 +47,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         );
     }
     if flags.fresh {
-        context.tools.test_runs.distrust_cache();
+        context.tools.cache.distrust();
     }
     let bar = progress_bar("grading", labels.len() * cases.len());
     let ledger = context.ledger(&catalog, &bar)?;
@@ -78,6 +78,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     if !context.json {
         tables::print_scores(
             context,
+            &catalog,
             &labels.iter().zip(&views).map(|(label, view)| (label.to_string(), &view.results)).collect::<Vec<_>>(),
         );
     }

@@ -4,18 +4,23 @@ use anyhow::Result;
 
 use super::terminal::note;
 use super::{Context, Exit};
-use crate::suite::settings;
+use crate::suite::{git_files, settings};
 
 pub fn run(context: &Context) -> Result<Exit> {
     let file = context.suite.path(settings::FILE);
-    if settings::create(&context.suite)? {
+    let is_new = settings::create(&context.suite)?;
+    git_files::complete(&context.suite)?;
+    if is_new {
         note(format!(
             "Wrote {}. Next: `{} mine REPO` drafts cases from a repository's fixes, and `schema --install` has your editor check the files.",
             file.display(),
             context.program
         ));
     } else {
-        note(format!("{} exists already, and is left as it is.", file.display()));
+        note(format!(
+            "{} exists already, and is left as it is. .gitattributes and .gitignore have what the suite needs.",
+            file.display()
+        ));
     }
     Ok(Exit::Done)
 }

@@ -34,6 +34,15 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
+/// Ctrl-C ends the program only once `work` is done, so that it leaves no file half written.
+pub fn held_back<T>(work: impl FnOnce() -> T) -> T {
+    let outcome = deferred(work);
+    if has_arrived() {
+        std::process::exit(super::Exit::Interrupted as i32);
+    }
+    outcome
+}
+
 pub fn has_arrived() -> bool {
     HAS_ARRIVED.load(SeqCst)
 }

@@ -10,7 +10,7 @@ use jiff::{Span, Timestamp, civil, tz::TimeZone};
 
 use super::assisting::{self, Commands};
 use super::terminal::{cell, counted, is_interactive, note, progress_bar, say_json, shortened, table, warn};
-use super::{Context, Exit, flags, shortfall};
+use super::{Context, Exit, flags, interrupt, shortfall};
 use crate::assist::{Options, Task, unfinished_drafts};
 use crate::endpoint::Model;
 use crate::grade::Tools;
@@ -20,12 +20,13 @@ use crate::mine::{Draft, Drafter, Filters, Harvest, Miner, Progress};
 use crate::run::choice::Choice;
 use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, Listed, State};
-use crate::suite::settings::{remember_mining, remember_repo};
+use crate::suite::repos;
+use crate::suite::settings::remember_mining;
 use crate::suite::spec::Spec;
 
 #[derive(Args, Default)]
 pub struct Flags {
-    /// The repository, or a folder in it [default: the setting `repo`, else the current folder]
+    /// The repository, a folder in it, or its name in the settings [default: the setting `repo`, else the current folder]
     repo: Option<PathBuf>,
     /// How many drafts to write; 0 for all
     #[arg(long, value_name = "N", default_value_t = 30)]
@@ -106,13 +107,13 @@ fn parse_since(text: &str) -> Result<i64, String> {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let history = context.history(flags.repo.as_deref())?;
-    let tools = context.tools_for(&history.root);
-    let mut options = assisting::options(flags.tests.testing(context, &tools)?, writer(context, &flags)?);
+    let (name, tools) = context.tools_for(&history);
+    let mut options = assisting::options(flags.tests.testing()?, writer(context, &flags)?);
     options.jobs = flags.jobs.map_or(options.jobs, NonZeroUsize::get);
     let earlier =
         options.model.as_ref().map(|model| unfinished_drafts(&context.suite, model)).transpose()?.unwrap_or_default();
     let goes_on = !earlier.is_empty() && flags.commits.is_empty();
-    let mut harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &tools, &flags)? };
+    let mut harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &name, &tools, &flags)? };
     let mut ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
     let mut exit = Exit::Done;
     if goes_on {
@@ -214,16 +215,16 @@ fn assist(
 }
 
 /// Writes the drafts as it finds them.
-pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flags) -> Result<Harvest> {
+pub fn harvest(context: &Context, history: &History, name: &str, tools: &Tools, flags: &Flags) -> Result<Harvest> {
     let catalog = Catalog::read(&context.suite);
     // A file that cannot be read might hold a commit that must not be proposed again.
     catalog.require(if flags.list { &[] } else { &State::ALL })?;
     let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
-    let testing = flags.tests.testing(context, tools)?;
+    let testing = flags.tests.testing()?;
     if let Some(trouble) = flags.runs_tests().then(|| tools.sandbox.trouble()).flatten() {
         bail!("{}: {trouble}.", if flags.tested { "--tested" } else { "--test-command" });
     }
-    let (commands, tried) = (Commands::new(context, &testing, tools), AtomicUsize::new(0));
+    let (commands, tried) = (Commands::new(context, &testing), AtomicUsize::new(0));
     let bar = progress_bar("mining", flags.limit);
     let on_progress = |progress: Progress| match progress {
         Progress::Read { commits, of } if flags.list || flags.limit == 0 => bar.update(|state| {
@@ -250,7 +251,7 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
     };
     let head = history.resolve("HEAD");
     let miner = Miner {
-        drafter: Drafter::new(history, &catalog, tools),
+        drafter: Drafter::new(history, name, &catalog, tools),
         // With a writer, the question is reworded first.
         testing: Some(&testing).filter(|_| flags.tested || flags.runs_tests() && flags.assist.is_none()),
         test_finder: Default::default(),
@@ -260,13 +261,17 @@ pub fn harvest(context: &Context, history: &History, tools: &Tools, flags: &Flag
         on_progress: &on_progress,
     };
     let (mut has_written, mut has_test) = (false, false);
-    let keep = |Draft { case, .. }| {
+    let keep = |draft: Draft| {
+        let case = &draft.case;
         has_test |= case.test.is_some();
         if !std::mem::replace(&mut has_written, true) {
-            bar.suspend(|| context.warn_of_missing_tools(std::slice::from_ref(&case)));
-            remember_repo(&context.suite, &history.root.join(&history.subfolder))?;
+            bar.suspend(|| context.warn_of_missing_tools(std::slice::from_ref(case)));
+            context.suite.remove_leftovers();
+            repos::remember(&context.suite, &context.settings, name, history, &history.root.join(&history.subfolder))?;
         }
-        case_writer::write(&context.suite, &case, State::Draft)
+        interrupt::held_back(|| case_writer::write(&context.suite, case, State::Draft))?;
+        draft.remember_proof(tools);
+        Ok(())
     };
     let harvest = match (flags.commits.is_empty(), flags.list) {
         (true, true) => miner.rank(limit),

@@ -13,7 +13,7 @@ use crate::mine::{Drafter, Reason, work_tree};
 use crate::suite::case_writer;
 use crate::suite::catalog::{Catalog, State};
 use crate::suite::flaws::flaw_of_id;
-use crate::suite::settings::remember_repo;
+use crate::suite::repos;
 use crate::syntax::roles::{Role, role_of};
 
 #[derive(Args)]
@@ -80,8 +80,8 @@ fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, given: Option
         path.starts_with(place) && !["cases", "snippets", "results"].iter().any(|own| path.starts_with(suite.join(own)))
     })?;
     let has_tests = changes.iter().any(|change| role_of(&change.path) == Role::Test);
-    let draft = match Drafter::new(&history, catalog, &context.tools_for(&history.root)).of_work_tree(id, head, changes)
-    {
+    let (name, tools) = context.tools_for(&history);
+    let draft = match Drafter::new(&history, &name, catalog, &tools).of_work_tree(id, head, changes) {
         Ok(draft) => draft,
         Err(Reason::NoCode) => bail!(
             "{} has no uncommitted change to existing code. For a fix that is committed, use `{program} mine --commit REV`.",
@@ -93,7 +93,13 @@ fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, given: Option
             quoted(id)
         ),
     };
-    remember_repo(&context.suite, if file.is_some() { &history.root } else { &folder })?;
+    repos::remember(
+        &context.suite,
+        &context.settings,
+        &name,
+        &history,
+        if file.is_some() { &history.root } else { &folder },
+    )?;
     case_writer::write(&context.suite, &draft.case, State::Draft)?;
     let (code, others) = (&draft.case.code, &draft.case.other_change);
     let shown =

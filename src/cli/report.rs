@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use indicatif::ProgressBar;
 
-use super::flags::ExtraCases;
+use super::flags::Viewed;
 use super::show::every_view;
 use super::terminal::{note, say_json};
 use super::{Context, Exit};
@@ -26,7 +25,7 @@ pub struct Flags {
     #[arg(long)]
     no_code: bool,
     #[command(flatten)]
-    extra: ExtraCases,
+    viewed: Viewed,
 }
 
 pub struct Written {
@@ -46,8 +45,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 pub fn write(context: &Context, flags: Flags) -> Result<Written> {
     let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
     context.refuse_to_replace_data(&file)?;
-    let (settings, catalog) = (&context.settings, context.catalog_with(&flags.extra)?);
-    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
+    let (settings, catalog) = (&context.settings, context.catalog_with(&flags.viewed.extra)?);
+    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
     let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
     let mut views = if chosen.is_empty() { every_view(&ledger) } else { Vec::new() };
     if !chosen.is_empty() {

@@ -49,7 +49,7 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let model = assisting::chosen_writer(context, flags.models.into(), "questions")?;
-    let usual = assisting::options(flags::Tests::default().testing(context, &context.tools)?, model);
+    let usual = assisting::options(flags::Tests::default().testing()?, model);
     let (jobs, is_named) = (flags.jobs.map_or(usual.jobs, NonZeroUsize::get), !flags.ids.is_empty());
     let options = Options { jobs, is_fresh: flags.fresh, is_named, ..usual };
     let Some(model) = &options.model else { bail!("reword needs a model to write the questions. Add -m MODEL.") };

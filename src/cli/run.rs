@@ -154,6 +154,6 @@ fn print(context: &Context, catalog: &Catalog, scope: Scope, contestants: &[Cont
     }
     if !context.json {
         say("");
-        tables::print_scores(context, &scores);
+        tables::print_scores(context, catalog, &scores);
     }
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
-use indicatif::ProgressBar;
 
+use super::flags::Viewed;
 use super::terminal::{note, say, say_json, warn};
 use super::try_out::FOLDER;
 use super::{Context, Exit, answer_view, tables};
@@ -26,12 +26,12 @@ pub struct Flags {
     #[arg(long, requires = "id")]
     transcript: bool,
     #[command(flatten)]
-    extra: super::flags::ExtraCases,
+    viewed: Viewed,
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let catalog = context.catalog_with(&flags.extra)?;
-    let ledger = context.ledger(&catalog, &ProgressBar::hidden())?;
+    let catalog = context.catalog_with(&flags.viewed.extra)?;
+    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
     let Some(name) = flags.label.as_deref().map(RunName::parse) else { return every_run(context, &ledger) };
     let view = ledger.view(&name)?;
     let rows = match &flags.id {
@@ -74,7 +74,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     } else {
         tables::print_rows(&rows, &view.run);
         say("");
-        tables::print_scores(context, &[(name.to_string(), &view.results)]);
+        tables::print_scores(context, ledger.catalog, &[(name.to_string(), &view.results)]);
     }
     Ok(Exit::Done)
 }
@@ -93,7 +93,11 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
     } else {
         let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
         let dated = |(name, view): &(RunName, View)| format!("{:width$}  {}", name.to_string(), view.run.date());
-        tables::print_scores(context, &views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>());
+        tables::print_scores(
+            context,
+            ledger.catalog,
+            &views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>(),
+        );
     }
     Ok(Exit::Done)
 }

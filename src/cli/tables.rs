@@ -1,5 +1,7 @@
 //! Rows and scores, as tables or as JSON.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::Context;
@@ -7,6 +9,7 @@ use super::terminal::{cell, outcome_cell, say, table, width};
 use crate::compare::Score;
 use crate::compare::figures::{self, Figure};
 use crate::suite::answers::{Entry, Run};
+use crate::suite::catalog::Catalog;
 use crate::suite::results::{Kind, Outcome, Results, Row};
 
 pub fn row_json(label: &str, row: &Row) -> Value {
@@ -87,13 +90,14 @@ fn other_failures(row: &Row) -> String {
     }
 }
 
-pub fn print_scores(context: &Context, runs: &[(String, &Results)]) {
+pub fn print_scores(context: &Context, catalog: &Catalog, runs: &[(String, &Results)]) {
     let has = |results: &Results, kind| results.by_case(kind).next().is_some();
     let bugs: Vec<_> =
         runs.iter().filter(|(_, results)| has(results, Kind::Bug) || !has(results, Kind::Recall)).collect();
     let recall: Vec<_> = runs.iter().filter(|(_, results)| has(results, Kind::Recall)).collect();
     if !bugs.is_empty() {
         figures::notes(&print_scores_of(Kind::Bug, "label", &bugs), &context.program).for_each(say);
+        print_by_repo(catalog, &bugs);
     }
     if !recall.is_empty() {
         if !bugs.is_empty() {
@@ -101,6 +105,26 @@ pub fn print_scores(context: &Context, runs: &[(String, &Results)]) {
         }
         print_scores_of(Kind::Recall, "recall", &recall);
     }
+}
+
+fn print_by_repo(catalog: &Catalog, runs: &[&(String, &Results)]) {
+    let split: Vec<_> = runs.iter().map(|(_, results)| catalog.by_repo(results)).collect();
+    let names: BTreeSet<&str> = split.iter().flatten().map(|(name, _)| *name).collect();
+    if names.is_empty() {
+        return;
+    }
+    let line = |((label, _), parts): (&&(String, &Results), &Vec<(&str, Results)>)| {
+        let score =
+            |name: &&str| parts.iter().find(|(own, _)| own == name).map(|(_, it)| Score::of(it.by_case(Kind::Bug)));
+        let passed =
+            names.iter().map(|name| cell(score(name).map_or("-".into(), |it| format!("{}/{}", it.passed, it.counted))));
+        [cell(label)].into_iter().chain(passed).collect()
+    };
+    say("");
+    table(
+        ["passed, by repository"].into_iter().chain(names.iter().copied()),
+        runs.iter().zip(&split).filter(|(_, it)| !it.is_empty()).map(line),
+    );
 }
 
 fn print_scores_of(kind: Kind, title: &str, runs: &[&(String, &Results)]) -> Vec<Score> {

@@ -19,7 +19,7 @@ use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed, Selection, State};
 use crate::suite::results::Results;
 use crate::suite::settings::{ModelEntry, Settings};
-use crate::suite::{Suite, create_new, starter};
+use crate::suite::{Suite, create_new, git_files, starter};
 
 pub const FOLDER: &str = "bugreplay-try";
 const DEFAULT_LIMIT: usize = 10;
@@ -52,6 +52,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         .take_if(|_| writer.is_some() && choice.names.is_empty() && std::env::var_os("EVAL_MODEL").is_none());
     let contestants = contestants(&choice, &settings, &surrounding)?;
     keep_out_of_git(&context.suite)?;
+    git_files::complete(&context.suite)?;
     let (ids, new) = match &history {
         Some(history) => mined_cases(context, history, flags.limit.unwrap_or(DEFAULT_LIMIT), flags.assist.clone())?,
         None => {
@@ -65,8 +66,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let mut assisted = Exit::Done;
     if let Some((history, writer)) = history.as_ref().zip(writer).filter(|_| !flags.run.pace.dry_run && !ids.is_empty())
     {
-        let tools = context.tools_for(&history.root);
-        let options = assisting::options(flags::Tests::default().testing(context, &tools)?, Some(writer));
+        let (_, tools) = context.tools_for(history);
+        let options = assisting::options(flags::Tests::default().testing()?, Some(writer));
         let chosen = &ids[..ids.len().min(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))];
         let outcome = assisting::run(context, &tools, &options, chosen, Task::Both(&new), flags.yes)?;
         assisted = assisting::conclude(&options, &outcome, &shortfall::same_command(false));
@@ -159,7 +160,8 @@ fn mined_cases(
         return Ok((ids, Vec::new()));
     }
     let flags = mine::Flags::up_to(limit.saturating_sub(ids.len()), assist);
-    let harvest = mine::harvest(context, history, &context.tools_for(&history.root), &flags)?;
+    let (name, tools) = context.tools_for(history);
+    let harvest = mine::harvest(context, history, &name, &tools, &flags)?;
     mine::explain(&harvest, &flags);
     let catalog = Catalog::read(&context.suite);
     let drafts: Vec<&Listed> = harvest.found.iter().filter_map(|found| catalog.get(found.id.as_ref()?)).collect();

@@ -17,7 +17,7 @@ pub use self::conclusion::headline;
 pub use self::score::{Score, pass_rate, passes};
 pub use self::summary::Summary;
 pub use self::tally::{Standing, Tally};
-use crate::suite::results::{Kind, Outcome, Results, Row};
+use crate::suite::results::{Evidence, Kind, Outcome, Results, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
 
@@ -132,6 +132,16 @@ impl<'a> Pair<'a> {
         if fingerprints.len() > 1 {
             return Err("the case changed between the two".into());
         }
+        let counted =
+            || old.iter().chain(new).filter(|row| row.outcome.counts() && row.evidence != Evidence::Overruled);
+        let is_of_one_case = old.iter().chain(new).all(|row| row.fingerprint.is_some());
+        if is_of_one_case && counted().any(|row| row.tests.is_some()) && counted().any(|row| row.tests.is_none()) {
+            return Err("its tests judged one side, and could not be run for the other".into());
+        }
+        let toolchains: BTreeSet<_> = counted().filter_map(|row| Some(row.toolchain.as_ref()?.1.as_str())).collect();
+        if toolchains.len() > 1 && old_rate != new_rate {
+            return Err(format!("graded with different toolchains: {}", Vec::from_iter(toolchains).join(" and ")));
+        }
         Ok(Self { case, old, new, change: new_rate - old_rate })
     }
 
@@ -164,4 +174,12 @@ pub fn differing_settings(old: &Results, new: &Results) -> Vec<String> {
         .into_iter()
         .chain(differing.map(|name| format!("{name}: {} → {}", shown(old, name), shown(new, name))))
         .collect()
+}
+
+/// As "language: old → new".
+pub fn differing_toolchains(old: &Results, new: &Results) -> Vec<String> {
+    let differs = |(language, own): (&String, &String)| {
+        new.toolchain.get(language).filter(|other| *other != own).map(|other| format!("{language}: {own} → {other}"))
+    };
+    old.toolchain.iter().filter_map(differs).collect()
 }

@@ -13,6 +13,8 @@ use std::sync::OnceLock;
 pub use diagnostics::{Diagnostic, Report};
 pub use workspace::{Workspace, includes};
 
+use crate::machine;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     C,
@@ -38,13 +40,16 @@ impl Toolchain {
 pub struct Compiler {
     program: PathBuf,
     flags: Vec<OsString>,
+    version: OnceLock<String>,
 }
 
 impl Compiler {
     fn find(dialect: Dialect) -> Result<Self, String> {
         let (title, variable) = if dialect == Dialect::Cpp { ("C++", "CXX") } else { ("C", "CC") };
-        let missing =
-            |cause: String| format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}");
+        let missing = |cause: String| match machine::shortage() {
+            Some(shortage) => format!("the {title} compiler cannot run, since {shortage}"),
+            None => format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}"),
+        };
         let tool = cc::Build::new()
             .cpp(dialect == Dialect::Cpp)
             .target(env!("BUGREPLAY_TARGET"))
@@ -75,9 +80,19 @@ impl Compiler {
             flags.extend(["-xc", "-std=gnu17", "-Werror=implicit-function-declaration", "-Werror=implicit-int"]);
             flags.extend(["-Werror=int-conversion", "-Wno-error=incompatible-pointer-types"]);
         }
-        let compiler = Self { program, flags: flags.into_iter().map(OsString::from).collect() };
+        let compiler =
+            Self { program, flags: flags.into_iter().map(OsString::from).collect(), version: OnceLock::new() };
         compiler.prove().map_err(|cause| missing(format!("`{}` {cause}", compiler.program.display())))?;
         Ok(compiler)
+    }
+
+    /// As "gcc 12.2.0", whatever it is called here and whoever packaged it.
+    pub fn version(&self) -> &str {
+        self.version.get_or_init(|| {
+            let text = "#ifdef __clang__\nclang __clang_major__ __clang_minor__ __clang_patchlevel__\n#else\ngcc __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__\n#endif\n";
+            let printed = Workspace::new([("version.c", text)]).and_then(|it| self.preprocess(&it, "version.c", &[]));
+            printed.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(".").replacen('.', " ", 1)
+        })
     }
 
     /// One trial tells a compiler from a program that accepts, or refuses, everything.

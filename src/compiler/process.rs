@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
+use crate::machine;
+
 const CPU_SECONDS: libc::rlim_t = 10;
 const MEMORY_BYTES: libc::rlim_t = 1 << 30;
 const OUTPUT_BYTES: libc::rlim_t = 4 << 20;
@@ -52,6 +54,10 @@ pub fn run_limited(mut command: Command) -> io::Result<Finished> {
             child.wait()?
         }
     };
+    // Its messages go to a file, so a full disk would look like code without errors.
+    if !status.success() && machine::lack_of_room().is_some() {
+        return Err(io::ErrorKind::StorageFull.into());
+    }
     let text = |mut file: std::fs::File| {
         let mut bytes = Vec::new();
         file.rewind()?;

@@ -2,6 +2,8 @@
 
 use super::{Tools, with_grader};
 use crate::sandbox::{Limits, Policy, Sandbox};
+use crate::suite::Suite;
+use crate::suite::cache::Cache;
 use crate::suite::case::{Case, Files};
 use crate::suite::spec::Spec;
 use crate::suite::work::{Answer, Work};
@@ -28,10 +30,11 @@ fn case(path: &str, before: &str, after: String) -> Case {
 #[test]
 fn answers() {
     let limits = Limits { memory_mib: 0, processes: 0, disk_mib: 0, output_mib: 0 };
+    let folder = tempfile::tempdir().unwrap();
     let tools = Tools::new(
         Sandbox::new(Policy { read_only: Vec::new(), hidden: Vec::new(), limits, is_waived: false }),
-        None,
-        None,
+        Vec::new(),
+        Cache::of(&Suite::locate(Some(folder.path())).unwrap()),
     );
     let (c, python) = (case("a.c", C, C.replace("<=", "<")), case("a.py", PYTHON, PYTHON.replace("s)]", "s) - 1]")));
     let fields = serde_json::json!({ "id": "r", "question": "Which?", "recall": { "file": "a.c", "symbol": "sum", "line": 1, "lines": 5 } });

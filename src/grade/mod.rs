@@ -9,6 +9,7 @@ pub mod judge;
 mod mutants;
 pub mod proof;
 mod rates;
+pub mod remembered;
 pub mod signal;
 mod tools;
 
@@ -22,7 +23,7 @@ pub use self::checks::tests::{BUILD_CACHE, trial};
 use self::checks::{conduct, reading, recall, rubric};
 use self::judge::Finding;
 use self::signal::{Observation, Signal};
-pub use self::tools::Tools;
+pub use self::tools::{Checkout, Tools};
 use crate::answer::subject::{Subject, Version};
 use crate::answer::{Reader, Reading, blocks};
 use crate::suite::case::Case;

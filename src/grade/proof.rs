@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Tools;
 use super::checks::fix::is_library_error;
@@ -25,14 +25,13 @@ const COMMON_WORDS: &str = "about after allocate already because before block bu
     should similar since solution something statement string structure terminate their there therefore these thread through \
     trace until value variable version where whether which while without would write";
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Proof {
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
     /// A world in which the bug and the real fix differ, in words.
     pub reveals: Option<String>,
     /// What was tried and came out as it should.
-    #[serde(skip)]
     pub passed: Vec<String>,
 }
 

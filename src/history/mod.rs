@@ -114,6 +114,11 @@ impl History {
         })
     }
 
+    /// Of `origin`, as it is configured.
+    pub fn remote_url(&self) -> Option<String> {
+        self.with(|repository| repository.config()?.get_string("remote.origin.url")).ok()
+    }
+
     /// The commit before a fix.
     pub fn parent_of(&self, revision: &str) -> Option<Id> {
         self.commit(self.resolve(revision).ok()?).ok()?.parent

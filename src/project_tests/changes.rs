@@ -1,7 +1,8 @@
 //! The tests that came with a fix: in its own commit, or in one of only tests just before or after it.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use crate::history::{Commit, FileChange, History, Id, hunks};
 use crate::suite::case::{TestFile, TestFiles};
@@ -21,11 +22,10 @@ pub struct TestChanges {
     pub added: String,
 }
 
-/// Serves one repository.
 #[derive(Default)]
 pub struct TestFinder {
-    /// For each commit, the one after it in the log.
-    successors: OnceLock<HashMap<Id, Id>>,
+    /// By repository and commit, the one after it in the log.
+    successors: Mutex<HashMap<PathBuf, HashMap<Id, Id>>>,
 }
 
 impl TestFinder {
@@ -41,7 +41,9 @@ impl TestFinder {
     ) -> Option<TestChanges> {
         let next = || {
             let in_order = || history.ids().unwrap_or_default().windows(2).map(|pair| (pair[1], pair[0])).collect();
-            let next = history.commit(*self.successors.get_or_init(in_order).get(&commit.id)?).ok();
+            let id =
+                *self.successors.lock().ok()?.entry(history.root.clone()).or_insert_with(in_order).get(&commit.id)?;
+            let next = history.commit(id).ok();
             next.filter(|next| next.parent == Some(commit.id))
         };
         let of_neighbour = |neighbour: Commit| {

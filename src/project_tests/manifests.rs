@@ -35,7 +35,7 @@ pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
         Language::Rust => {
             let root = if tree.has("Cargo.toml") { "" } else { tree.nearest(path, "Cargo.toml").unwrap_or_default() };
             let lock = of_today(vec![format!("{root}Cargo.lock")]);
-            let is_here = |name: &str| trial.tools.dependencies().has_crate(name);
+            let is_here = |name: &str| trial.tools.checkout_of(trial.case).dependencies().has_crate(name);
             let all_fitted = |features| -> TestFiles {
                 let fitted = |path: &str| {
                     let text = fitted_manifest(&tree.text(path)?, &is_here, features)?;

@@ -16,21 +16,19 @@ pub use self::changes::{TestFinder, new_test_lines};
 pub use self::manifests::manifests_for;
 pub use self::runners::{Recipe, report_named_in};
 use self::runners::{Runner, Survey};
-use crate::grade::Tools;
 use crate::grade::trial::{Failure, Flaw, Trial};
+use crate::grade::{Checkout, Tools};
 use crate::history::Snapshot;
 use crate::suite::case::{Case, HiddenTest};
 use crate::suite::spec::Test;
 
-pub const NO_REPOSITORY: &str = "It needs the repository, and the setting `repo` names none with its commit";
+pub const NO_REPOSITORY: &str = "It needs the repository, and none that the settings name has its commit";
 
 /// How tests are run and proved.
 #[derive(Clone)]
 pub struct Testing {
     /// From the command line. No other command is tried.
     pub given: Option<Recipe>,
-    /// From the settings. It is tried first.
-    pub remembered: Option<Recipe>,
     pub timeout: Duration,
     /// For the mutants of one test.
     pub budget: Duration,
@@ -41,6 +39,14 @@ pub struct Found {
     /// The command, with its placeholders.
     pub recipe: Recipe,
     pub failure: Option<Failure>,
+    /// The name of the repository in the settings, if it has one, and whether they have a command for it.
+    pub repo: (Option<String>, bool),
+}
+
+/// The command of the settings, which is tried first.
+fn remembered_in(checkout: &Checkout) -> Option<Recipe> {
+    let entry = &checkout.repo.as_ref()?.entry;
+    Some(Recipe::new(entry.test_command.as_ref()?, entry.test_junit.as_deref()))
 }
 
 impl Testing {
@@ -68,8 +74,9 @@ impl Testing {
         after: &Snapshot,
     ) -> Result<Found, String> {
         let Trial { case, tools, .. } = *trial;
-        let survey = Survey { case, tree: after, tests: &changes.paths, dependencies: tools.dependencies() };
-        let runners = self.runners(&survey);
+        let survey =
+            Survey { case, tree: after, tests: &changes.paths, dependencies: tools.checkout_of(case).dependencies() };
+        let runners = self.runners(&survey, tools);
         let mut files =
             if self.given.is_none() && !runners.is_empty() { manifests_for(trial, before) } else { Default::default() };
         files.extend(changes.files.clone());
@@ -95,7 +102,9 @@ impl Testing {
                 match trial.prove(HiddenTest { spec, files: files.clone() }, &changes.added, None) {
                     Ok(mut proved) => {
                         proved.strength.record_in(&mut proved.test.spec);
-                        return Ok(Found { test: proved.test, recipe: runner.recipe, failure: proved.failure });
+                        let checkout = tools.checkout_of(case);
+                        let repo = (checkout.name().map(str::to_owned), remembered_in(checkout).is_some());
+                        return Ok(Found { test: proved.test, recipe: runner.recipe, failure: proved.failure, repo });
                     }
                     // A remembered command may be that of another part of the project.
                     Err(flaw) if flaw.is_of_the_test && runner.is_detected() => return Err(flaw.cause),
@@ -111,19 +120,20 @@ impl Testing {
         Err(first.map_or(unknown.into(), |(command, flaw)| format!("{}. The command was `{command}`", flaw.cause)))
     }
 
-    fn runners(&self, survey: &Survey) -> Vec<Runner> {
+    fn runners(&self, survey: &Survey, tools: &Tools) -> Vec<Runner> {
         let detected = survey.runners();
         if let Some(given) = &self.given {
             return vec![Runner::of_recipe(given, &detected).unwrap_or_else(|| Runner::without_selection(given))];
         }
-        let remembered = self.remembered.as_ref().filter(|it| detected.iter().all(|runner| runner.recipe != **it));
-        remembered.and_then(|recipe| Runner::of_recipe(recipe, &detected)).into_iter().chain(detected).collect()
+        let remembered = remembered_in(tools.checkout_of(survey.case))
+            .filter(|it| detected.iter().all(|runner| runner.recipe != *it));
+        remembered.and_then(|recipe| Runner::of_recipe(&recipe, &detected)).into_iter().chain(detected).collect()
     }
 
     /// How this file of the project's tests would be run, as an example for one who writes another.
     pub fn command_for(&self, case: &Case, tree: &Snapshot, test: &str, tools: &Tools) -> Option<String> {
         let tests = [test.to_owned()];
-        let survey = Survey { case, tree, tests: &tests, dependencies: tools.dependencies() };
-        self.runners(&survey).first().map(|runner| runner.command(&tests))
+        let survey = Survey { case, tree, tests: &tests, dependencies: tools.checkout_of(case).dependencies() };
+        self.runners(&survey, tools).first().map(|runner| runner.command(&tests))
     }
 }

@@ -37,12 +37,12 @@ pub(super) fn section(title: &str, note: Markup, table: Markup) -> Markup {
 
 impl Report<'_> {
     pub(super) fn by_tag(&self) -> Markup {
-        let tags: BTreeSet<&String> = self.lines_of(Kind::Bug).flat_map(Line::tags).collect();
+        let tags: BTreeSet<&String> = self.lines_of(Kind::Bug).flat_map(|line| &line.tags).collect();
         let table = html! {
             thead { tr { th { "tag" } @for column in &self.ranked { th { (column.name) } } } }
             tbody {
                 @for tag in &tags {
-                    @let lines: Vec<&Line> = self.lines_of(Kind::Bug).filter(|line| line.tags().contains(tag)).collect();
+                    @let lines: Vec<&Line> = self.lines_of(Kind::Bug).filter(|line| line.tags.contains(tag)).collect();
                     tr {
                         th scope="row" { (tag) }
                         @for score in self.ranked.iter().map(|column| column.score_on(lines.iter().copied())) {

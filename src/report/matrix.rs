@@ -15,7 +15,7 @@ const ALL_FAIL: &str = "every model fails";
 
 impl Report<'_> {
     fn tags(&self) -> BTreeSet<&String> {
-        self.lines.iter().flat_map(Line::tags).collect()
+        self.lines.iter().flat_map(|line| &line.tags).collect()
     }
 
     /// A case on which the models agree tells none from another, and may be unfair or too easy.
@@ -53,7 +53,7 @@ impl Report<'_> {
                         thead { tr { th { "case" } @for column in &self.ranked { th scope="col" { (column.name) } } } }
                         tbody {
                             @for (line, agreement) in self.lines.iter().zip(&agreements) {
-                                tr data-tags=(line.tags().join("\n")) data-agreement=(agreement.unwrap_or("none")) {
+                                tr data-tags=(line.tags.join("\n")) data-agreement=(agreement.unwrap_or("none")) {
                                     th scope="row" { span { (line.title) } @if let Some(words) = agreement { " " small { (words) } } }
                                     @for column in &self.ranked { td { (cell(column.rows(line))) } }
                                 }

@@ -22,6 +22,7 @@ use crate::suite::answers::Run;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::label::RunName;
 use crate::suite::results::{Kind, Results, Row};
+use crate::suite::spec::Spec;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -43,12 +44,8 @@ struct Line<'a> {
     title: String,
     listed: Option<&'a Listed>,
     kind: Kind,
-}
-
-impl Line<'_> {
-    fn tags(&self) -> &[String] {
-        self.listed.map_or(&[], |listed| &listed.spec.tags)
-    }
+    /// With its repository, under a stand-in where that would give the project away.
+    tags: Vec<String>,
 }
 
 pub struct Report<'a> {
@@ -83,11 +80,25 @@ impl<'a> Report<'a> {
         let (ranked, scores): (Vec<&Column>, _) = ranked.into_iter().unzip();
         let rows = ranked.iter().flat_map(|column| &column.results.rows);
         let ids: BTreeSet<(Kind, &str)> = rows.map(|row| (row.kind(), row.case.as_str())).collect();
+        let repos: BTreeSet<&str> = catalog.all().filter_map(|listed| listed.spec.repo()).collect();
+        let tags_of = |spec: &Spec| -> Vec<String> {
+            let repo = spec.repo().filter(|_| repos.len() > 1).map(|name| match shows_code {
+                true => name.to_owned(),
+                false => format!("repository {}", repos.range(..name).count() + 1),
+            });
+            spec.tags.iter().filter(|tag| Some(tag.as_str()) != spec.repo()).cloned().chain(repo).collect()
+        };
         let line = |(index, (kind, id)): (usize, (Kind, &'a str))| {
             let listed = catalog.get(id);
             // The ids of mined cases and of recall cases are made of functions' names.
             let is_harmless = shows_code || kind == Kind::Bug && listed.is_some_and(|it| it.spec.commit().is_none());
-            Line { id, title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) }, listed, kind }
+            Line {
+                id,
+                title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) },
+                listed,
+                kind,
+                tags: listed.map(|it| tags_of(&it.spec)).unwrap_or_default(),
+            }
         };
         Self { catalog, all, ranked, scores, lines: ids.into_iter().enumerate().map(line).collect(), shows_code }
     }

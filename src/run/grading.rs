@@ -3,23 +3,38 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::grade::Tools;
-use crate::grade::{GRADER, Grader, with_grader};
+use crate::grade::{GRADER, Grader, Tools, remembered, with_grader};
 use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::overrules::{Decision, Overrules};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
 use crate::suite::spec::Spec;
+use crate::suite::verdict_log::{Line, VerdictLog};
 use crate::suite::work::Answer;
+
+/// Which stored verdicts spare the grader. Any of them stands in where this machine cannot judge.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    Any,
+    OfThisToolchain,
+    None,
+}
 
 pub struct Grading<'a> {
     pub tools: &'a Tools,
     pub overrules: &'a Overrules,
+    pub log: &'a VerdictLog<'a>,
     pub run: &'a Run,
-    /// Verdicts on these same answers, to be used again where nothing has changed.
+    /// Verdicts of this grader on these same answers.
     pub stored: Option<&'a Results>,
+    pub trust: Trust,
     pub on_graded: &'a (dyn Fn() + Sync),
+}
+
+/// Whether the row lacks a test or a compile that its case has, because that could not be run.
+pub fn lacks_evidence(case: &Spec, row: &Row) -> bool {
+    row.outcome == Outcome::Skipped || case.test.is_some() && row.outcome.counts() && row.tests.is_none()
 }
 
 impl Grading<'_> {
@@ -47,36 +62,85 @@ impl Grading<'_> {
     }
 
     fn rows_of(&self, case: &Case, attempts: u32) -> Vec<Row> {
-        let row = |grader: &Grader, attempt| {
-            let row =
-                self.without_grader(case, &case.prompt_hash, case.fingerprint(), attempt).or_else(|| {
-                    let entry = self.run.entry(&case.id, attempt, Some(&case.prompt_hash))?;
-                    let row = Some(judged(grader, entry))
-                        .filter(|row| row.outcome == Outcome::Pass || !entry.reply.is_cut_off_work());
-                    Some(self.completed(
-                        row.unwrap_or_else(|| unanswered(case, case.fingerprint(), Some(&entry.reply))),
-                        entry,
-                    ))
-                });
+        let (prompt_hash, fingerprint) = (&case.prompt_hash, case.fingerprint());
+        let rows: Vec<_> = (1..=attempts)
+            .map(|attempt| (attempt, self.without_grader(case, prompt_hash, fingerprint, attempt)))
+            .collect();
+        let row = |grader: Option<&Grader>, (attempt, known): (u32, Option<Row>)| {
             (self.on_graded)();
-            row
+            known.or_else(|| self.graded(grader?, self.run.entry(&case.id, attempt, Some(prompt_hash))?))
         };
-        with_grader(case, self.tools, |grader| {
-            (1..=attempts).into_par_iter().filter_map(|attempt| row(grader, attempt)).collect()
-        })
+        match rows.iter().all(|(_, known)| known.is_some()) {
+            true => rows.into_iter().filter_map(|it| row(None, it)).collect(),
+            false => with_grader(case, self.tools, |grader| {
+                rows.into_par_iter().filter_map(|it| row(Some(grader), it)).collect()
+            }),
+        }
     }
 
-    fn without_grader(&self, spec: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
-        let entry = self.run.entry(&spec.id, attempt, Some(prompt_hash));
+    fn graded(&self, grader: &Grader, entry: &Entry) -> Option<Row> {
+        let (case, answer) = (grader.subject.case, entry.reply.as_answer()?);
+        let row = grader.grade(answer).row;
+        if lacks_evidence(case, &row) {
+            return self
+                .stored_row(case, case.fingerprint(), entry, Trust::Any)
+                .or(Some(self.of_entry(case, row, entry)));
+        }
+        remembered::keep_verdict(case, case.fingerprint(), answer, self.tools, &row);
+        Some(self.found_here(case, row, entry, answer))
+    }
+
+    fn found_here(&self, case: &Spec, row: Row, entry: &Entry, answer: Answer) -> Row {
+        let toolchain = self.tools.toolchain_of(case);
+        if case.toolchain_language().is_some() {
+            self.log.note(Line::new(GRADER, answer.hash(), toolchain.clone().map(|(_, it)| it), row.clone()));
+        }
+        self.of_entry(case, Row { toolchain, ..row }, entry)
+    }
+
+    fn without_grader(&self, case: &Spec, prompt_hash: &str, fingerprint: &str, attempt: u32) -> Option<Row> {
+        let entry = self.run.entry(&case.id, attempt, Some(prompt_hash));
         let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.as_answer()?))) else {
-            return Some(Row { attempt, ..unanswered(spec, fingerprint, entry.map(|entry| &entry.reply)) });
+            return Some(Row { attempt, ..unanswered(case, fingerprint, entry.map(|entry| &entry.reply)) });
         };
-        let stored = self.stored.filter(|stored| stored.grader == Some(GRADER))?.row(&spec.id, attempt)?;
-        let is_withdrawn =
-            stored.evidence == Evidence::Overruled && self.overrules.get(&spec.id, answer).outcome.is_none();
-        let still_holds =
-            stored.outcome.counts() && !is_withdrawn && stored.fingerprint.as_deref() == Some(fingerprint);
-        still_holds.then(|| self.completed(stored.clone(), entry))
+        let cached = || remembered::verdict(case, fingerprint, answer, self.tools);
+        (self.stored_row(case, fingerprint, entry, self.trust))
+            .or_else(|| Some(self.found_here(case, cached()?, entry, answer)))
+    }
+
+    /// From the results file, else from the log.
+    fn stored_row(&self, case: &Spec, fingerprint: &str, entry: &Entry, trust: Trust) -> Option<Row> {
+        let answer = entry.reply.as_answer().filter(|_| trust != Trust::None)?;
+        let is_trusted = |row: &Row| trust == Trust::Any || row.toolchain == self.tools.toolchain_of(case);
+        let still_holds = |row: &Row| {
+            let is_withdrawn =
+                row.evidence == Evidence::Overruled && self.overrules.get(&case.id, answer).outcome.is_none();
+            row.outcome.counts()
+                && !is_withdrawn
+                && !lacks_evidence(case, row)
+                && row.fingerprint.as_deref() == Some(fingerprint)
+        };
+        let in_results =
+            self.stored.and_then(|it| Some(it.with_toolchain(it.row(&case.id, entry.attempt)?, Some(case))));
+        let in_log = || {
+            let language = case.toolchain_language()?.name();
+            let line = self.log.get(&case.id, fingerprint, answer.hash(), GRADER)?;
+            let row = Row { toolchain: line.toolchain.clone().map(|it| (language, it)), ..line.row.clone() };
+            Some(row).filter(is_trusted).map(|row| self.of_entry(case, row, entry))
+        };
+        in_results
+            .filter(|row| still_holds(row) && is_trusted(row))
+            .map(|row| self.completed(row, entry))
+            .or_else(in_log)
+    }
+
+    /// The grader's row, in the light of how the reply ended.
+    fn of_entry(&self, case: &Spec, row: Row, entry: &Entry) -> Row {
+        let row = match entry.reply.is_cut_off_work() && row.outcome != Outcome::Pass {
+            true => unanswered(case, row.fingerprint.as_deref().unwrap_or_default(), Some(&entry.reply)),
+            false => with_ending(row, entry),
+        };
+        self.completed(row, entry)
     }
 
     /// With what the answer took, and the user's last word.
@@ -95,8 +159,7 @@ impl Grading<'_> {
     }
 }
 
-fn judged(grader: &Grader, entry: &Entry) -> Row {
-    let mut row = grader.grade(entry.reply.as_answer().unwrap_or("".into())).row;
+fn with_ending(mut row: Row, entry: &Entry) -> Row {
     let is_estimated_pass =
         row.outcome == Outcome::Pass && row.doubtful && matches!(row.evidence, Evidence::Matched | Evidence::Simulated);
     if let Some(limit) = entry

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::grading::Trust;
 use super::ledger::{Ledger, Scope, View};
 use crate::suite::answers::{Entry, Origin, Reply, Run, Runs};
 use crate::suite::catalog::State;
@@ -33,7 +34,7 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warning
     }
     let mut journal = Journal::open(ledger.suite, label)?;
     ledger.keep_latest(label)?;
-    let mut run = Run::numbered(Runs::read(ledger.suite, label)?.next_number);
+    let mut run = Run::begin(Runs::read(ledger.suite, label)?.next_number);
     for (case, line) in replies {
         let (answer, reasoning) = line.answer.as_deref().map(reasoning::split).unzip();
         let reply = Reply {
@@ -44,12 +45,11 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warning
             ..Reply::default()
         };
         let origin = Origin { model: label.to_string(), ..Origin::default() };
-        let entry = Entry::new(run.number, case, run.attempts(&case.id) + 1, origin, reply);
+        let entry = Entry::new(&run, case, run.attempts(&case.id) + 1, origin, reply);
         journal.append(&entry)?;
         run.push(entry);
     }
-    let results = ledger.grade(&run, None, None, scope, 0);
-    results.write(ledger.suite, label)?;
     journal.settle()?;
-    Ok(View { results, run })
+    let view = View { results: ledger.grade(&run, None, Trust::None, scope, 0), run };
+    ledger.write(label, &view).map(|()| view)
 }

@@ -1,19 +1,18 @@
 //! One label's share of a `run`: plan, ask, grade.
 
-use std::collections::HashSet;
-
 use anyhow::{Result, bail};
 
 use super::asking::work_through;
 use super::contestant::{Contestant, Source};
+use super::grading::Trust;
 use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
 use crate::agent::Start;
 use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Status, Stop};
 use crate::grade::Tools;
 use crate::suite::answers::{Entry, Origin, Reply, Runs};
-use crate::suite::journal::{Journal, results_are_behind};
-use crate::suite::results::{Results, Row};
+use crate::suite::journal::Journal;
+use crate::suite::results::Results;
 
 pub enum Event<'a> {
     /// It waits for this label, with which it shares a server or a key.
@@ -43,7 +42,6 @@ pub struct Job<'a> {
     stored: Option<Results>,
     /// Whether the results file holds verdicts that a run without answers must not replace.
     guards_results: bool,
-    was_behind: bool,
 }
 
 impl<'a> Job<'a> {
@@ -61,7 +59,7 @@ impl<'a> Job<'a> {
         }
         let journal = is_real.then(|| Journal::open(ledger.suite, &who.label)).transpose()?;
         let runs = Runs::read(ledger.suite, &who.label)?;
-        let stored = ledger.replaceable(&who.label)?;
+        let stored = ledger.replaceable(&who.label, runs.list.first())?;
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
@@ -82,21 +80,8 @@ impl<'a> Job<'a> {
         let is_only_record = !plan.follows_answers && scope.is_narrowed;
         let is_of_this_run = !plan.is_new_run && (plan.run.has_answers || !guards_results);
         let stored = stored.filter(|_| is_of_this_run || is_only_record);
-        let was_behind = results_are_behind(ledger.suite, &who.label);
         let unanswered = plan.questions.len();
-        Ok(Self {
-            who,
-            plan,
-            unanswered,
-            stop: None,
-            origin,
-            tools,
-            client,
-            journal,
-            stored,
-            guards_results,
-            was_behind,
-        })
+        Ok(Self { who, plan, unanswered, stop: None, origin, tools, client, journal, stored, guards_results })
     }
 
     pub(super) async fn ask(&mut self, jobs: Option<usize>, pace: &Pace, on_event: &dyn Fn(Event)) -> Result<()> {
@@ -105,7 +90,7 @@ impl<'a> Job<'a> {
         let costs: Vec<f64> = run.entries().filter_map(|entry| entry.reply.cost).collect();
         let dispatch = Dispatch::new(who.model().and_then(|model| model.max_cost), &costs);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
-            let entry = Entry::new(run.number, question.case, question.attempt, origin, reply);
+            let entry = Entry::new(run, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
             *unanswered -= usize::from(entry.reply.error.is_none() || entry.reply.skipped.is_some());
             on_event(Event::Received(&entry));
@@ -148,34 +133,24 @@ impl<'a> Job<'a> {
 
     /// Runs the tests of several labels' answers, before each is finished.
     pub fn run_tests(jobs: &[Self], ledger: &Ledger, scope: Scope) {
-        let settled: Vec<_> = jobs.iter().map(Self::settled).collect();
-        let runs: Vec<_> = jobs.iter().zip(&settled).map(|(job, settled)| (&job.plan.run, settled.as_ref())).collect();
-        ledger.run_tests(&runs, scope.cases);
-    }
-
-    /// Tests are slow, so their verdicts on answers that did not change are kept.
-    fn settled(&self) -> Option<Results> {
-        let asked: HashSet<_> = self.plan.questions.iter().map(|it| (it.case.id.as_str(), it.attempt)).collect();
-        let is_settled = |row: &Row| row.tests.is_some() && !asked.contains(&(row.case.as_str(), row.attempt));
-        self.stored.as_ref().map(|stored| stored.only(is_settled))
+        let runs: Vec<_> = jobs.iter().map(|job| (&job.plan.run, None)).collect();
+        ledger.run_tests(&runs, Trust::OfThisToolchain, scope.cases);
     }
 
     /// Grades the run, and stores its results unless that would put nothing in the place of something.
     pub fn finish(self, ledger: &Ledger, scope: Scope, repeat: u32) -> Result<View> {
-        let settled = self.settled();
         let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {
             run.origin = self.origin;
         }
-        let results = ledger.grade(&run, self.stored.as_ref(), settled.as_ref(), scope, repeat);
+        journal.iter_mut().try_for_each(Journal::settle)?;
+        let view =
+            View { results: ledger.grade(&run, self.stored.as_ref(), Trust::OfThisToolchain, scope, repeat), run };
         let was_refused = self.stop.is_some_and(|stop| stop.is_bad_setting);
-        let is_stored = run.has_answers || !self.guards_results && !was_refused;
-        if is_stored {
-            results.write(ledger.suite, &who.label)?;
+        if view.run.has_answers || !self.guards_results && !was_refused {
+            ledger.write(&who.label, &view)?;
         }
-        if is_stored || !self.was_behind {
-            journal.iter_mut().try_for_each(Journal::settle)?;
-        }
-        Ok(View { results, run })
+        // git may have replaced the file once more while the tests ran.
+        journal.iter_mut().try_for_each(Journal::settle).map(|()| view)
     }
 }

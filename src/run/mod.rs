@@ -17,6 +17,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 
+pub use self::grading::Trust;
 pub use self::import::import;
 pub use self::job::{Event, Job};
 pub use self::ledger::{Ledger, Scope, View};

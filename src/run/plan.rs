@@ -40,10 +40,10 @@ impl<'a> Plan<'a> {
     ) -> Self {
         let latest = runs.list.into_iter().next();
         let has_answers = latest.as_ref().is_some_and(|run| run.has_answers);
-        let change = latest.as_ref().and_then(|run| change(&run.origin, origin));
+        let change = latest.as_ref().and_then(|run| run.origin.change_to(origin));
         let continued = latest.filter(|_| !wishes.fresh && change.is_none());
         let is_new_run = continued.is_none();
-        let run = continued.unwrap_or_else(|| Run::numbered(runs.next_number));
+        let run = continued.unwrap_or_else(|| Run::begin(runs.next_number));
         let has_passed = |entry: &Entry| {
             stored.and_then(|it| it.row(&entry.case, entry.attempt)).is_some_and(|row| row.outcome == Outcome::Pass)
         };
@@ -89,19 +89,4 @@ fn is_limit_higher(now: &Origin, then: &Origin) -> bool {
         // The server's own limit is unknown, so any change from or to it may be a rise.
         (now, then) => now != then,
     })
-}
-
-fn change(old: &Origin, new: &Origin) -> Option<String> {
-    if old.model != new.model {
-        return Some(format!("the model was `{}`", old.model));
-    }
-    if old.endpoint != new.endpoint {
-        return Some(format!("the endpoint was {}", old.endpoint.as_deref().unwrap_or("none")));
-    }
-    let mut names = old.wanted().keys().chain(new.wanted().keys()).filter(|name| !LIMITS.contains(&name.as_str()));
-    if let Some(name) = names.find(|name| old.wanted().get(*name) != new.wanted().get(*name)) {
-        return Some(format!("`{name}` was {}", old.wanted().get(name).map_or("not set".into(), ToString::to_string)));
-    }
-    let has_new_digest = old.digest.as_ref().zip(new.digest.as_ref()).is_some_and(|(old, new)| old != new);
-    has_new_digest.then(|| "the model had another digest".to_owned())
 }

@@ -149,6 +149,9 @@ impl Sandbox {
                 Ok(finished) => finished.messages.lines().next().unwrap_or("it failed").to_owned(),
                 Err(fault) => fault.to_string(),
             };
+            if let Some(shortage) = crate::machine::shortage() {
+                return Some(format!("the sandbox cannot start ({cause}): {shortage}"));
+            }
             let next = if cfg!(target_os = "macos") { seatbelt::ADVICE } else { bubblewrap::advice(&cause) };
             Some(format!(
                 "there is no working sandbox ({cause}). {next}, or add --unsandboxed to run the code without one"

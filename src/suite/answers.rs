@@ -1,6 +1,8 @@
 //! `results/LABEL.answers.jsonl`: every reply ever received under a label.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -10,7 +12,7 @@ use super::label::Label;
 use super::parse::Record;
 use super::results::Usage;
 use super::work::{Answer, Work};
-use super::{Suite, read_text};
+use super::{Suite, journal, read_text, stable_hash};
 
 /// A reply is cut at this many bytes, far beyond any model's output limit.
 pub const LONGEST_REPLY: usize = 2 << 20;
@@ -46,6 +48,25 @@ pub struct Origin {
 impl Origin {
     pub fn wanted(&self) -> &Sampling {
         self.wanted_settings.as_ref().unwrap_or(&self.settings)
+    }
+
+    /// What differs, other than the limits, if `new` cannot go on with a run that began with this one.
+    pub fn change_to(&self, new: &Self) -> Option<String> {
+        if self.model != new.model {
+            return Some(format!("the model was `{}`", self.model));
+        }
+        if self.endpoint != new.endpoint {
+            return Some(format!("the endpoint was {}", self.endpoint.as_deref().unwrap_or("none")));
+        }
+        let mut names = self.wanted().keys().chain(new.wanted().keys()).filter(|name| !LIMITS.contains(&name.as_str()));
+        if let Some(name) = names.find(|name| self.wanted().get(*name) != new.wanted().get(*name)) {
+            return Some(format!(
+                "`{name}` was {}",
+                self.wanted().get(name).map_or("not set".into(), ToString::to_string)
+            ));
+        }
+        let has_new_digest = self.digest.as_ref().zip(new.digest.as_ref()).is_some_and(|(old, new)| old != new);
+        has_new_digest.then(|| "the model had another digest".to_owned())
     }
 
     /// One of the [`LIMITS`].
@@ -126,6 +147,9 @@ impl Reply {
 pub struct Entry {
     pub format: u32,
     pub run: u32,
+    /// Tells apart two runs that were given the same number in different clones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
     pub case: String,
     pub attempt: u32,
     pub prompt_hash: String,
@@ -137,11 +161,12 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(run: u32, case: &Case, attempt: u32, origin: Origin, reply: Reply) -> Self {
+    pub fn new(run: &Run, case: &Case, attempt: u32, origin: Origin, reply: Reply) -> Self {
         let time = format!("{:.0}", jiff::Timestamp::now());
         Self {
             format: super::FORMAT,
-            run,
+            run: run.number,
+            run_id: run.id.clone(),
             case: case.id.clone(),
             attempt,
             prompt_hash: case.prompt_hash.clone(),
@@ -155,7 +180,11 @@ impl Entry {
 /// The entries of one run, by case, in the order of their arrival.
 #[derive(Debug, Default)]
 pub struct Run {
-    pub number: u32,
+    number: u32,
+    /// None in a run that an earlier release began.
+    pub id: Option<String>,
+    /// The time of its first entry.
+    began: String,
     by_case: BTreeMap<String, Vec<Entry>>,
     /// From the last answer, else from the last entry.
     pub origin: Origin,
@@ -164,12 +193,34 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn numbered(number: u32) -> Self {
-        Self { number, ..Self::default() }
+    pub fn begin(number: u32) -> Self {
+        let id = format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()));
+        Self { number, id: Some(id), ..Self::default() }
+    }
+
+    /// Without an id, only who answered can tell two runs of one number apart.
+    fn takes(&self, entry: &Entry) -> bool {
+        self.number == entry.run
+            && self.id == entry.run_id
+            && (self.id.is_some() || self.origin.change_to(&entry.origin).is_none())
+    }
+
+    /// Of its answers and all else of them that a verdict depends on, but not of when or from where they came.
+    pub fn hash_of_answers(&self) -> String {
+        let mut counted = BTreeMap::new();
+        for Entry { case, attempt, prompt_hash, reply, .. } in self.entries() {
+            let hash = reply.as_answer().map(|answer| answer.hash());
+            counted.extend(hash.map(|hash| ((case, attempt, prompt_hash), (hash, reply.hit_output_limit()))));
+        }
+        let texts = counted.iter().map(|answer| serde_json::json!(answer).to_string());
+        stable_hash(texts.chain([self.origin.model.clone()]))
     }
 
     pub fn push(&mut self, entry: Entry) {
         let is_answer = entry.reply.as_answer().is_some();
+        if self.began.is_empty() || entry.time < self.began {
+            self.began.clone_from(&entry.time);
+        }
         if is_answer || !self.has_answers {
             self.origin.clone_from(&entry.origin);
             self.time.clone_from(&entry.time);
@@ -217,20 +268,26 @@ impl Runs {
     pub fn read(suite: &Suite, label: &Label) -> Result<Self> {
         let file = suite.answers_path(label);
         let text = if file.exists() { read_text(&file)? } else { String::new() };
-        let mut runs = BTreeMap::new();
-        for (index, line) in text.lines().enumerate() {
-            // A power cut can leave zeros in place of the last bytes.
-            let line = line.trim_end_matches('\0');
+        let pending = journal::pending_lines(suite, label, &text);
+        let (mut list, mut paid): (Vec<Run>, _) = (Vec::new(), HashSet::new());
+        for (index, line) in text.lines().chain(pending.iter().map(String::as_str)).enumerate() {
             let entry = match serde_json::from_str::<Entry>(line) {
-                Ok(entry) if entry.format <= super::FORMAT => entry,
-                // A blank line, or one that a crash cut short.
-                Err(error) if error.is_eof() => continue,
-                _ => Record::new(&file, index + 1, line).generated_json()?,
+                Ok(entry) if entry.format <= super::FORMAT => Some(entry),
+                _ => Record::new(&file, index + 1, line).whole_line()?,
             };
-            runs.entry(entry.run).or_insert_with(|| Run::numbered(entry.run)).push(entry);
+            // A merge may have a line twice, and it was paid for once.
+            let Some(entry) = entry.filter(|it| it.reply.cost.is_none() || paid.insert(line)) else { continue };
+            let at = list.iter().rposition(|run| run.takes(&entry)).unwrap_or_else(|| {
+                list.push(Run { number: entry.run, id: entry.run_id.clone(), ..Run::default() });
+                list.len() - 1
+            });
+            list[at].push(entry);
         }
-        let next_number = runs.keys().last().map_or(1, |last| last.saturating_add(1));
-        let mut list: Vec<Run> = runs.into_values().rev().collect();
+        // Not by their order in the file, which depends on who merged whose.
+        list.sort_by_cached_key(|run| {
+            Reverse((run.number, run.began.clone(), run.id.clone(), run.origin.model.clone()))
+        });
+        let next_number = list.first().map_or(1, |last| last.number.saturating_add(1));
         if list.iter().any(|run| run.has_answers) {
             list.retain(|run| run.has_answers);
         } else {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
@@ -78,7 +79,7 @@ impl Deref for Case {
 }
 
 impl Case {
-    pub(super) fn load(suite: &Suite, spec: Spec) -> Result<Self> {
+    pub(super) fn load(suite: &Suite, spec: Spec, case_file: &Path) -> Result<Self> {
         let template = match &spec.snippet_file {
             None => spec.snippet.clone(),
             Some(path) => {
@@ -96,7 +97,8 @@ impl Case {
         let tree = read_folder(suite, spec.files.iter())?.into_iter().map(|(path, file)| (path, decode(&file.bytes)));
         let with_files =
             |test: &Test| Ok(HiddenTest { spec: test.clone(), files: read_folder(suite, test.files.iter())? });
-        let hidden_tests = spec.tests().map(with_files).collect::<Result<Vec<_>>>()?;
+        let mut hidden_tests = spec.tests().map(with_files).collect::<Result<Vec<_>>>()?;
+        undo_autocrlf(&mut hidden_tests, case_file);
         let mut test_files = hidden_tests.iter().flat_map(|test| test.files.values());
         let has_place = template.is_some() || !spec.code.is_empty() || test_files.any(|file| file.template().is_some());
         if spec.test.is_some() && !has_place {
@@ -231,6 +233,28 @@ impl Case {
             let files = self.tree.iter().flat_map(|(path, text)| [path, text]);
             stable_hash([&self.prompt].into_iter().chain(&parts).chain(files))
         })
+    }
+}
+
+/// Without the suite's `.gitattributes`, `core.autocrlf` gives every text file CRLF, the case's own too. Short of that,
+/// a test's CRLF is its author's, and may be what it tests.
+fn undo_autocrlf(tests: &mut [HiddenTest], case_file: &Path) {
+    let line_ends = |bytes: &[u8]| {
+        let text = if bytes.contains(&0) { &[] } else { bytes };
+        (memchr::memchr_iter(b'\n', text).count(), memchr::memmem::find_iter(text, b"\r\n").count())
+    };
+    let is_converted = |(all, with_cr): (usize, usize)| all > 0 && with_cr == all;
+    let counts: Vec<_> = tests.iter().flat_map(|test| test.files.values()).map(|file| line_ends(&file.bytes)).collect();
+    if counts.iter().copied().any(is_converted)
+        && counts.iter().all(|(all, with_cr)| *all == 0 || *with_cr > 0)
+        && std::fs::read(case_file).is_ok_and(|bytes| is_converted(line_ends(&bytes)))
+    {
+        for file in
+            tests.iter_mut().flat_map(|test| test.files.values_mut()).filter(|it| is_converted(line_ends(&it.bytes)))
+        {
+            let lines = file.bytes.split(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+            file.bytes = lines.collect::<Vec<_>>().join(&b'\n');
+        }
     }
 }
 

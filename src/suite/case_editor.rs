@@ -1,6 +1,5 @@
 //! Gives a stored case a test, a new question or a mended reference, and leaves the rest of its file as the user wrote it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow};
@@ -92,13 +91,8 @@ pub(super) fn write_files(suite: &Suite, id: &str, test: &HiddenTest) -> Result<
     let name =
         |number| if number == 1 { format!("snippets/{id}.tests") } else { format!("snippets/{id}.tests-{number}") };
     let folder = (1..).map(name).find(|name| !suite.path(name).exists()).unwrap_or_default();
-    for (path, file) in &test.files {
-        let place = suite.path(&folder).join(path);
-        create_new(&place, &file.bytes)?;
-        if file.is_executable {
-            std::fs::set_permissions(&place, PermissionsExt::from_mode(0o755))?;
-        }
-    }
+    let files = test.files.iter().map(|(path, file)| (path.as_str(), &file.bytes[..], file.is_executable));
+    disk::replace_folder(&suite.path(&folder), files)?;
     Ok(Test { files: vec![folder], ..test.spec.clone() })
 }
 

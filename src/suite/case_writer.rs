@@ -13,14 +13,12 @@ use super::spec::{Check, Spec};
 use super::term::Term;
 use super::{FORMAT, Suite, create_new, disk, read_text, schema, spelling};
 
-/// Writes the case's files and then the case, so that a case never lacks them.
+/// Writes the case's files and then the case, so that a case never lacks them. The caller has made sure that no other
+/// case owns the folder, so one that is there was left by a command that was cut short.
 pub fn write(suite: &Suite, case: &Case, state: State) -> Result<()> {
-    for (folder, (path, text)) in case.files.iter().flat_map(|folder| case.tree.iter().map(move |file| (folder, file)))
-    {
-        let file = suite.path(folder).join(path);
-        if !file.exists() {
-            create_new(&file, text)?;
-        }
+    if let Some(folder) = &case.files {
+        let files = case.tree.iter().map(|(path, text)| (path.as_str(), text.as_bytes(), false));
+        disk::replace_folder(&suite.path(folder), files)?;
     }
     let test = case.hidden_tests.first().map(|test| write_files(suite, &case.id, test)).transpose()?;
     write_spec(suite, &Spec { test, ..Spec::clone(case) }, state)
@@ -102,6 +100,7 @@ fn to_toml(spec: &Spec) -> String {
     }
     if let Some(source) = &spec.source {
         out.0.push_str("\n[source]\n");
+        out.text("repo", source.repo.as_ref());
         out.text("commit", source.commit.as_ref());
         out.text("parent", source.parent.as_ref());
         out.bare("date", source.date.as_ref());

@@ -1,6 +1,6 @@
 //! Every case of a suite, in its state: accepted, draft or rejected.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -11,7 +11,7 @@ use super::answers::{Entry, Run};
 use super::case::Case;
 use super::disk::{LARGEST_FILE, LARGEST_RECORD, read_typed};
 use super::parse::{Place, Record};
-use super::results::{Outcome, Row};
+use super::results::{Kind, Outcome, Results, Row};
 use super::spec::{RECALL_TAG, Spec};
 use super::{Suite, did_you_mean, disk, schema};
 
@@ -138,9 +138,21 @@ impl Catalog {
         self.cases.get(id)
     }
 
-    /// Whether a new draft of this id would clash with a case, or with a file that could not be read as one.
+    /// Whether a new draft of this id would clash with a case, with its snippets, or with a file that could not be read
+    /// as one.
     pub fn is_taken(&self, id: &str) -> bool {
+        let folder = Path::new("snippets").join(id);
+        let uses_folder = |Listed { spec, .. }: &Listed| {
+            let mut named = spec
+                .files
+                .iter()
+                .chain(&spec.snippet_file)
+                .chain(spec.tests().flat_map(|test| &test.files))
+                .chain(spec.recall.iter().map(|it| &it.file));
+            named.any(|path| Path::new(path.trim_start_matches("./")).starts_with(&folder))
+        };
         self.get(id).is_some()
+            || self.suite.path(&folder).exists() && self.all().any(uses_folder)
             || State::ALL.iter().any(|state| state.folder(&self.suite).join(format!("{id}.toml")).exists())
     }
 
@@ -152,7 +164,8 @@ impl Catalog {
     }
 
     pub fn load(&self, listed: &Listed) -> Result<Case> {
-        Case::load(&self.suite, listed.spec.clone()).map_err(|fault| anyhow!("{}: {fault:#}", listed.place))
+        Case::load(&self.suite, listed.spec.clone(), &listed.place.file)
+            .map_err(|fault| anyhow!("{}: {fault:#}", listed.place))
     }
 
     /// It outlives the case's files in memory, which a large suite could not keep all at once.
@@ -196,10 +209,7 @@ impl Catalog {
             }
         }
         let mut chosen: Vec<&Listed> = self.all().filter(|listed| offered(listed)).collect();
-        let tags: Vec<&str> = chosen.iter().flat_map(|listed| &listed.spec.tags).map(String::as_str).collect();
-        if let Some(tag) = selection.tags.iter().find(|tag| !chosen.iter().any(|listed| listed.spec.has_tag(tag))) {
-            bail!("--tag {tag}: no case has that tag.{} `bugreplay list` shows the tags.", did_you_mean(tag, tags));
-        }
+        Self::require_tags(&selection.tags, chosen.iter().copied())?;
         chosen.retain(|Listed { spec, .. }| {
             (selection.only.is_empty() || selection.only.contains(&spec.id))
                 && (selection.tags.is_empty() || selection.tags.iter().any(|tag| spec.has_tag(tag)))
@@ -209,6 +219,23 @@ impl Catalog {
             chosen.retain(|listed| listed.spec.recall.is_none());
         }
         self.load_all(&chosen)
+    }
+
+    pub fn require_tags<'a>(wanted: &[String], cases: impl Iterator<Item = &'a Listed>) -> Result<()> {
+        let cases: Vec<&Spec> = cases.map(|listed| &listed.spec).collect();
+        if let Some(tag) = wanted.iter().find(|tag| !cases.iter().any(|spec| spec.has_tag(tag))) {
+            let known = cases.iter().flat_map(|spec| &spec.tags).map(String::as_str);
+            bail!("--tag {tag}: no case has that tag.{} `bugreplay list` shows the tags.", did_you_mean(tag, known));
+        }
+        Ok(())
+    }
+
+    /// The repositories that these results have cases of, each with those results, if there are several.
+    pub fn by_repo(&self, results: &Results) -> Vec<(&str, Results)> {
+        let repo_of = |row: &Row| self.get(&row.case).and_then(|listed| listed.spec.repo()).unwrap_or("(other)");
+        let names: BTreeSet<&str> = results.rows.iter().filter(|row| row.kind() == Kind::Bug).map(repo_of).collect();
+        let own = |name| (name, results.only(|row| row.kind() == Kind::Bug && repo_of(row) == name));
+        if names.len() > 1 { names.into_iter().map(own).collect() } else { Vec::new() }
     }
 
     pub fn add_named_files(&mut self, paths: &[PathBuf]) -> Result<Option<Vec<String>>> {

@@ -1,11 +1,12 @@
 //! Reading and writing whole files.
 
 use std::fs::{self, File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
 
 /// One case, or the settings.
 pub const LARGEST_RECORD: usize = 8 << 20;
@@ -36,7 +37,7 @@ pub fn read_up_to(path: &Path, most_bytes: usize) -> Result<Vec<u8>> {
         } else {
             file.take(most_bytes as u64 + 1).read_to_end(&mut bytes)? as u64
         };
-        std::io::Result::Ok((size, bytes))
+        io::Result::Ok((size, bytes))
     };
     let (size, bytes) = read().with_context(|| format!("cannot read {}", path.display()))?;
     if size > most_bytes as u64 {
@@ -62,19 +63,26 @@ pub fn make_parent(path: &Path) -> Result<&Path> {
     Ok(folder)
 }
 
-/// Writes a file that must not exist yet.
+/// Locked for as long as it is open, which tells it from one that a killed process left.
+fn temporary_file(folder: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let _ = file.as_file().try_lock();
+    file.write_all(contents)?;
+    Ok(file)
+}
+
+/// Writes a file that must not exist yet, whole or not at all.
 pub fn create_new(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    make_parent(path)?;
-    let written = File::create_new(path).and_then(|mut file| file.write_all(contents.as_ref()));
-    written.with_context(|| format!("cannot write {}", path.display()))
+    let written =
+        temporary_file(make_parent(path)?, contents.as_ref()).and_then(|file| Ok(file.persist_noclobber(path)?));
+    written.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Replaces a file so that a reader, or a crash, sees the old text or the new and nothing between.
 pub fn replace(path: &Path, text: &str) -> Result<()> {
     let folder = make_parent(path)?;
-    let write = || -> std::io::Result<()> {
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
+    let write = || -> io::Result<()> {
+        let file = temporary_file(folder, text.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())
@@ -82,10 +90,57 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes a folder whole or not at all, in place of any that is there. Each file has its path, its contents, and
+/// whether it is executable.
+pub fn replace_folder<'a>(folder: &Path, files: impl Iterator<Item = (&'a str, &'a [u8], bool)>) -> Result<()> {
+    let parent = make_parent(folder)?;
+    let write = || -> io::Result<()> {
+        let staging = tempfile::tempdir_in(parent)?;
+        let (lock, new) = (File::open(staging.path())?, staging.path().join("new"));
+        let _ = lock.try_lock();
+        fs::create_dir(&new)?;
+        for (path, contents, is_executable) in files {
+            let file = new.join(path);
+            file.parent().map(fs::create_dir_all).transpose()?;
+            let mode = if is_executable { 0o777 } else { 0o666 };
+            File::options().write(true).create_new(true).mode(mode).open(file)?.write_all(contents)?;
+        }
+        if folder.exists() {
+            fs::rename(folder, staging.path().join("old"))?;
+        }
+        fs::rename(new, folder)
+    };
+    write().with_context(|| format!("cannot write {}", folder.display()))
+}
+
+/// Removes the temporary files and folders that killed processes left in one of the suite's own folders.
+pub fn remove_leftovers(folder: &Path) {
+    let is_temporary = |name: &str| {
+        name.strip_prefix(".tmp")
+            .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|it| it.is_ascii_alphanumeric()))
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry.file_name().to_str().is_some_and(is_temporary)
+            && File::open(&path).is_ok_and(|it| it.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        }
+    }
+}
+
+/// Makes a folder that git ignores. A failure shows when something is written to it.
+pub fn make_ignored(folder: &Path) {
+    let file = folder.join(".gitignore");
+    if !file.exists() {
+        let _ = create_new(&file, "*\n");
+    }
+}
+
 /// Adds a line, even while other processes do, and whether or not an editor left the last one open.
 pub fn append_line(path: &Path, line: &str) -> Result<()> {
     make_parent(path)?;
-    let write = || -> std::io::Result<()> {
+    let write = || -> io::Result<()> {
         let mut file = File::options().append(true).create(true).open(path)?;
         file.lock()?;
         let is_open = fs::read(path)?.last().is_some_and(|last| *last != b'\n');

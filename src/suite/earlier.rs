@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::answers::Run;
 use super::results::Results;
-use super::{Suite, create_new, stable_hash};
+use super::{Suite, disk, stable_hash};
 
 const FOLDER: &str = "results/.earlier";
 
@@ -20,6 +20,6 @@ pub fn read(suite: &Suite, run: &Run) -> Option<Results> {
 
 /// A failure costs only time, as in a suite that may not be written to.
 pub fn keep(suite: &Suite, run: &Run, results: &Results) {
-    let _ = create_new(&suite.path(FOLDER).join(".gitignore"), "*\n");
+    disk::make_ignored(&suite.path(FOLDER));
     let _ = results.write_to(&path(suite, run));
 }

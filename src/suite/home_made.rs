@@ -37,7 +37,7 @@ pub(super) fn parse(file: &Path, text: &str) -> Result<Results> {
     rows.sort_by(|a, b| a.case.cmp(&b.case));
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     let model = name.strip_prefix("results_").unwrap_or(&name).to_owned();
-    Ok(Results { format: FORMAT, grader: None, model, settings: Default::default(), rows })
+    Ok(Results { format: FORMAT, grader: None, model, settings: Default::default(), rows, ..Results::default() })
 }
 
 fn convert(record: &Record, script: ScriptRow) -> Result<Row> {

@@ -1,82 +1,165 @@
-//! Adds to a label's answers file, so that no crash or second writer can damage it.
+//! Adds to a label's answers file, so that no crash, second writer or git command can lose an answer.
+//!
+//! git replaces a file and does not write into it, as `git stash` or a checkout may do in the middle of a run. Writing
+//! to the new file would make `git stash pop` refuse. So the answers wait in `results/.pending/` until the old lines are
+//! back or the run ends. If it is killed first, they are read from there.
 
-use std::fs::{File, TryLockError};
-use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::answers::Entry;
 use super::label::Label;
-use super::{Suite, disk};
+use super::{Suite, decode, disk};
+
+const PENDING: &str = "results/.pending";
 
 /// The sole right to add to a label's answers and to replace its results.
 pub struct Journal {
-    file: File,
     path: PathBuf,
-    stale_marker: PathBuf,
-    has_written: bool,
+    /// With the length that it should have. None until there is one.
+    file: Option<(File, u64)>,
+    /// It is also the lock.
+    pending: File,
+    pending_path: PathBuf,
+    /// The lines of this command, and of a killed one that left some pending.
+    own: Vec<String>,
+    /// How many of those are in `pending`.
+    waiting: usize,
+    /// The last line that the answers file is known to have had.
+    last_seen: Option<String>,
 }
 
-fn stale_marker(suite: &Suite, label: &Label) -> PathBuf {
-    suite.path(format!("results/.{label}.ungraded"))
+fn pending_path(suite: &Suite, label: &Label) -> PathBuf {
+    suite.path(PENDING).join(format!("{label}.jsonl"))
 }
 
-/// Whether answers arrived that the results file has not seen, as after a kill.
-pub fn results_are_behind(suite: &Suite, label: &Label) -> bool {
-    stale_marker(suite, label).exists()
+fn text_of(path: &Path) -> io::Result<String> {
+    if path.exists() { fs::read(path).map(|bytes| decode(&bytes)) } else { Ok(String::new()) }
+}
+
+fn not_in<'a>(text: &str, lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut lines = lines.peekable();
+    let known: HashSet<&str> = if lines.peek().is_some() { text.lines().collect() } else { HashSet::new() };
+    lines.filter(|line| !known.contains(line)).map(str::to_owned).collect()
+}
+
+/// Those that the label's answers file, whose text is given, does not have yet.
+pub fn pending_lines(suite: &Suite, label: &Label, answers: &str) -> Vec<String> {
+    not_in(answers, text_of(&pending_path(suite, label)).unwrap_or_default().lines())
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    file.metadata().map(identity).ok().is_some_and(|own| path.metadata().map(identity).ok() == Some(own))
+}
+
+fn lock(path: &Path, label: &Label) -> Result<File> {
+    let mut tries = 0;
+    // A command that ends removes its file, and the folder if that was the last. So this one may have to try again.
+    loop {
+        tries += 1;
+        disk::make_ignored(disk::make_parent(path)?);
+        match File::options().append(true).create(true).open(path) {
+            Ok(file) if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => {
+                bail!("another bugreplay is working on the label `{label}`. Wait for it, or choose another --label.")
+            }
+            Ok(file) if is_at(&file, path) => return Ok(file),
+            Err(fault) if tries > 3 => return Err(fault).with_context(|| format!("cannot write {}", path.display())),
+            _ => {}
+        }
+    }
 }
 
 impl Journal {
     pub fn open(suite: &Suite, label: &Label) -> Result<Self> {
-        let path = suite.answers_path(label);
-        disk::make_parent(&path)?;
-        let opened = File::options().read(true).append(true).create(true).open(&path);
-        let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            bail!("another bugreplay is working on the label `{label}`. Wait for it, or choose another --label.");
-        }
-        Ok(Self { file, path, stale_marker: stale_marker(suite, label), has_written: false })
+        let (path, pending_path) = (suite.answers_path(label), pending_path(suite, label));
+        let pending = lock(&pending_path, label)?;
+        suite.remove_leftovers();
+        // Earlier releases marked a killed run with this.
+        let _ = fs::remove_file(suite.path(format!("results/.{label}.ungraded")));
+        let own: Vec<String> = text_of(&pending_path)?.lines().map(str::to_owned).collect();
+        let mut journal = Self { path, file: None, pending, pending_path, waiting: own.len(), own, last_seen: None };
+        journal.catch_up().with_context(|| format!("cannot write {}", journal.path.display()))?;
+        Ok(journal)
     }
 
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        let line = serde_json::to_string(entry)? + "\n";
-        self.write_line(&line).map_err(|cause| {
+        self.own.push(serde_json::to_string(entry)?);
+        self.write_last().map_err(|cause| {
             let next = "The answers before this one are kept; make room, and the same command goes on";
             anyhow!("cannot write {}: {cause}. {next}.", self.path.display())
         })
     }
 
-    fn write_line(&mut self, line: &str) -> std::io::Result<()> {
-        if !self.has_written {
-            File::create(&self.stale_marker)?;
-            let mut last = [b'\n'];
-            if self.file.seek(SeekFrom::End(-1)).is_ok() {
-                self.file.read_exact(&mut last)?;
-            }
-            if last != [b'\n'] {
-                self.file.write_all(b"\n")?;
-            }
-            self.has_written = true;
-        }
-        self.file.write_all(line.as_bytes())
+    fn is_intact(&self) -> bool {
+        let is_ours = |(file, length): &(File, u64)| {
+            is_at(file, &self.path) && file.metadata().is_ok_and(|it| it.len() == *length)
+        };
+        self.waiting == 0 && self.file.as_ref().is_some_and(is_ours)
     }
 
-    /// Call when the results file reflects every answer.
-    pub fn settle(&mut self) -> Result<()> {
-        self.file.sync_all().with_context(|| format!("cannot write {}", self.path.display()))?;
-        let _ = std::fs::remove_file(&self.stale_marker);
-        self.has_written = false;
+    fn write_last(&mut self) -> io::Result<()> {
+        if self.is_intact() {
+            return self.write(self.own[self.own.len() - 1..].to_vec(), "");
+        }
+        let text = text_of(&self.path)?;
+        if self.last_seen.as_ref().is_none_or(|last| text.lines().any(|line| line == last)) {
+            return self.catch_up();
+        }
+        self.pending.write_all((self.own[self.waiting..].join("\n") + "\n").as_bytes())?;
+        self.waiting = self.own.len();
         Ok(())
+    }
+
+    /// Gives the file that is there now each line of this command that it lacks.
+    fn catch_up(&mut self) -> io::Result<()> {
+        let text = text_of(&self.path)?;
+        let lacking = not_in(&text, self.own.iter().map(String::as_str));
+        self.last_seen = text.lines().last().map(str::to_owned);
+        if self.path.exists() || !lacking.is_empty() {
+            self.path.parent().map(fs::create_dir_all).transpose()?;
+            let file = File::options().append(true).create(true).open(&self.path)?;
+            let length = file.metadata()?.len();
+            self.file = Some((file, length));
+            self.write(lacking, if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })?;
+        }
+        self.waiting = 0;
+        self.pending.set_len(0)
+    }
+
+    /// `lead` ends a line that was left open.
+    fn write(&mut self, mut lines: Vec<String>, lead: &str) -> io::Result<()> {
+        let Some((file, length)) = &mut self.file else { return Ok(()) };
+        let text: String = [lead].into_iter().chain(lines.iter().flat_map(|line| [line, "\n"])).collect();
+        file.write_all(text.as_bytes())?;
+        *length += text.len() as u64;
+        self.last_seen = lines.pop().or(self.last_seen.take());
+        Ok(())
+    }
+
+    /// Call when no more answers will come.
+    pub fn settle(&mut self) -> Result<()> {
+        let caught_up = if self.is_intact() { Ok(()) } else { self.catch_up() };
+        let synced = caught_up.and_then(|()| self.file.iter().try_for_each(|(file, _)| file.sync_all()));
+        synced.with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 
 impl Drop for Journal {
     fn drop(&mut self) {
+        if self.waiting > 0 || fs::remove_file(&self.pending_path).is_err() {
+            return;
+        }
         // A run that was refused before its first answer leaves nothing behind.
-        if self.file.metadata().is_ok_and(|metadata| metadata.len() == 0) {
-            let _ = std::fs::remove_file(&self.path);
-            let _ = self.path.parent().map(std::fs::remove_dir);
+        let folder = self.pending_path.parent().unwrap_or(&self.pending_path);
+        if fs::read_dir(folder).is_ok_and(|entries| entries.count() == 1) {
+            let _ = fs::remove_file(folder.join(".gitignore")).and_then(|()| fs::remove_dir(folder));
+            let _ = self.path.parent().map(fs::remove_dir);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The suite folder, and every file format in it.
 
 pub mod answers;
+pub mod cache;
 pub mod case;
 pub mod case_editor;
 pub mod case_writer;
@@ -8,6 +9,7 @@ pub mod catalog;
 mod disk;
 pub mod earlier;
 pub mod flaws;
+pub mod git_files;
 mod home_made;
 pub mod imported;
 pub mod journal;
@@ -17,14 +19,15 @@ pub mod overrules;
 mod parse;
 pub mod prompt;
 pub mod reasoning;
+pub mod repos;
 pub mod results;
-pub mod run_cache;
 pub mod schema;
 pub mod settings;
 pub mod spec;
 mod spelling;
 pub mod starter;
 pub mod term;
+pub mod verdict_log;
 pub mod work;
 pub mod writer_journal;
 
@@ -82,6 +85,13 @@ impl Suite {
 
     pub fn answers_path(&self, label: &Label) -> PathBuf {
         self.path(format!("results/{label}.answers.jsonl"))
+    }
+
+    /// Removes what killed commands were in the middle of writing.
+    pub fn remove_leftovers(&self) {
+        for folder in ["results", "results/.earlier", "snippets", "cases", "cases/drafts"] {
+            disk::remove_leftovers(&self.path(folder));
+        }
     }
 
     /// Every label that has answers or results, in order.

@@ -44,13 +44,19 @@ pub struct Overrule {
 pub struct Overrules(HashMap<(String, String), Overrule>);
 
 impl Overrules {
-    pub fn read(suite: &Suite) -> Result<Self> {
+    pub fn read(suite: &Suite, warnings: &mut Vec<String>) -> Result<Self> {
         let file = suite.path(FILE);
         let text = if file.exists() { read_text(&file)? } else { String::new() };
         let mut all = HashMap::new();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-            let line: Line = Record::new(&file, index + 1, line).generated_json()?;
-            all.insert((line.case, line.answer_hash), line.overrule);
+            let record = Record::new(&file, index + 1, line);
+            match record.whole_line::<Line>()? {
+                Some(line) => drop(all.insert((line.case, line.answer_hash), line.overrule)),
+                None => warnings.push(format!(
+                    "{}: this overrule was cut short, and is passed over. Delete the line, and overrule again.",
+                    record.place()
+                )),
+            }
         }
         Ok(Self(all))
     }

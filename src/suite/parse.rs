@@ -101,7 +101,8 @@ impl<'a> Record<'a> {
     fn plain_toml<T: DeserializeOwned>(&self, schema: &'static Schema, warnings: &mut Vec<String>) -> Result<T> {
         let explain = |error: toml::de::Error| {
             let place = self.place_at(error.span().map_or(0, |span| span.start));
-            anyhow!("{place}: {}. Correct the TOML there and try again.", error.message().trim_end())
+            let plain = || anyhow!("{place}: {}. Correct the TOML there and try again.", error.message().trim_end());
+            self.conflict().unwrap_or_else(plain)
         };
         self.refuse_newer(toml::from_str(self.text).ok())?;
         let mut unknown = Vec::new();
@@ -144,7 +145,40 @@ impl<'a> Record<'a> {
         serde_json::from_str(self.text).map_err(|error| self.json_error(&error))
     }
 
+    /// For a line of a file that is only added to. None if it is blank, or a crash cut it short.
+    pub fn whole_line<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        // A power cut can leave zeros in place of the last bytes.
+        match serde_json::from_str::<serde::de::IgnoredAny>(self.text.trim_end_matches('\0')) {
+            Err(error) if error.is_eof() => Ok(None),
+            _ => {
+                Record { text: self.text.trim_end_matches('\0'), start: self.start.clone() }.generated_json().map(Some)
+            }
+        }
+    }
+
+    /// The likelier cause of any error in a text that has git's conflict markers.
+    fn conflict(&self) -> Option<anyhow::Error> {
+        let is_marker = |line: &str| {
+            ["<<<<<<< ", ">>>>>>> ", "||||||| "].iter().any(|mark| line.starts_with(mark)) || line == "======="
+        };
+        let place = Place { line: self.start.line + self.text.lines().position(is_marker)?, ..self.start.clone() };
+        let is_among_results = place.file.parent().is_some_and(|folder| folder.ends_with("results"));
+        let next = match place.file.extension().and_then(|it| it.to_str()) {
+            Some("jsonl") => {
+                "Delete the marker lines and keep the lines of both sides. `bugreplay init` writes a .gitattributes by which git does that itself"
+            }
+            Some("json") if is_among_results => {
+                "`bugreplay grade` writes the file anew from the answers; then `git add` it"
+            }
+            _ => "Keep the side that you want, and delete the other and the marker lines",
+        };
+        Some(anyhow!("{place}: this has the conflict markers of a git merge. {next}."))
+    }
+
     fn json_error(&self, error: &serde_json::Error) -> anyhow::Error {
+        if let Some(conflict) = self.conflict() {
+            return conflict;
+        }
         let text = error.to_string();
         let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
         let cause =

@@ -1,5 +1,6 @@
 //! `results/LABEL.json`: the verdicts of a label's latest run.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
@@ -10,9 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::answers::Sampling;
 use super::label::Label;
 use super::parse::Record;
+use super::spec::Spec;
 use super::{Suite, disk, home_made, read_text};
+use crate::syntax::Language;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "a results file")]
 pub struct Results {
     pub format: u32,
@@ -21,6 +24,12 @@ pub struct Results {
     pub model: String,
     #[serde(default)]
     pub settings: Sampling,
+    /// A hash of the answers that the rows are verdicts on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
+    /// By language, the compiler or interpreter that the answers were compiled or tested with.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub toolchain: BTreeMap<String, String>,
     pub rows: Vec<Row>,
 }
 
@@ -82,6 +91,9 @@ pub struct Row {
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
     pub usage: Usage,
+    /// The language and toolchain of this verdict, which the results file has once for all rows.
+    #[serde(skip)]
+    pub toolchain: Option<(&'static str, String)>,
 }
 
 fn is_not_true(flag: &Option<bool>) -> bool {
@@ -250,6 +262,12 @@ impl Results {
         disk::replace(file, &(serde_json::to_string_pretty(self)? + "\n"))
     }
 
+    /// One of its rows, with the toolchain that the file names for the case.
+    pub fn with_toolchain(&self, row: &Row, case: Option<&Spec>) -> Row {
+        let language = case.and_then(Spec::toolchain_language).filter(|_| row.outcome.counts()).map(Language::name);
+        Row { toolchain: language.and_then(|it| Some((it, self.toolchain.get(it)?.clone()))), ..row.clone() }
+    }
+
     pub fn is_of_a_control(&self) -> bool {
         self.model.starts_with("control:")
     }
@@ -261,6 +279,7 @@ impl Results {
     /// With only the rows for which `is_kept` holds.
     pub fn only(&self, is_kept: impl Fn(&Row) -> bool) -> Self {
         let rows = self.rows.iter().filter(|row| is_kept(row)).cloned().collect();
-        Self { rows, model: self.model.clone(), settings: self.settings.clone(), ..*self }
+        let (answers, toolchain) = (self.answers.clone(), self.toolchain.clone());
+        Self { rows, model: self.model.clone(), settings: self.settings.clone(), answers, toolchain, ..*self }
     }
 }

@@ -17,6 +17,8 @@ pub struct Schema(LazyLock<Value>);
 pub static CASE: Schema = Schema(LazyLock::new(|| leniently(of::<Spec>("bugreplay case"))));
 pub static SETTINGS: Schema = Schema(LazyLock::new(|| leniently(of::<Settings>("bugreplay settings"))));
 pub static RESULTS: Schema = Schema(LazyLock::new(|| of::<Results>("bugreplay results")));
+pub(super) static LOCAL_SETTINGS: Schema =
+    Schema(LazyLock::new(|| leniently(of::<super::repos::LocalSettings>("bugreplay local settings"))));
 pub(super) static IMPORTED: Schema = Schema(LazyLock::new(|| of::<super::imported::Imported>("bugreplay answer")));
 
 /// Taplo is what checks TOML in VS Code, Neovim, Helix and Zed.

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, Item};
 
 use super::case_editor::merge_into_toml;
 use super::label::Label;
 use super::parse::Record;
+use super::repos::{RepoEntry, shareable};
 use super::spec::stays_inside;
 use super::{Suite, create_new, disk, lenient, read_text, schema, spelling};
 
@@ -21,9 +22,12 @@ const TEMPLATE: &str = include_str!("settings_template.toml");
 pub struct Settings {
     #[serde(default, rename = "format")]
     _format: Option<u32>,
-    /// The repository, for tests and agents that need its whole tree.
+    /// The repository of a case that names none, and the one that `mine` reads if it is given none.
     pub repo: Option<PathBuf>,
-    /// How the repository's tests are run. `mine` and `add-tests` remember it, and try it first.
+    /// The repositories that cases name, for tests and agents that need the whole tree.
+    #[serde(default)]
+    pub repos: BTreeMap<String, RepoEntry>,
+    /// How the tests of `repo` are run, unless its `[repos.NAME]` says.
     #[serde(default, deserialize_with = "lenient::unless_blank")]
     pub test_command: Option<String>,
     /// The JUnit report that `test_command` writes, or a folder of them.
@@ -121,12 +125,20 @@ impl Settings {
 
     pub fn read(suite: &Suite, warnings: &mut Vec<String>) -> Result<Self> {
         let file = suite.path(FILE);
-        if !file.exists() {
-            return Ok(Self::default());
-        }
-        let text = disk::read_typed(&file, disk::LARGEST_RECORD)?;
+        let text = if file.exists() { disk::read_typed(&file, disk::LARGEST_RECORD)? } else { String::new() };
         let record = Record::new(&file, 1, &text);
-        let settings: Self = record.toml(&schema::SETTINGS, warnings)?;
+        let mut settings: Self = record.toml(&schema::SETTINGS, warnings)?;
+        settings.apply_local(suite, warnings)?;
+        for (name, url) in settings.repos.iter().filter_map(|(name, entry)| Some((name, entry.url.as_ref()?))) {
+            if url.contains('@')
+                && shareable(url).is_none_or(|plain| plain.trim_end_matches('/') != url.trim_end_matches('/'))
+            {
+                bail!(
+                    "{}: the `url` of [repos.{name}] seems to hold a password or a token. Take that out.",
+                    file.display()
+                );
+            }
+        }
         for (name, entry) in &settings.models {
             let is_variable = |name: &String| {
                 name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
@@ -143,7 +155,8 @@ impl Settings {
                 );
             }
         }
-        if let Some(path) = settings.test_junit.as_ref().filter(|path| !stays_inside(path)) {
+        let mut reports = settings.test_junit.iter().chain(settings.repos.values().flat_map(|entry| &entry.test_junit));
+        if let Some(path) = reports.find(|path| !stays_inside(path)) {
             bail!(
                 "{}: `{path}` leaves the repository. Use a relative path without `..`.",
                 record.place_of("test_junit")
@@ -169,43 +182,25 @@ pub fn create(suite: &Suite) -> Result<bool> {
     create_new(&file, TEMPLATE).map(|()| true)
 }
 
-/// Changes the settings file, or a new one, and keeps the rest of it as it is.
-fn edit(suite: &Suite, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
-    let file = suite.path(FILE);
-    let text = if file.exists() { read_text(&file)? } else { TEMPLATE.to_owned() };
+/// Changes some fields of a settings file, or of a new one, and keeps the rest of it as it is.
+pub(super) fn set(file: &Path, changes: serde_json::Value) -> Result<()> {
+    let template = if file.ends_with(FILE) { TEMPLATE } else { "" };
+    let text = if file.exists() { read_text(file)? } else { template.to_owned() };
     let text = spelling::in_toml(&text, &schema::SETTINGS).unwrap_or(text);
     let mut document: DocumentMut = text.parse().with_context(|| format!("cannot parse {}", file.display()))?;
-    let before = document.to_string();
-    disk::make_parent(&file)?;
-    change(&mut document)?;
-    if document.to_string() == before { Ok(()) } else { disk::replace(&file, &document.to_string()) }
-}
-
-/// Sets `repo` unless it names a folder that exists.
-pub fn remember_repo(suite: &Suite, repo: &Path) -> Result<()> {
-    edit(suite, |document| {
-        let known = document.get("repo").and_then(|repo| repo.as_str());
-        if !known.is_some_and(|known| suite.named_path(known.as_ref()).exists()) {
-            let relative = pathdiff::diff_paths(repo.canonicalize()?, suite.root().canonicalize()?)
-                .unwrap_or_else(|| repo.to_owned());
-            let shown = if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy() };
-            document["repo"] = toml_edit::value(shown.as_ref());
-        }
-        Ok(())
-    })
-}
-
-pub fn remember_test_command(suite: &Suite, command: &str, junit: Option<&str>) -> Result<()> {
-    set(suite, [("test_command".into(), command.into()), ("test_junit".into(), junit.into())])
+    let (before, had_repos) = (document.to_string(), document.contains_key("repos"));
+    changes.as_object().into_iter().for_each(|fields| merge_into_toml(document.as_table_mut(), fields));
+    // The comments at the end stay above a new table, so that a line of them that is brought to life is no part of it.
+    let comments = document.trailing().as_str().unwrap_or_default().to_owned();
+    if let Some(repos) = document.get_mut("repos").and_then(Item::as_table_mut).filter(|_| !had_repos) {
+        repos.set_implicit(true);
+        let first = repos.iter_mut().find_map(|(_, entry)| entry.as_table_mut());
+        first.into_iter().for_each(|table| table.decor_mut().set_prefix(format!("{comments}\n")));
+        document.set_trailing("");
+    }
+    if document.to_string() == before { Ok(()) } else { disk::replace(file, &document.to_string()) }
 }
 
 pub fn remember_mining(suite: &Suite, heads: &[String]) -> Result<()> {
-    set(suite, [("last_mined".into(), heads.into())])
-}
-
-fn set(suite: &Suite, changes: impl IntoIterator<Item = (String, serde_json::Value)>) -> Result<()> {
-    edit(suite, |document| {
-        merge_into_toml(document.as_table_mut(), &changes.into_iter().collect());
-        Ok(())
-    })
+    set(&suite.path(FILE), serde_json::json!({ "last_mined": heads }))
 }

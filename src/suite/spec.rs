@@ -205,6 +205,9 @@ pub struct Context {
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Source {
+    /// The name of a `[repos.NAME]` in the settings.
+    #[serde(default, deserialize_with = "lenient::unless_blank")]
+    pub repo: Option<String>,
     pub commit: Option<String>,
     /// The commit that has the bug, for a fix that was not committed yet.
     pub parent: Option<String>,
@@ -258,6 +261,15 @@ impl Spec {
         self.commit().or(self.source.as_ref()?.parent.as_deref())
     }
 
+    pub fn repo(&self) -> Option<&str> {
+        self.source.as_ref()?.repo.as_deref()
+    }
+
+    /// The language whose compiler or interpreter its verdicts depend on, if they do.
+    pub fn toolchain_language(&self) -> Option<Language> {
+        Some(self.language()).filter(|it| self.test.is_some() || it.is_c_family() && self.has(Check::Compiles))
+    }
+
     pub fn no_bug(&self) -> Option<&str> {
         self.source.as_ref()?.no_bug.as_deref()
     }
@@ -303,7 +315,7 @@ impl Spec {
     }
 
     pub fn has_tag(&self, tag: &str) -> bool {
-        self.tags.iter().any(|own| own == tag) || tag == RECALL_TAG && self.recall.is_some()
+        self.tags.iter().any(|own| own == tag) || self.repo() == Some(tag) || tag == RECALL_TAG && self.recall.is_some()
     }
 
     pub fn date(&self) -> Option<&str> {

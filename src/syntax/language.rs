@@ -135,6 +135,18 @@ impl Language {
         }
     }
 
+    /// Prints the version of what runs its tests. The compiler of C and C++ is found in another way.
+    pub fn version_command(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Python => "python3 --version",
+            Self::Rust => "rustc --version",
+            Self::Go => "go env GOVERSION",
+            Self::Java => "javac -version 2>&1",
+            _ if self.is_script() => "version=$(node --version) && echo node $version",
+            _ => return None,
+        })
+    }
+
     /// Whether code in the one can use code in the other.
     pub fn is_kin_of(self, other: Self) -> bool {
         self == other || self.is_c_family() && other.is_c_family() || self.is_script() && other.is_script()

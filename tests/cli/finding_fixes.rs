@@ -164,7 +164,9 @@ fn a_commit_that_only_silences_a_linter_is_no_fix() {
 #[test]
 fn only_a_fix_with_a_test_may_be_large_and_its_size_is_a_tag() {
     let steps = |sign: char| (0..25).map(|step| format!("    n = n {sign} {step}\n")).collect::<String>();
-    for (other_file, tags) in [("notes.txt", None), ("tests/test_a.py", Some(["python", "wrong-result", "large"]))] {
+    for (other_file, tags) in
+        [("notes.txt", None), ("tests/test_a.py", Some(["python", "wrong-result", "large", "project"]))]
+    {
         let folder = Folder::new();
         let repo = Repo::new(&folder, "project");
         repo.write("a.py", format!("def walk(n):\n{}    return n\n", steps('+'))).commit("Start");

@@ -35,7 +35,8 @@ fn a_fix_that_came_with_a_test_is_judged_by_it() {
     );
 
     let compared = |folder: &Folder, cause: &str| {
-        let row = folder.json(&format!("grade control_fix --only {id}")).remove(0);
+        let answer = "int sum(const int *items, int count) { int total = 0; for (int i = 0; i < count; i++) total += items[i]; return total; }";
+        let row = folder.grade(id, &[fenced("c", answer)]).remove(0);
         assert!(
             verdicts(std::slice::from_ref(&row)) == ["pass?"] && row["why"].as_str().unwrap().contains(cause),
             "{row}"
@@ -128,7 +129,7 @@ fn each_distinct_edit_is_run_once_across_labels_and_commands() {
         );
     }
     assert_eq!(runs_of("grade --drafts"), 0);
-    std::fs::remove_dir_all(folder.path("results/.test-runs")).unwrap();
+    std::fs::remove_dir_all(folder.path("results/.cache")).unwrap();
     // The bug, the real fix and two answers.
     assert_eq!(runs_of("grade --drafts"), 4);
     assert_eq!(runs_of("grade --drafts --fresh"), 4);

@@ -17,6 +17,7 @@ fn the_same_answers_give_the_same_bytes() {
     assert_eq!(text, results(4));
     let mut head: Value = serde_json::from_str(&text).unwrap();
     let rows = head.as_object_mut().unwrap().remove("rows").unwrap();
+    assert!(head.as_object_mut().unwrap().remove("answers").unwrap().is_string());
     assert_eq!(head, json!({ "format": 1, "grader": 3, "model": "org/m:free", "settings": { "temperature": 0 } }));
     assert_eq!(column(rows.as_array().unwrap(), "case"), ["a", "a", "b", "b", "c", "c"]);
 }
@@ -127,12 +128,13 @@ fn verdicts_without_their_answers_are_not_lost() {
     });
     let run = format!("run -m m --retries 0 --endpoint {}", server.url);
     folder.ok(&run);
-    let before = folder.read("results/m.json");
+    let rows = || serde_json::from_str::<Value>(&folder.read("results/m.json")).unwrap()["rows"].clone();
+    let before = rows();
     std::fs::remove_file(folder.path("results/m.answers.jsonl")).unwrap();
     folder.run(&run).exits(3);
     folder.run("grade m").exits(2).tells("nothing to grade");
     folder.ok(&format!("{run} --only a"));
-    assert_eq!(folder.read("results/m.json"), before);
+    assert_eq!(rows(), before);
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn open_editor(file: &Path) -> Result<()> {
 
 /// The first few, the oldest first.
 fn later_commits(case: &Case, tools: &Tools) -> Option<Vec<Commit>> {
-    let history = tools.history()?;
+    let history = tools.history_of(case)?;
     let commit = history.commit(history.resolve(case.commit()?).ok()?).ok()?;
     let places = case.code.iter().zip(&case.spans).map(|(code, lines)| (code.path.as_str(), lines.clone()));
     history.later_changes(&commit, &places.collect::<Vec<_>>(), MOST_LATER_COMMITS).ok()

@@ -38,7 +38,7 @@ pub fn run(context: &Context, labels: &[String], with_sure: bool, has_terminal: 
         queue.iter().for_each(|group| print_commands(&context.program, group));
         return Ok(Exit::Done);
     }
-    let earlier = Overrules::read(&context.suite)?;
+    let earlier = Overrules::read(&context.suite, &mut Vec::new())?;
     let mut review = Review { context, catalog: &catalog, queue: &queue, earlier, decisions: Vec::new() };
     let exit = with_screen(KEYS, |screen| review.go_through(screen))?;
     let (decided, in_doubt) = review.counts();

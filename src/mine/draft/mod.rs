@@ -20,6 +20,7 @@ use super::symptom::{self, Clarity};
 use super::{Reason, reference};
 use crate::grade::Tools;
 use crate::grade::proof::{self, Proof};
+use crate::grade::remembered::{self, Depth};
 use crate::history::{Commit, FileChange, History, Id};
 use crate::project_tests::Found;
 use crate::suite::case::{Case, Files};
@@ -43,6 +44,8 @@ pub struct Drafter<'a> {
     pub history: &'a History,
     pub catalog: &'a Catalog,
     pub tools: &'a Tools,
+    /// Its name in the settings.
+    repo: &'a str,
     files: FileCache,
 }
 
@@ -62,6 +65,11 @@ enum Origin<'a> {
 }
 
 impl Draft {
+    /// So that `accept` need not prove it again.
+    pub fn remember_proof(&self, tools: &Tools) {
+        remembered::proof(&self.case, tools, Depth::Screened, || self.proof.clone());
+    }
+
     /// What stands against a fix that the user chose, and that the miner would have left out.
     pub fn warnings(&self) -> Vec<String> {
         let (id, count) = (&self.case.id, self.case.code.len());
@@ -81,8 +89,8 @@ impl Draft {
 }
 
 impl<'a> Drafter<'a> {
-    pub fn new(history: &'a History, catalog: &'a Catalog, tools: &'a Tools) -> Self {
-        Self { history, catalog, tools, files: FileCache::default() }
+    pub fn new(history: &'a History, repo: &'a str, catalog: &'a Catalog, tools: &'a Tools) -> Self {
+        Self { history, repo, catalog, tools, files: FileCache::default() }
     }
 
     pub(super) fn of_commit(&self, commit: &Commit, is_chosen: bool) -> Result<Draft, Reason> {
@@ -159,10 +167,10 @@ impl<'a> Drafter<'a> {
             id,
             instructions: Some(instructions(&code).to_owned()),
             must_not_say: DENIALS.map(|denial| Term::Substring(denial.to_owned())).into(),
-            tags: [language.name(), kind.tag(), size::tag(patch)].map(str::to_owned).into(),
+            tags: [language.name(), kind.tag(), size::tag(patch), self.repo].map(str::to_owned).into(),
             language: (language != own_language).then(|| language.name().to_owned()),
             cflags: build.flags,
-            source: Some(source),
+            source: Some(Source { repo: Some(self.repo.to_owned()), ..source }),
             code,
             context,
             ..Spec::default()

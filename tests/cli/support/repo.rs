@@ -15,14 +15,31 @@ pub struct Repo {
 
 impl Repo {
     pub fn new(folder: &Folder, name: &str) -> Self {
-        let repo = Self { root: folder.path(name), clock: Cell::new(1_700_000_000) };
+        let repo = Self::at(folder.path(name));
         std::fs::create_dir_all(&repo.root).unwrap();
         repo.git("init -q -b main");
         repo
     }
 
+    /// One that is there already.
+    pub fn at(root: PathBuf) -> Self {
+        Self { root, clock: Cell::new(1_700_000_000) }
+    }
+
+    /// In a folder beside this one.
+    pub fn cloned(&self, name: &str, flags: &str) -> Self {
+        self.git(&format!("clone -q {flags} . ../{name}"));
+        Self::at(self.root.with_file_name(name))
+    }
+
     #[track_caller]
     pub fn git(&self, line: &str) -> String {
+        let output = self.try_git(line);
+        assert!(output.status.success(), "git {line}: {output:?}");
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+
+    pub fn try_git(&self, line: &str) -> std::process::Output {
         let mut command = Command::new("git");
         command.args(shlex::split(line).unwrap()).current_dir(&self.root).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
@@ -30,9 +47,7 @@ impl Repo {
             command.env(format!("GIT_{role}_NAME"), "Tester").env(format!("GIT_{role}_EMAIL"), "tester@example.com");
             command.env(format!("GIT_{role}_DATE"), format!("{} +0000", self.clock.get()));
         }
-        let output = command.output().unwrap();
-        assert!(output.status.success(), "git {line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+        command.output().unwrap()
     }
 
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> &Self {

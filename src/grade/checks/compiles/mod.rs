@@ -149,9 +149,12 @@ impl<'a> CompileCheck<'a> {
             return Ok(fault);
         }
         let Some(compiler) = compiler else { return Ok(parsed::no_fault()) };
+        if *version == self.subject.fixed() {
+            return Ok(Signal::Builds.because("It adds no compile error"));
+        }
         let reach = self.reach_of(version);
         let baseline = self.baseline(compiler, reach)?;
-        let seen = match *version == self.subject.fixed() || baseline.gave_up {
+        let seen = match baseline.gave_up {
             true => Signal::Builds.because("It adds no compile error"),
             false => {
                 let code: Vec<&str> = version.units.iter().map(String::as_str).collect();

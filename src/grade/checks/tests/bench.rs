@@ -12,9 +12,10 @@ use super::layout::{Edit, lay_out, with_old_test_modules};
 use super::outcome::TestRun;
 use super::report::Report;
 use super::runs::{Attempted, Obstacle};
-use crate::grade::{GRADER, Tools};
+use crate::grade::{Checkout, GRADER, Tools};
 use crate::history::{History, Id};
-use crate::sandbox::{Dependencies, Scratch, Task, Template};
+use crate::machine;
+use crate::sandbox::{Dependencies, Ending, Scratch, Task, Template};
 use crate::suite::case::{Case, HiddenTest};
 use crate::suite::stable_hash;
 use crate::syntax::Language;
@@ -32,6 +33,7 @@ pub struct Bench<'a> {
     case: &'a Case,
     pub test: HiddenTest,
     tools: &'a Tools,
+    checkout: &'a Checkout,
     pub unchanged: Edit,
     pub reference: Edit,
     /// Of all that decides a run, other than the edit and the timeout.
@@ -49,7 +51,9 @@ struct Built {
 }
 
 fn obstacle(fault: io::Error) -> Obstacle {
-    format!("Its tests could not be started ({})", fault.kind())
+    machine::shortage().map_or(format!("Its tests could not be started ({})", fault.kind()), |shortage| {
+        format!("Its tests cannot run here: {shortage}")
+    })
 }
 
 fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {
@@ -62,6 +66,7 @@ impl<'a> Bench<'a> {
             case,
             test,
             tools,
+            checkout: tools.checkout_of(case),
             unchanged,
             reference,
             identity: OnceLock::new(),
@@ -151,7 +156,7 @@ impl<'a> Bench<'a> {
     }
 
     fn dependencies(&self) -> Dependencies {
-        if self.test.spec.tree { self.tools.dependencies().clone() } else { Dependencies::default() }
+        if self.test.spec.tree { self.checkout.dependencies().clone() } else { Dependencies::default() }
     }
 
     fn require_tools(&self) -> Result<(), Obstacle> {
@@ -163,7 +168,7 @@ impl<'a> Bench<'a> {
     }
 
     fn tree(&self) -> Result<(Arc<History>, Id), Obstacle> {
-        let missing = "Its tests need the repository, and the setting `repo` names none with its commit";
+        let missing = "Its tests need the repository, and none that the settings name has its commit";
         self.tools.tree_before(self.case).ok_or(missing.into())
     }
 
@@ -176,8 +181,13 @@ impl<'a> Bench<'a> {
             return Ok(scratch);
         }
         let (history, commit) = self.tree()?;
-        history.export(commit, &scratch.work()).map_err(|_| "The repository lacks some files of its commit")?;
-        if let Some(lender) = self.tools.build_cache.get().filter(|_| self.uses_build_cache()) {
+        let lacks_files = |_| {
+            machine::lack_of_room().map_or("The repository lacks some files of its commit".into(), |_| {
+                obstacle(io::ErrorKind::StorageFull.into())
+            })
+        };
+        history.export(commit, &scratch.work()).map_err(lacks_files)?;
+        if let Some(lender) = self.checkout.build_cache.get().filter(|_| self.uses_build_cache()) {
             scratch.copy_from(lender, BUILD_CACHE, BORROWED_AGE).map_err(obstacle)?;
         }
         Ok(scratch)
@@ -208,12 +218,12 @@ impl<'a> Bench<'a> {
     }
 
     fn lend_build_cache(&self, built: &Scratch) {
-        if self.tools.build_cache.get().is_none()
+        if self.checkout.build_cache.get().is_none()
             && built.work().join(BUILD_CACHE).is_dir()
             && let Ok(copy) = self.tools.sandbox.scratch()
             && copy.copy_from(built, BUILD_CACHE, Duration::ZERO).is_ok()
         {
-            drop(self.tools.build_cache.set(copy));
+            drop(self.checkout.build_cache.set(copy));
         }
     }
 
@@ -257,6 +267,12 @@ impl<'a> Bench<'a> {
             ..Task::of_shell(&test.command, Duration::from_secs_f64(timeout_s))
         };
         let mut finished = sandbox.run(scratch, &task)?;
+        if finished.ending != Ending::Status(0)
+            && !matches!(finished.ending, Ending::Limit(_))
+            && machine::lack_of_room().is_some()
+        {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
         // Some runners name a test by its file's whole path.
         finished.output = finished.output.replace(&folder, "");
         finished.messages = finished.messages.replace(&folder, "");

@@ -9,16 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::TestRun;
 use crate::sandbox::Ending;
-use crate::suite::run_cache::RunCache;
+use crate::suite::cache::Cache;
 
 /// Why tests cannot run, as a sentence without its full stop.
 pub type Obstacle = String;
 pub type Attempted = Result<Arc<TestRun>, Obstacle>;
 
-#[derive(Default)]
 pub struct Runs {
     slots: Mutex<HashMap<String, Arc<OnceLock<Attempted>>>>,
-    cache: Option<RunCache>,
+    cache: Arc<Cache>,
     skips_cache: AtomicBool,
 }
 
@@ -29,11 +28,11 @@ struct Stored<Run> {
 }
 
 impl Runs {
-    pub fn kept_in(cache: RunCache) -> Self {
-        Self { cache: Some(cache), ..Self::default() }
+    pub fn kept_in(cache: Arc<Cache>) -> Self {
+        Self { cache, slots: Mutex::default(), skips_cache: AtomicBool::new(false) }
     }
 
-    /// From now on, what earlier commands found is not taken on trust.
+    /// From now on, each test is run, whatever an earlier command found.
     pub fn distrust_cache(&self) {
         self.skips_cache.store(true, Relaxed);
     }
@@ -45,7 +44,7 @@ impl Runs {
 
     /// An earlier run, if it would have ended the same way under this timeout.
     pub fn earlier(&self, key: &str, timeout_s: f64) -> Option<Arc<TestRun>> {
-        let stored: Stored<TestRun> = self.cache.as_ref().filter(|_| !self.skips_cache.load(Relaxed))?.read(key)?;
+        let stored: Stored<TestRun> = Some(&self.cache).filter(|_| !self.skips_cache.load(Relaxed))?.read(key)?;
         let holds = match stored.run.ending {
             Ending::Timeout => stored.timeout_s >= timeout_s,
             _ => stored.run.time.as_secs_f64() <= timeout_s,
@@ -54,6 +53,6 @@ impl Runs {
     }
 
     pub fn keep(&self, key: &str, timeout_s: f64, run: &TestRun) {
-        self.cache.iter().for_each(|cache| cache.keep(key, &Stored { timeout_s, run }));
+        self.cache.keep(key, &Stored { timeout_s, run });
     }
 }

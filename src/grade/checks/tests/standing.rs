@@ -1,6 +1,7 @@
 //! What the real fix's own run says of a test: whether it can judge answers here.
 
 use super::bench::Bench;
+use crate::machine;
 use crate::sandbox::Ending;
 
 /// A shell's status for a program that is not there.
@@ -23,6 +24,9 @@ impl Bench<'_> {
         };
         let failed: Vec<&str> = run.failures().map(String::as_str).collect();
         let passes_with_the_bug = || self.run_bug().and_then(|bug| self.fault(&bug)).is_ok_and(|fault| fault.is_none());
+        if let Some(shortage) = (run.expected_count() == 0).then(machine::shortage).flatten() {
+            return Standing::CannotRun(format!("Its tests cannot run here: {shortage}"));
+        }
         match run.ending {
             Ending::Status(NOT_FOUND) => Standing::CannotRun("A program that its tests need is not installed".into()),
             Ending::Timeout => Standing::Broken("The reference's own tests time out; raise `timeout`".into()),
