@@ -3,15 +3,25 @@
 use std::io::Write;
 
 /// Less than this, and hardly a test can be built.
-const LEAST_ROOM: usize = 256 << 10;
+const LEAST_ROOM: usize = 1 << 20;
 
-/// The cause and the next step, as a part of a sentence.
+/// What programs print, or end with, when they are refused memory.
+const SIGNS_OF_NO_MEMORY: [&str; 9] =
+    ["memory", "alloc", "reserve", "mmap", "failed to map", "segmentation", "abort", "signal", "resource temporarily"];
+
+/// The shortage that can explain a program's complaint, with the next step, as a part of a sentence.
+pub fn shortage_behind(complaint: &str) -> Option<String> {
+    let complaint = complaint.to_lowercase();
+    let may_lack_memory = complaint.trim().is_empty() || SIGNS_OF_NO_MEMORY.iter().any(|it| complaint.contains(it));
+    lack_of_room().or_else(|| limit_on_address_space().filter(|_| may_lack_memory))
+}
+
 pub fn shortage() -> Option<String> {
     lack_of_room().or_else(limit_on_address_space)
 }
 
 pub fn lack_of_room() -> Option<String> {
-    let fault = tempfile::tempfile().and_then(|mut file| file.write_all(&[0; LEAST_ROOM])).err()?;
+    let fault = tempfile::tempfile().and_then(|mut file| file.write_all(&vec![0; LEAST_ROOM])).err()?;
     Some(format!(
         "the temporary folder cannot be written to ({}). Make room in it, or set TMPDIR to another",
         fault.kind()
@@ -25,7 +35,7 @@ fn limit_on_address_space() -> Option<String> {
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
     (limit.rlim_cur != libc::RLIM_INFINITY).then(|| {
         format!(
-            "`ulimit -v` limits the address space to {} MiB, which is the likely cause. Run it without that limit",
+            "`ulimit -v` limits the address space to {} MiB, and many programs cannot start under such a limit. Run it without that limit",
             limit.rlim_cur >> 20
         )
     })

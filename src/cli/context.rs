@@ -206,6 +206,7 @@ impl Context {
             tools: &self.tools,
             overrules,
             log: VerdictLog::of(&self.suite),
+            kept_verdicts: Default::default(),
             trust: Trust::Any,
             tags: Vec::new(),
             on_warning: Box::new(move |text| bar_to_suspend.suspend(|| warn(text))),

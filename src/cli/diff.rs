@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::Viewed;
-use super::terminal::{cell, heading, note, quoted, say, say_json, table, warn};
+use super::terminal::{cell, counted, heading, note, quoted, say, say_json, table, warn};
 use super::{Context, Exit, markdown};
 use crate::compare::{Comparison, Pair, Summary, differing_settings, differing_toolchains};
 use crate::history::read_at_revision;
@@ -127,6 +127,10 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         }
     }
     let gated = if bugs.has_cases() { bugs } else { recall };
+    if flags.fail_on_regression && !gated.not_compared.is_empty() {
+        let left_out = counted(gated.not_compared.len(), "case");
+        warn(format!("the exit status says nothing of {left_out} that could not be compared."));
+    }
     Ok(if flags.fail_on_regression && !gated.regressed().is_empty() { Exit::GateFailed } else { Exit::Done })
 }
 

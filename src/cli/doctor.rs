@@ -11,6 +11,7 @@ use super::terminal::{counted, quoted, say_json, say_styled};
 use super::{Context, Exit};
 use crate::endpoint::{Client, Model, Pace};
 use crate::grade::compiler_language;
+use crate::machine;
 use crate::run::choice::Choice;
 use crate::suite::answers::Runs;
 use crate::suite::case::Case;
@@ -51,6 +52,9 @@ pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error
     tell("settings", settings_fault.map_or_else(|| Ok(counted(context.settings.models.len(), "named model")), Err));
     let mut cases = Vec::new();
     tell("suite", suite(context, &mut cases));
+    if let Some(shortage) = machine::shortage() {
+        tell("machine", Err(anyhow!("tests may not run, since {shortage}.")));
+    }
     tell("compiler", compilers(context, &cases));
     tell("sandbox", sandbox(context));
     let mut by_repo: BTreeMap<Option<&str>, Vec<&Case>> = BTreeMap::new();
@@ -129,7 +133,7 @@ fn repository(context: &Context, name: Option<&str>, cases: &[&Case]) -> Result<
     let get_it = match entry.url {
         _ if path.as_ref().is_some_and(|path| path.exists()) => format!("Fetch it there:\n  git -C {shown} fetch"),
         Some(url) => format!("Clone it:\n  git clone -- {} {shown}", quoted(&url)),
-        None => format!("Clone it to {shown}."),
+        None => format!("There is no folder {shown}. Correct the path, or clone the project that was mined to there."),
     };
     let setting = name.map_or("repo = \"PATH\"".to_owned(), |name| {
         format!("[repos.{}]\n  path = \"PATH\"", toml_edit::Key::new(name))

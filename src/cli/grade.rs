@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -62,6 +63,12 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     };
     bar.finish_and_clear();
     warnings.iter().for_each(warn);
+    if let kept @ 1.. = ledger.kept_verdicts.load(Relaxed) {
+        note(format!(
+            "Answers whose tests or compiler cannot run here keep their stored verdicts: {kept} of them. `{} doctor` says what is missing.",
+            context.program
+        ));
+    }
 
     let chosen: HashSet<&str> = cases.iter().map(|case| case.id.as_str()).collect();
     let mut unanswered = 0;

@@ -299,7 +299,9 @@ pub fn harvest(context: &Context, history: &History, name: &str, tools: &Tools, 
     let is_whole = harvest.is_ok() && !is_cut_short && !flags.is_narrowed() && history.subfolder.is_empty();
     if let Some(head) = head.ok().filter(|_| is_whole && has_cases) {
         let others = context.settings.last_mined.iter().filter(|commit| history.resolve(commit).is_err());
-        remember_mining(&context.suite, &others.cloned().chain([head.to_string()]).collect::<Vec<_>>())?;
+        let mut all: Vec<String> = others.cloned().chain([head.to_string()]).collect();
+        all.sort();
+        remember_mining(&context.suite, &all)?;
     }
     harvest
 }

@@ -122,7 +122,9 @@ pub fn notes(scores: &[Score], program: &str) -> impl Iterator<Item = String> {
 fn untested_note(scores: &[Score], program: &str) -> Option<String> {
     let score = scores.iter().max_by_key(|score| score.untested_cases).filter(|score| score.untested_cases > 0)?;
     let next = match scores.iter().any(|score| score.has_compared_fixes) {
-        true => format!("`{program} add-tests -m MODEL` gives mined cases tests"),
+        true => format!(
+            "`{program} add-tests -m MODEL` gives tests to mined cases, and `{program} doctor` says if some cannot run here"
+        ),
         false => format!("`{program} add-tests` needs `[[code]]`, so write a `[test]` for these"),
     };
     let verb = if score.untested_cases == 1 { "was" } else { "were" };

@@ -37,6 +37,19 @@ impl Toolchain {
     }
 }
 
+/// Preprocessed, it gives the compiler's name and the three numbers of its version.
+pub const VERSION_SOURCE: &str = "#ifdef __clang__\nclang __clang_major__ __clang_minor__ __clang_patchlevel__\n#else\ngcc __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__\n#endif\n";
+
+pub fn version_in(preprocessed: &str) -> String {
+    preprocessed.split_whitespace().collect::<Vec<_>>().join(".").replacen('.', " ", 1)
+}
+
+/// `command` is the value of CC or CXX.
+fn is_installed(command: &str) -> bool {
+    let program = command.split_whitespace().next().unwrap_or("cc");
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
+}
+
 pub struct Compiler {
     program: PathBuf,
     flags: Vec<OsString>,
@@ -46,9 +59,13 @@ pub struct Compiler {
 impl Compiler {
     fn find(dialect: Dialect) -> Result<Self, String> {
         let (title, variable) = if dialect == Dialect::Cpp { ("C++", "CXX") } else { ("C", "CC") };
-        let missing = |cause: String| match machine::shortage() {
-            Some(shortage) => format!("the {title} compiler cannot run, since {shortage}"),
-            None => format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}"),
+        let missing = |cause: String| {
+            // What is there but fails may fail for any shortage.
+            let is_absent = std::env::var(variable).is_ok_and(|name| !is_installed(&name));
+            match machine::shortage_behind(if is_absent { &cause } else { "" }) {
+                Some(shortage) => format!("the {title} compiler cannot run, since {shortage}"),
+                None => format!("no working {title} compiler: {cause}. Install gcc or clang, or set {variable}"),
+            }
         };
         let tool = cc::Build::new()
             .cpp(dialect == Dialect::Cpp)
@@ -89,9 +106,8 @@ impl Compiler {
     /// As "gcc 12.2.0", whatever it is called here and whoever packaged it.
     pub fn version(&self) -> &str {
         self.version.get_or_init(|| {
-            let text = "#ifdef __clang__\nclang __clang_major__ __clang_minor__ __clang_patchlevel__\n#else\ngcc __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__\n#endif\n";
-            let printed = Workspace::new([("version.c", text)]).and_then(|it| self.preprocess(&it, "version.c", &[]));
-            printed.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(".").replacen('.', " ", 1)
+            let workspace = Workspace::new([("version.c", VERSION_SOURCE)]);
+            version_in(&workspace.and_then(|it| self.preprocess(&it, "version.c", &[])).unwrap_or_default())
         })
     }
 

@@ -11,10 +11,13 @@ use crate::suite::spec::Spec;
 use crate::suite::stable_hash;
 use crate::suite::work::Answer;
 
-/// The proofs may differ from one build of this program to the next, though the grader is the same.
-static PROGRAM: LazyLock<String> = LazyLock::new(|| {
-    let file = std::env::current_exe().and_then(std::fs::metadata).ok();
-    format!("{GRADER} {:?}", file.map(|it| (it.len(), it.modified().ok())))
+/// What may change a proof or a compile though the grader and the compiler's version are the same: another build of
+/// this program, and the headers that the compiler finds.
+static INSTALLATION: LazyLock<String> = LazyLock::new(|| {
+    let paths = std::env::current_exe().into_iter().chain(["/usr/include", "/usr/local/include"].map(Into::into));
+    let stamps: Vec<_> = paths.map(|path| path.metadata().map(|it| (it.len(), it.modified().ok())).ok()).collect();
+    let variables = ["CC", "CXX", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SDKROOT"].map(std::env::var_os);
+    format!("{GRADER} {stamps:?} {variables:?}")
 });
 
 /// How much a proof has looked at.
@@ -32,7 +35,7 @@ fn key_of_proof(case: &Case, tools: &Tools, depth: Depth) -> String {
         .then(|| (tools.toolchain_of(case), tools.tree_before(case).map(|(_, commit)| commit)));
     let is_edited = case.source.as_ref().is_some_and(|source| source.edited);
     let rest = format!("{:?}", (depth, &case.reference, case.commit(), is_edited, machine));
-    stable_hash([PROGRAM.as_str(), case.fingerprint(), &rest])
+    stable_hash([INSTALLATION.as_str(), case.fingerprint(), &rest])
 }
 
 /// Not that of a case with tests, since those depend on all that is installed. Their runs are remembered one by one.
@@ -53,13 +56,18 @@ pub fn proof(case: &Case, tools: &Tools, depth: Depth, prove: impl FnOnce() -> P
 /// Only where a compile makes it slow.
 fn key_of_verdict(case: &Spec, fingerprint: &str, answer: Answer, tools: &Tools) -> Option<String> {
     let (_, toolchain) = case.test.is_none().then(|| tools.toolchain_of(case))??;
-    Some(stable_hash([PROGRAM.as_str(), &case.id, fingerprint, &answer.hash(), &toolchain]))
+    Some(stable_hash([INSTALLATION.as_str(), &case.id, fingerprint, &answer.hash(), &toolchain]))
 }
 
 pub fn verdict(case: &Spec, fingerprint: &str, answer: Answer, tools: &Tools) -> Option<Row> {
     tools.cache.read(&key_of_verdict(case, fingerprint, answer, tools)?)
 }
 
+/// Not one that the compiler decided, which a header that is installed later could turn.
 pub fn keep_verdict(case: &Spec, fingerprint: &str, answer: Answer, tools: &Tools, row: &Row) {
-    key_of_verdict(case, fingerprint, answer, tools).iter().for_each(|key| tools.cache.keep(key, row));
+    if let Some(key) =
+        key_of_verdict(case, fingerprint, answer, tools).filter(|_| !row.does_not_compile() && row.outcome.counts())
+    {
+        tools.cache.keep(&key, row);
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::checks::tests::Runs;
-use crate::compiler::{Dialect, Toolchain};
+use crate::compiler::{Dialect, Toolchain, VERSION_SOURCE, version_in};
 use crate::history::{History, Id};
 use crate::sandbox::{Dependencies, Sandbox, Scratch, Task};
 use crate::suite::cache::Cache;
@@ -37,7 +37,7 @@ pub struct Checkout {
     pub(super) build_cache: OnceLock<Scratch>,
     history: OnceLock<Option<Arc<History>>>,
     dependencies: OnceLock<Dependencies>,
-    probes: Mutex<HashMap<&'static str, String>>,
+    probes: Mutex<HashMap<String, String>>,
 }
 
 impl Checkout {
@@ -56,7 +56,7 @@ impl Checkout {
     }
 
     /// What a script prints where this repository's tests run. It is run once.
-    pub fn probe(&self, sandbox: &Sandbox, script: &'static str) -> String {
+    pub fn probe(&self, sandbox: &Sandbox, script: &str) -> String {
         let run = || {
             let repository = self.history().map(|history| history.root.clone());
             let task = Task {
@@ -67,7 +67,7 @@ impl Checkout {
             let finished = sandbox.scratch().and_then(|scratch| sandbox.run(&scratch, &task));
             finished.map(|finished| finished.output.trim().to_owned()).unwrap_or_default()
         };
-        self.probes.lock().map(|mut known| known.entry(script).or_insert_with(run).clone()).unwrap_or_default()
+        self.probes.lock().map(|mut known| known.entry(script.into()).or_insert_with(run).clone()).unwrap_or_default()
     }
 }
 
@@ -107,11 +107,23 @@ impl Tools {
         Some((history, parent))
     }
 
+    /// A test's command may call `cc` although CC names another compiler.
+    fn c_compilers(&self, case: &Spec, language: Language) -> Option<String> {
+        let chosen = self.toolchain.compiler(language).ok()?.version().to_owned();
+        let (variable, usual) = if language == Language::Cpp { ("CXX", "c++") } else { ("CC", "cc") };
+        if case.test.is_none() || std::env::var_os(variable).is_none() || self.sandbox.trouble().is_some() {
+            return Some(chosen);
+        }
+        let command = format!("printf %s '{VERSION_SOURCE}' | {usual} -E -P - | xargs");
+        let other = version_in(&self.nowhere.probe(&self.sandbox, &command));
+        Some(if other.is_empty() || other == chosen { chosen } else { format!("{chosen} with {other} as {usual}") })
+    }
+
     /// The case's language, and the version of what compiles or runs it here, if a verdict depends on that.
     pub fn toolchain_of(&self, case: &Spec) -> Option<(&'static str, String)> {
         let language = case.toolchain_language()?;
         let version = match language.version_command() {
-            _ if language.is_c_family() => self.toolchain.compiler(language).ok()?.version().to_owned(),
+            _ if language.is_c_family() => self.c_compilers(case, language)?,
             command => {
                 let checkout = if case.tests().any(|test| test.tree) { self.checkout_of(case) } else { &self.nowhere };
                 checkout.probe(&self.sandbox, command.filter(|_| self.sandbox.trouble().is_none())?)

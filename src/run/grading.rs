@@ -1,5 +1,7 @@
 //! From a run's answers to its rows.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -29,6 +31,8 @@ pub struct Grading<'a> {
     /// Verdicts of this grader on these same answers.
     pub stored: Option<&'a Results>,
     pub trust: Trust,
+    /// Counts the stored verdicts that stand in because this machine cannot judge.
+    pub kept_verdicts: &'a AtomicUsize,
     pub on_graded: &'a (dyn Fn() + Sync),
 }
 
@@ -82,9 +86,9 @@ impl Grading<'_> {
         let (case, answer) = (grader.subject.case, entry.reply.as_answer()?);
         let row = grader.grade(answer).row;
         if lacks_evidence(case, &row) {
-            return self
-                .stored_row(case, case.fingerprint(), entry, Trust::Any)
-                .or(Some(self.of_entry(case, row, entry)));
+            let stored = self.stored_row(case, case.fingerprint(), entry, Trust::Any);
+            self.kept_verdicts.fetch_add(usize::from(stored.is_some()), Relaxed);
+            return stored.or(Some(self.of_entry(case, row, entry)));
         }
         remembered::keep_verdict(case, case.fingerprint(), answer, self.tools, &row);
         Some(self.found_here(case, row, entry, answer))
@@ -120,18 +124,19 @@ impl Grading<'_> {
                 && !lacks_evidence(case, row)
                 && row.fingerprint.as_deref() == Some(fingerprint)
         };
-        let in_results =
-            self.stored.and_then(|it| Some(it.with_toolchain(it.row(&case.id, entry.attempt)?, Some(case))));
-        let in_log = || {
-            let language = case.toolchain_language()?.name();
+        let in_log = case.toolchain_language().and_then(|language| {
             let line = self.log.get(&case.id, fingerprint, answer.hash(), GRADER)?;
-            let row = Row { toolchain: line.toolchain.clone().map(|it| (language, it)), ..line.row.clone() };
-            Some(row).filter(is_trusted).map(|row| self.of_entry(case, row, entry))
-        };
-        in_results
-            .filter(|row| still_holds(row) && is_trusted(row))
-            .map(|row| self.completed(row, entry))
-            .or_else(in_log)
+            Some(Row { toolchain: line.toolchain.clone().map(|it| (language.name(), it)), ..line.row.clone() })
+        });
+        let in_results = self.stored.and_then(|stored| {
+            let row = stored.with_toolchain(stored.row(&case.id, entry.attempt)?, Some(case));
+            // The file names every toolchain that any of its rows met, and the log the one that this row did.
+            let logged = in_log.as_ref().and_then(|logged| logged.toolchain.clone());
+            let is_named = |(_, own): &(_, String)| row.toolchain.as_ref().is_some_and(|(_, all)| all.contains(own));
+            Some(Row { toolchain: logged.filter(is_named).or(row.toolchain.clone()), ..row })
+        });
+        (in_results.filter(|row| still_holds(row) && is_trusted(row)).map(|row| self.completed(row, entry)))
+            .or_else(|| Some(self.of_entry(case, in_log.filter(is_trusted)?, entry)))
     }
 
     /// The grader's row, in the light of how the reply ended.

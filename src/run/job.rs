@@ -78,6 +78,15 @@ impl<'a> Job<'a> {
         let guards_results = plan.follows_answers || stored.as_ref().is_some_and(Results::has_verdicts);
         // Without their answers, the rows outside a narrowed scope could never be made again.
         let is_only_record = !plan.follows_answers && scope.is_narrowed;
+        if let Some(stored) =
+            stored.as_ref().filter(|it| is_only_record && it.has_verdicts() && it.model != origin.model)
+        {
+            bail!(
+                "the results of `{}` are those of `{}`, and their answers are gone. Choose another --label, or run every case.",
+                who.label,
+                stored.model
+            );
+        }
         let is_of_this_run = !plan.is_new_run && (plan.run.has_answers || !guards_results);
         let stored = stored.filter(|_| is_of_this_run || is_only_record);
         let unanswered = plan.questions.len();
@@ -142,6 +151,12 @@ impl<'a> Job<'a> {
         let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {
             run.origin = self.origin;
+        }
+        if journal.as_ref().is_some_and(Journal::has_lost_lines) {
+            (ledger.on_warning)(format!(
+                "{} was replaced during the run, as by `git stash`, and now has all of the run's answers again. Commit it before you pop that stash.",
+                ledger.suite.answers_path(&who.label).display()
+            ));
         }
         journal.iter_mut().try_for_each(Journal::settle)?;
         let view =

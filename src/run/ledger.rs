@@ -1,6 +1,7 @@
 //! A label's results: grading its answers, and keeping the rows that a command does not touch.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicUsize;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -24,6 +25,8 @@ pub struct Ledger<'a> {
     pub tools: &'a Tools,
     pub overrules: Overrules,
     pub log: VerdictLog<'a>,
+    /// How many stored verdicts stood in because this machine cannot judge.
+    pub kept_verdicts: AtomicUsize,
     /// For viewing.
     pub trust: Trust,
     /// A view has only the cases with one of these tags, if there are any.
@@ -172,7 +175,16 @@ impl Ledger<'_> {
 
     fn grading<'a>(&'a self, run: &'a Run, stored: Option<&'a Results>, trust: Trust) -> Grading<'a> {
         let (Self { tools, overrules, log, .. }, stored) = (self, stored.filter(|it| is_current(it)));
-        Grading { tools, overrules, log, run, stored, trust, on_graded: &*self.on_graded }
+        Grading {
+            tools,
+            overrules,
+            log,
+            run,
+            stored,
+            trust,
+            kept_verdicts: &self.kept_verdicts,
+            on_graded: &*self.on_graded,
+        }
     }
 
     /// Grades a label's latest run again, and replaces its results.
@@ -277,9 +289,8 @@ impl Ledger<'_> {
     }
 }
 
-/// An earlier release did not say which answers its rows were of.
 fn is_current(results: &Results) -> bool {
-    results.grader == Some(GRADER) && results.answers.is_some()
+    results.grader == Some(GRADER)
 }
 
 fn has_tree(case: &Spec) -> bool {

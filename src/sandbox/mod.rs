@@ -149,7 +149,7 @@ impl Sandbox {
                 Ok(finished) => finished.messages.lines().next().unwrap_or("it failed").to_owned(),
                 Err(fault) => fault.to_string(),
             };
-            if let Some(shortage) = crate::machine::shortage() {
+            if let Some(shortage) = crate::machine::shortage_behind(&cause) {
                 return Some(format!("the sandbox cannot start ({cause}): {shortage}"));
             }
             let next = if cfg!(target_os = "macos") { seatbelt::ADVICE } else { bubblewrap::advice(&cause) };

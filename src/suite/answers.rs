@@ -198,11 +198,17 @@ impl Run {
         Self { number, id: Some(id), ..Self::default() }
     }
 
-    /// Without an id, only who answered can tell two runs of one number apart.
+    /// An earlier release writes no id, also when it goes on with a run that has one. Then only who answered, and
+    /// whether the run has that answer already, can tell two runs of one number apart.
     fn takes(&self, entry: &Entry) -> bool {
+        let is_lacking = || {
+            self.entry(&entry.case, entry.attempt, Some(&entry.prompt_hash)).is_none_or(|it| it.reply.answer.is_none())
+        };
         self.number == entry.run
-            && self.id == entry.run_id
-            && (self.id.is_some() || self.origin.change_to(&entry.origin).is_none())
+            && match entry.run_id {
+                Some(_) => self.id == entry.run_id,
+                None => self.origin.change_to(&entry.origin).is_none() && (self.id.is_none() || is_lacking()),
+            }
     }
 
     /// Of its answers and all else of them that a verdict depends on, but not of when or from where they came.
@@ -252,7 +258,8 @@ impl Run {
         (self.by_case.get(case)?.iter())
             .filter(|entry| entry.attempt == attempt && prompt_hash.is_none_or(|hash| entry.prompt_hash == hash))
             // A failed request takes no answer back, but a control that has lost its reference does.
-            .max_by_key(|entry| entry.reply.answer.is_some() || entry.origin.endpoint.is_none())
+            // By the time, since the order of lines depends on who merged whose.
+            .max_by_key(|entry| (entry.reply.answer.is_some() || entry.origin.endpoint.is_none(), &entry.time))
     }
 }
 

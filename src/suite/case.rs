@@ -245,9 +245,11 @@ fn undo_autocrlf(tests: &mut [HiddenTest], case_file: &Path) {
     };
     let is_converted = |(all, with_cr): (usize, usize)| all > 0 && with_cr == all;
     let counts: Vec<_> = tests.iter().flat_map(|test| test.files.values()).map(|file| line_ends(&file.bytes)).collect();
+    // An editor may have added lines of its own to the case since.
+    let is_mostly_converted = |(all, with_cr): (usize, usize)| with_cr * 2 > all;
     if counts.iter().copied().any(is_converted)
         && counts.iter().all(|(all, with_cr)| *all == 0 || *with_cr > 0)
-        && std::fs::read(case_file).is_ok_and(|bytes| is_converted(line_ends(&bytes)))
+        && std::fs::read(case_file).is_ok_and(|bytes| is_mostly_converted(line_ends(&bytes)))
     {
         for file in
             tests.iter_mut().flat_map(|test| test.files.values_mut()).filter(|it| is_converted(line_ends(&it.bytes)))

@@ -8,6 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
+const TEMPORARY: &str = ".tmp-bugreplay-";
+
 /// One case, or the settings.
 pub const LARGEST_RECORD: usize = 8 << 20;
 /// One file that a case names.
@@ -65,7 +67,8 @@ pub fn make_parent(path: &Path) -> Result<&Path> {
 
 /// Locked for as long as it is open, which tells it from one that a killed process left.
 fn temporary_file(folder: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let mut file =
+        tempfile::Builder::new().prefix(TEMPORARY).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
     let _ = file.as_file().try_lock();
     file.write_all(contents)?;
     Ok(file)
@@ -95,7 +98,7 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
 pub fn replace_folder<'a>(folder: &Path, files: impl Iterator<Item = (&'a str, &'a [u8], bool)>) -> Result<()> {
     let parent = make_parent(folder)?;
     let write = || -> io::Result<()> {
-        let staging = tempfile::tempdir_in(parent)?;
+        let staging = tempfile::Builder::new().prefix(TEMPORARY).tempdir_in(parent)?;
         let (lock, new) = (File::open(staging.path())?, staging.path().join("new"));
         let _ = lock.try_lock();
         fs::create_dir(&new)?;
@@ -116,7 +119,8 @@ pub fn replace_folder<'a>(folder: &Path, files: impl Iterator<Item = (&'a str, &
 /// Removes the temporary files and folders that killed processes left in one of the suite's own folders.
 pub fn remove_leftovers(folder: &Path) {
     let is_temporary = |name: &str| {
-        name.strip_prefix(".tmp")
+        // Format 1 wrote its results under the shorter prefix, which elsewhere could be a file of the user's.
+        (name.strip_prefix(TEMPORARY).or(name.strip_prefix(".tmp").filter(|_| folder.ends_with("results"))))
             .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|it| it.is_ascii_alphanumeric()))
     };
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

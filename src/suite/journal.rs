@@ -11,6 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
 
 use super::answers::Entry;
 use super::label::Label;
@@ -32,6 +33,14 @@ pub struct Journal {
     waiting: usize,
     /// The last line that the answers file is known to have had.
     last_seen: Option<String>,
+    /// The file as it was at the start.
+    first_text: String,
+}
+
+#[derive(PartialEq, Deserialize)]
+struct RunOfLine {
+    run: u32,
+    run_id: Option<String>,
 }
 
 fn pending_path(suite: &Suite, label: &Label) -> PathBuf {
@@ -83,7 +92,8 @@ impl Journal {
         // Earlier releases marked a killed run with this.
         let _ = fs::remove_file(suite.path(format!("results/.{label}.ungraded")));
         let own: Vec<String> = text_of(&pending_path)?.lines().map(str::to_owned).collect();
-        let mut journal = Self { path, file: None, pending, pending_path, waiting: own.len(), own, last_seen: None };
+        let (first_text, waiting) = (text_of(&path).unwrap_or_default(), own.len());
+        let mut journal = Self { path, file: None, pending, pending_path, waiting, own, last_seen: None, first_text };
         journal.catch_up().with_context(|| format!("cannot write {}", journal.path.display()))?;
         Ok(journal)
     }
@@ -142,8 +152,21 @@ impl Journal {
         Ok(())
     }
 
+    /// Whether git has taken lines out of the file, and has not put them back.
+    pub fn has_lost_lines(&self) -> bool {
+        let lacks = |last: &String| text_of(&self.path).is_ok_and(|text| !text.lines().any(|line| line == last));
+        !self.is_intact() && self.last_seen.as_ref().is_some_and(lacks)
+    }
+
     /// Call when no more answers will come.
     pub fn settle(&mut self) -> Result<()> {
+        if !self.is_intact() {
+            // A stash that is still not popped holds answers of the run that went on, and they would be asked for again.
+            let run_of = |line: &str| serde_json::from_str::<RunOfLine>(line).ok();
+            let run = self.own.last().and_then(|line| run_of(line));
+            let earlier = self.first_text.lines().filter(|line| run.is_some() && run_of(line) == run);
+            self.own = not_in(&self.own.join("\n"), earlier).into_iter().chain(self.own.drain(..)).collect();
+        }
         let caught_up = if self.is_intact() { Ok(()) } else { self.catch_up() };
         let synced = caught_up.and_then(|()| self.file.iter().try_for_each(|(file, _)| file.sync_all()));
         synced.with_context(|| format!("cannot write {}", self.path.display()))

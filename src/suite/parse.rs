@@ -158,8 +158,10 @@ impl<'a> Record<'a> {
 
     /// The likelier cause of any error in a text that has git's conflict markers.
     fn conflict(&self) -> Option<anyhow::Error> {
+        // Among other lines, a row of equals signs may underline a heading.
         let is_marker = |line: &str| {
-            ["<<<<<<< ", ">>>>>>> ", "||||||| "].iter().any(|mark| line.starts_with(mark)) || line == "======="
+            ["<<<<<<< ", ">>>>>>> ", "||||||| "].iter().any(|mark| line.starts_with(mark))
+                || self.text.trim() == "======="
         };
         let place = Place { line: self.start.line + self.text.lines().position(is_marker)?, ..self.start.clone() };
         let is_among_results = place.file.parent().is_some_and(|folder| folder.ends_with("results"));

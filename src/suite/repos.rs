@@ -13,6 +13,7 @@ use super::parse::Record;
 use super::settings::{self, Settings};
 use super::{Suite, disk, git_files, lenient, schema, slug};
 use crate::history::History;
+use crate::syntax::Language;
 
 /// Settings of one checkout of the suite, which git ignores.
 pub const LOCAL_FILE: &str = "bugreplay.local.toml";
@@ -99,7 +100,9 @@ impl Settings {
             own.any(|listed| listed.spec.origin().is_some_and(|commit| history.resolve(commit).is_ok()))
         };
         let at_this_path = self.repos.iter().find(|(_, entry)| root_of(entry).as_ref() == Some(&history.root));
-        let cloned_elsewhere = || self.repos.iter().find(|(name, _)| has_its_commits(name));
+        // Where the named one is here too, this is a fork, which may have commits of its own.
+        let cloned_elsewhere =
+            || self.repos.iter().find(|(name, entry)| root_of(entry).is_none() && has_its_commits(name));
         if let Some((name, _)) = at_this_path.or_else(cloned_elsewhere) {
             return name.clone();
         }
@@ -107,6 +110,8 @@ impl Settings {
         let stem = Some(folder.trim_end_matches(".git"))
             .filter(|it| it.contains(|letter: char| letter.is_ascii_alphanumeric()));
         let stem = stem.map_or("repo".to_owned(), slug);
+        // The name becomes a tag, as each case's language does.
+        let stem = if Language::from_name(&stem).is_some() { format!("{stem}-repo") } else { stem };
         let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         numbered.into_iter().find(|name| !self.repos.contains_key(name)).unwrap_or(stem)
     }
@@ -154,7 +159,7 @@ pub fn remember(suite: &Suite, known: &Settings, name: &str, history: &History, 
             let url = history.remote_url().as_deref().and_then(shareable);
             let url = known.repos.get(name).and_then(|entry| entry.url.clone()).or(url);
             let mut changes = json!({ "repos": { name: { "path": path, "url": url } } });
-            if !known.repo.as_ref().is_some_and(is_there) && known.repos.is_empty() {
+            if known.repo.is_none() && known.repos.is_empty() {
                 changes["repo"] = relative(folder)?.into();
             }
             settings::set(&suite.path(settings::FILE), changes)

@@ -130,7 +130,11 @@ impl Settings {
         let mut settings: Self = record.toml(&schema::SETTINGS, warnings)?;
         settings.apply_local(suite, warnings)?;
         for (name, url) in settings.repos.iter().filter_map(|(name, entry)| Some((name, entry.url.as_ref()?))) {
+            // Some hosts put the user's name into the address that they offer. A token is far longer.
+            let is_only_a_name =
+                url::Url::parse(url).is_ok_and(|it| it.password().is_none() && it.username().len() < 20);
             if url.contains('@')
+                && !is_only_a_name
                 && shareable(url).is_none_or(|plain| plain.trim_end_matches('/') != url.trim_end_matches('/'))
             {
                 bail!(

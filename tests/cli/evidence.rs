@@ -32,7 +32,7 @@ fn a_clone_that_cannot_run_the_tests_keeps_their_verdicts_for_every_run() {
             "sandbox" => _ = folder.break_the_sandbox(),
             _ => _ = folder.set("CC", "no-such-cc"),
         }
-        folder.ok("-C clone grade").never_says("No stored verdict");
+        folder.ok("-C clone grade").never_says("No stored verdict").tells("keep their stored verdicts");
         assert_eq!(clone.git("status --short"), "", "{lacks}");
         let rows = folder.json("-C clone show");
         assert_eq!(
@@ -77,7 +77,11 @@ fn another_compiler_is_recorded_and_is_never_blamed_on_the_model() {
         assert_eq!(rows[0]["not_compared"], serde_json::json!([]));
     }
     std::fs::remove_file(folder.path("results/gcc.answers.jsonl")).unwrap();
-    let rows = folder.ok("diff gcc clang --fail-on-regression --json").tells("cannot be graded alike").rows();
+    let rows = folder
+        .ok("diff gcc clang --fail-on-regression --json")
+        .tells("cannot be graded alike")
+        .tells("says nothing of 1 case")
+        .rows();
     assert_eq!(rows[0]["not_compared"], serde_json::json!(["a"]));
 }
 
@@ -134,4 +138,56 @@ fn proofs_and_verdicts_are_remembered_until_the_case_or_the_compiler_changes() {
     assert!(!repo.git("ls-files").contains(".cache"));
     std::fs::remove_dir_all(folder.path("suite/results/.cache")).unwrap();
     assert!(compiles(&folder, "check"));
+}
+
+#[test]
+fn one_row_from_another_compiler_hides_no_regression_in_the_others() {
+    let function = |body: &str| format!("int twice(int n)\n{{\n    {body}\n}}");
+    let mut folder = code_case("a.c", "", &function("return n + 2;"), &function("return n * 2;"));
+    folder.write("cases/b.toml", folder.read("cases/a.toml").replace("id = 'a'", "id = 'b'"));
+    let [right, wrong] = ["return n * 2;", "return n + 2;"].map(|body| fenced("c", &function(body)));
+    folder.set("CC", "gcc").import("m", [("a", &*right), ("b", &*right)]);
+    folder.import("m", [("a", &*wrong), ("b", &*right)]);
+    folder.set("CC", "clang").ok("grade --only b");
+    let _ = std::fs::remove_dir_all(folder.path("results/.earlier"));
+    folder.set("CC", "no-such-cc").run("diff m --fail-on-regression").exits(1);
+}
+
+#[test]
+fn mining_another_repository_leaves_the_shared_repo_as_it_is() {
+    let folder = Folder::new();
+    crate::support::samples::ring_project(&folder);
+    std::fs::rename(folder.path("project"), folder.path("c")).unwrap();
+    folder.write("suite/bugreplay.toml", "repo = '../elsewhere'\n");
+    folder.ok("-C suite mine c");
+    let settings = folder.read("suite/bugreplay.toml");
+    assert!(settings.contains("'../elsewhere'") && settings.contains("[repos.c-repo]"), "{settings}");
+}
+
+#[test]
+fn a_fork_is_a_repository_of_its_own() {
+    let folder = Folder::new();
+    crate::support::samples::ring_project(&folder);
+    folder.ok("-C suite mine project --limit 1");
+    Repo::at(folder.path("project")).cloned("fork", "");
+    folder.ok("-C suite mine fork");
+    assert!(folder.read("suite/bugreplay.toml").contains("[repos.fork]"));
+}
+
+#[test]
+fn verdicts_without_their_answers_pass_to_no_other_model() {
+    let (folder, server) = (keyword_suite(&["a", "b"]), Server::saying("because"));
+    folder.ok(&format!("run -m one --label m --endpoint {}", server.url));
+    std::fs::remove_file(folder.path("results/m.answers.jsonl")).unwrap();
+    folder.run(&format!("run -m two --label m --only a --endpoint {}", server.url)).exits(2).tells("those of `one`");
+}
+
+#[test]
+fn the_compiler_that_a_test_calls_is_recorded_beside_the_chosen_one() {
+    let mut folder = tested_suite();
+    let toolchains = ["gcc", "clang"].map(|compiler| {
+        folder.set("CC", compiler).ok("-C suite run -m control:fix --fresh");
+        folder.read("suite/results/control_fix.json").contains(" as cc")
+    });
+    assert_ne!(toolchains[0], toolchains[1], "`cc` is one of the two");
 }

@@ -50,8 +50,7 @@ fn git_may_replace_the_answers_file_during_a_run() {
         let mut cases: Vec<String> =
             column(&folder.lines("results/m.answers.jsonl"), "case").into_iter().map(Into::into).collect();
         cases.sort();
-        // `git rm` took the committed answer on purpose.
-        assert_eq!(cases, CASES[usize::from(commands[0].1.starts_with("rm"))..], "{commands:?}");
+        assert_eq!(cases, CASES, "{commands:?}");
         assert_eq!(server.chats().len(), 6);
         assert!(!folder.path("results/.pending").exists());
     }
@@ -157,6 +156,7 @@ fn a_checkout_with_autocrlf_gives_the_same_verdicts() {
         Repo::at(folder.path("")).git("clone -q -c core.autocrlf=true . clone");
         assert_eq!(folder.read("clone/snippets/a/run.sh").contains('\r'), !has_attributes);
         std::fs::remove_file(folder.path("clone/results/verdicts.jsonl")).unwrap();
+        folder.write("clone/cases/a.toml", folder.read("clone/cases/a.toml") + "\n# A note.\n");
         assert_eq!(folder.json("-C clone grade"), rows);
         assert_eq!(column(&rows, "outcome"), ["pass", "fail"]);
     }
@@ -192,7 +192,7 @@ fn mine_writes_a_draft_whole_or_not_at_all_and_adopts_no_leftover() {
         assert_eq!(whole(&suite, "cases"), 0);
         let id = column(&folder.json("-C whole list --drafts"), "id")[0].to_owned();
         folder.write(&format!("{suite}/snippets/{id}/src/ring.c"), "#include <stdl");
-        folder.write(&format!("{suite}/snippets/.tmpAbC123/new/a.c"), "");
+        folder.write(&format!("{suite}/snippets/.tmp-bugreplay-AbC123/new/a.c"), "");
         folder.ok(&format!("-C {suite} mine project"));
         assert_eq!(folder.json(&format!("-C {suite} list --drafts")), folder.json("-C whole list --drafts"));
         assert_eq!(whole(&suite, "snippets"), whole("whole", "snippets"));
@@ -208,9 +208,10 @@ fn a_torn_overrule_and_what_a_kill_left_block_nothing() {
     let line = folder.read("results/overrules.jsonl");
     folder.write("results/overrules.jsonl", format!("{line}{}", &line[..30]));
     folder.write("results/.tmpAbC123", "{");
+    folder.write("cases/.tmpbackup", "mine");
     folder.ok("overrule m b pass").tells("overrules.jsonl:2: this overrule was cut short");
     assert_eq!(column(&folder.json("show m"), "outcome"), ["pass"; 2]);
-    assert!(!folder.path("results/.tmpAbC123").exists());
+    assert!(!folder.path("results/.tmpAbC123").exists() && folder.path("cases/.tmpbackup").exists());
 }
 
 #[test]
@@ -230,4 +231,57 @@ fn a_limit_on_the_address_space_is_named_as_the_cause() {
     let case = format!("suite/cases/{}.toml", column(&folder.json("-C suite list"), "id")[0]);
     assert!(folder.read(&case).contains("sanitize = true"));
     limited(&folder, "-C suite check", libc::RLIMIT_AS as i32, 4 << 30).prints("`ulimit -v`");
+    limited(&folder, "-C suite doctor", libc::RLIMIT_AS as i32, 4 << 30).exits(1).prints("`ulimit -v`");
+
+    let mut broken = shell_case("echo 3", "cat nothing", "");
+    limited(&broken, "check", libc::RLIMIT_AS as i32, 1 << 40).exits(1).never_says("ulimit");
+    limited(broken.set("CC", "no-such-cc"), "doctor", libc::RLIMIT_AS as i32, 1 << 40).prints("Install gcc");
+}
+
+#[test]
+fn an_earlier_release_may_go_on_with_a_run() {
+    let (folder, server) = (keyword_suite(&["a", "b"]), Server::saying("because"));
+    let run = format!("run -m m --endpoint {}", server.url);
+    folder.ok(&run);
+    let mut lines = folder.lines("results/m.answers.jsonl");
+    lines[1].as_object_mut().unwrap().remove("run_id");
+    folder.write("results/m.answers.jsonl", format!("{}\n{}\n", lines[0], lines[1]));
+    folder.ok(&run).tells("nothing to ask");
+    folder.run("show m~1").exits(2).tells("1 stored run");
+}
+
+#[test]
+fn a_stash_that_outlasts_the_run_takes_none_of_its_answers() {
+    let folder = keyword_suite(&CASES);
+    let repo = in_git(&folder);
+    let server = server_beside(&repo, &[(4, "stash")]);
+    let run = format!("run -m m --endpoint {}", server.url);
+    folder.ok(&format!("{run} --only a"));
+    repo.commit("One answer");
+    folder.ok(&format!("{run} --only b --only c"));
+    folder.ok(&run).tells("was replaced during the run");
+    folder.ok(&run).tells("nothing to ask");
+    assert_eq!(folder.lines("results/m.answers.jsonl").len(), CASES.len());
+}
+
+#[test]
+fn of_two_answers_that_a_merge_brings_the_later_counts_in_either_order() {
+    let folder = keyword_suite(&["a"]);
+    folder.ok(&format!("run -m m --endpoint {}", Server::saying("because").url));
+    let later = folder.lines("results/m.answers.jsonl").remove(0);
+    let mut earlier = later.clone();
+    (earlier["time"], earlier["answer"]) = ("2020-01-01T00:00:00Z".into(), "no".into());
+    for [first, second] in [[&earlier, &later], [&later, &earlier]] {
+        folder.write("results/m.answers.jsonl", format!("{first}\n{second}\n"));
+        assert_eq!(column(&folder.json("grade"), "outcome"), ["pass"]);
+    }
+}
+
+#[test]
+fn an_underlined_heading_is_no_conflict_and_a_users_name_no_password() {
+    let folder = keyword_suite(&["a"]);
+    folder.write("bugreplay.toml", "repos.x.url = 'https://me@example.com/me/x.git'");
+    folder.ok("list");
+    folder.write("cases/b.toml", "question = '''\nHeading\n=======\n'''\nid = \n");
+    folder.run("check").tells("b.toml:5").never_says("conflict");
 }

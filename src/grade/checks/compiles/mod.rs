@@ -17,6 +17,7 @@ use crate::answer::{Reading, additions};
 use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
 use crate::grade::compiler_language;
 use crate::grade::signal::{Observation, Signal};
+use crate::machine;
 use crate::suite::case::Files;
 use crate::suite::spec::filled;
 use crate::syntax::tree::hopeless_line;
@@ -106,7 +107,7 @@ impl<'a> CompileCheck<'a> {
     pub fn observe(&self, reading: &Reading, comparer: &Comparer, answer: &Form) -> Observation {
         let case = self.subject.case;
         let Ok(compiler) = self.compiler() else {
-            return Signal::NoCompiler.because("There is no compiler here");
+            return Signal::NoCompiler.because("No compiler can run here");
         };
         let seen = if case.code.is_empty() {
             self.try_fillings(compiler, snippet::fillings(case, &reading.blocks))
@@ -118,7 +119,8 @@ impl<'a> CompileCheck<'a> {
             self.try_version(compiler, &reading.version, comparer, answer)
         };
         seen.unwrap_or_else(|fault| {
-            Signal::NoCompiler.because(format!("The compiler could not be run: {}", fault.kind()))
+            let cause = machine::shortage_behind(&fault.to_string()).unwrap_or(fault.kind().to_string());
+            Signal::NoCompiler.because(format!("The compiler could not be run: {cause}"))
         })
     }
 
@@ -262,6 +264,9 @@ impl<'a> CompileCheck<'a> {
             report = Some(self.new_errors(compiler, &sources, baseline)?)
                 .filter(|again| again.errors.len() < report.errors.len())
                 .unwrap_or(report);
+        }
+        if report.gave_up && machine::shortage().is_some() {
+            return Err(io::ErrorKind::OutOfMemory.into());
         }
         let Some(first) = report.errors.first() else {
             return Ok(match report.gave_up {

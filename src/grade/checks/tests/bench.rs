@@ -51,9 +51,10 @@ struct Built {
 }
 
 fn obstacle(fault: io::Error) -> Obstacle {
-    machine::shortage().map_or(format!("Its tests could not be started ({})", fault.kind()), |shortage| {
-        format!("Its tests cannot run here: {shortage}")
-    })
+    machine::shortage_behind(&fault.to_string())
+        .map_or(format!("Its tests could not be started ({})", fault.kind()), |shortage| {
+            format!("Its tests cannot run here: {shortage}")
+        })
 }
 
 fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {

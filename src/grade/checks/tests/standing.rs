@@ -24,7 +24,7 @@ impl Bench<'_> {
         };
         let failed: Vec<&str> = run.failures().map(String::as_str).collect();
         let passes_with_the_bug = || self.run_bug().and_then(|bug| self.fault(&bug)).is_ok_and(|fault| fault.is_none());
-        if let Some(shortage) = (run.expected_count() == 0).then(machine::shortage).flatten() {
+        if let Some(shortage) = (run.expected_count() == 0).then(|| machine::shortage_behind(&run.log)).flatten() {
             return Standing::CannotRun(format!("Its tests cannot run here: {shortage}"));
         }
         match run.ending {
