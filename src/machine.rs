@@ -13,7 +13,10 @@ const SIGNS_OF_NO_MEMORY: [&str; 9] =
 pub fn shortage_behind(complaint: &str) -> Option<String> {
     let complaint = complaint.to_lowercase();
     let may_lack_memory = complaint.trim().is_empty() || SIGNS_OF_NO_MEMORY.iter().any(|it| complaint.contains(it));
-    lack_of_room().or_else(|| limit_on_address_space().filter(|_| may_lack_memory))
+    let was_full = complaint.contains("no space left on device");
+    let was_full =
+        was_full.then(|| "the temporary folder ran out of room. Make room in it, or set TMPDIR to another".into());
+    was_full.or_else(lack_of_room).or_else(|| limit_on_address_space().filter(|_| may_lack_memory))
 }
 
 pub fn shortage() -> Option<String> {

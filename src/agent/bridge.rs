@@ -21,9 +21,18 @@ pub(super) fn variables() -> impl Iterator<Item = (String, String)> {
     all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()))
 }
 
+/// macOS must be told the one port that is allowed before the sandbox starts. Elsewhere it is 0, for any.
+pub(super) fn port() -> io::Result<u16> {
+    if cfg!(target_os = "macos") {
+        Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
+    } else {
+        Ok(0)
+    }
+}
+
 /// Returns the agent's exit status.
-pub fn run(command: &[OsString]) -> io::Result<i32> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+pub fn run(command: &[OsString], port: u16) -> io::Result<i32> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
     let address = format!("http://{}/v1", listener.local_addr()?);
     let filled = |text: &OsStr| text.to_str().map_or(text.to_owned(), |text| text.replace(BASE_URL, &address).into());
     std::thread::spawn(move || {

@@ -79,16 +79,16 @@ fn stamps(scratch: &Scratch) -> Stamps {
 impl Folder {
     pub fn prepare(scratch: Scratch, start: Start) -> Result<Self> {
         match &start.tree {
-            Some((history, commit)) => history.export_as_repository(*commit, &scratch.work())?,
+            Some((history, commit)) => history.export(*commit, &scratch.work())?,
             None => {
                 let files =
                     start.files.iter().filter(|(path, _)| !path.to_lowercase().split('/').any(|part| part == ".git"));
                 files
                     .into_iter()
                     .try_for_each(|(path, text)| scratch.put(path, text.as_bytes(), text.starts_with("#!")))?;
-                make_repository(&scratch.work())?;
             }
         }
+        make_repository(&scratch.work())?;
         Ok(Self { stamps: stamps(&scratch), scratch, start })
     }
 

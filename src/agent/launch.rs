@@ -135,6 +135,13 @@ impl Launch {
         }
     }
 
+    /// What OpenCode ended on, as when it could not read a reply. The model's own mistakes come back to it as tool results.
+    pub(super) fn last_error(&self, finished: &Finished) -> Option<String> {
+        let last = finished.output.lines().rev().find_map(|line| serde_json::from_str::<Value>(line).ok())?;
+        let error = Some(&last["error"]).filter(|_| self.kind == Kind::OpenCode && last["type"] == "error")?;
+        Some(error["data"]["message"].as_str().map_or_else(|| error.to_string(), str::to_owned))
+    }
+
     pub(super) fn permission_requests(&self, finished: &Finished) -> Option<usize> {
         let notices = finished.messages.lines().chain(finished.output.lines().filter(|line| !line.starts_with('{')));
         (self.kind == Kind::OpenCode).then(|| notices.filter(|line| line.contains("permission requested")).count())

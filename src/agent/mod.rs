@@ -107,14 +107,18 @@ impl Agent {
         let own_program = std::env::current_exe().context("cannot find this program's own file")?;
         let model = self.model.as_ref().map(|model| model.name.as_str());
         let mut task = self.launch.task(question, model);
-        if model.is_some() {
-            task.command.splice(..0, [own_program.clone().into(), bridge::COMMAND.into(), "--".into()]);
+        let port = model.map(|_| bridge::port()).transpose().context("cannot find a free port for the relay")?;
+        if let Some(port) = port {
+            task.command.splice(
+                ..0,
+                [own_program.clone().into(), bridge::COMMAND.into(), format!("--port={port}").into(), "--".into()],
+            );
             task.variables.extend(bridge::variables());
         }
         task.variables
             .extend(self.variables.iter().map(|(name, value)| (name.clone(), launch::filled(value, question, model))));
         task.read_only.extend(self.read_only.iter().cloned().chain([own_program]));
-        let network = if self.has_network { Network::Open } else { Network::OwnPorts };
+        let network = if self.has_network { Network::Open } else { Network::RelayOnly(port) };
         Ok(Task { timeout: self.timeout, network, is_an_agent: true, ..task })
     }
 
@@ -128,7 +132,10 @@ impl Agent {
         let is_counted = traffic.as_ref().is_some_and(|traffic| !self.has_network || traffic.requests > 0);
         let traffic = traffic.unwrap_or_default();
         settings.retain(|name, _| !traffic.left_out.contains(name));
-        let exchange = |reply, stop| Exchange { reply, settings: settings.clone(), stop };
+        if traffic.has_reasoned {
+            settings.entry("thinking".into()).and_modify(|is_on| *is_on = true.into());
+        }
+        let exchange = |reply, stop| Exchange::new(reply, settings.clone(), stop);
         let usage = Reply { latency_s: Some(seconds(finished.time)), ..traffic.usage };
         let was_idle = traffic.requests == 0 && files_changed.is_empty();
         if was_idle && self.launch.failed_to_start(finished) {
@@ -141,7 +148,7 @@ impl Agent {
             );
             let cause =
                 format!("{error}. Check `agent`, and name what it needs beyond its own program in `read_only`.");
-            return exchange(Reply::error(error), Some(Stop { cause, is_bad_setting: true }));
+            return exchange(Reply::error(error), Some(Stop::bad_setting(cause)));
         }
         let conduct = Conduct {
             files_changed,
@@ -163,7 +170,10 @@ impl Agent {
         let transcript: String = parts.iter().filter(|(_, text)| !text.trim().is_empty()).map(part).collect();
         let message = self.launch.final_message(finished, &traffic.last_text);
         let work = Work { diff: self.without_secrets(&diff), conduct, transcript: self.without_secrets(&transcript) };
-        if let Some((error, stop)) = traffic.outage {
+        let own_error = self.launch.last_error(finished).filter(|_| !traffic.has_overflowed);
+        let own_error =
+            own_error.map(|error| (format!("the agent ended with an error: {}", end_of(&error, 400)), None));
+        if let Some((error, stop)) = traffic.outage.or(own_error) {
             let work = Some(work).filter(|work| !work.diff.is_empty());
             return exchange(Reply { error: Some(self.without_secrets(&error)), work, ..usage }, stop);
         }

@@ -276,7 +276,7 @@ impl<'a> Work<'a> {
         let unfinished = specs.len() - finished.into_inner();
         let advice = "A stronger model would do better. If the reasons above are errors of the build, install what the project needs";
         let cause = format!("it wrote no usable test for {MOST_FAILURES} cases in a row. {advice}.");
-        Ok((unfinished, has_given_up.into_inner().then_some(Stop { cause, is_bad_setting: false })))
+        Ok((unfinished, has_given_up.into_inner().then_some(Stop::new(cause))))
     }
 }
 

@@ -86,12 +86,11 @@ pub fn with_writer<T: Send>(
         has_stopped: AtomicBool::new(false),
         usage: Mutex::default(),
     };
-    let (dispatch, pace) = (Dispatch::new(model.max_cost, costs), Pace::default());
+    let (dispatch, pace) = (Dispatch::new(Some(model), costs), Pace::default());
     let serve = async |Request { case, prompt, reply_to }| {
-        if dispatch.admit().await {
-            let mut exchange =
-                client.ask(&prompt, &pace, &|status: Status| on_event(Event::Status(&case, status))).await;
-            dispatch.settle(&mut exchange);
+        let on_status = |status: Status| on_event(Event::Status(&case, status));
+        let ask = async || Ok(client.ask(&prompt, &pace, &dispatch, &on_status).await);
+        if let Ok(Some(exchange)) = dispatch.send(&on_status, ask).await {
             drop(reply_to.send(exchange.reply));
         }
     };
@@ -131,6 +130,10 @@ impl Writer<'_> {
         let mut text = prompt(self.room.load(Relaxed));
         loop {
             let Some(reply) = self.send(&topic.case, &text) else { return Ok(Err(NoReply::Stopped)) };
+            if reply.answer.is_none() && reply.cost.is_some() {
+                self.journal.add_failure(topic, &reply)?;
+                self.usage.lock().into_iter().for_each(|mut usage| usage.add(&reply));
+            }
             if let Some(misfit) = &reply.skipped {
                 let (room, shorter) = (text.len() / 2, prompt(text.len() / 2));
                 if shorter.len() >= text.len() {

@@ -68,6 +68,12 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     }
     if !context.json {
         say(format!("\nSound: {} of {}.", cases.len() - unsound, counted(cases.len(), "case")));
+        if let untried @ 1.. = proofs.iter().filter(|proof| proof.is_untried).count() {
+            say(format!(
+                "The tests of {} could not be run here, so nothing is proved of those.",
+                counted(untried, "case")
+            ));
+        }
         if cases.len() > 1 && !is_named && cases.iter().any(|case| case.test.is_some()) {
             say("With --only ID, a case's test is shown too.");
         }

@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 use super::terminal::{counted, harmless, quoted, warn};
 use crate::grade::{Tools, compiler_language};
 use crate::history::History;
+use crate::machine;
 use crate::run::{Ledger, Trust};
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
@@ -155,6 +156,11 @@ impl Context {
             warn(format!(
                 "{trouble}. Until then stored verdicts stay, and a new answer to a case with tests is compared with the real fix, or `skipped` if there is none."
             ));
+        }
+        if let Some(shortage) =
+            machine::shortage().filter(|_| cases.iter().any(|case| case.test.is_some() || case.origin().is_some()))
+        {
+            warn(format!("tests may be lost, since {shortage}."));
         }
         let causes: BTreeSet<&str> = cases
             .iter()

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::terminal::{counted, quoted, say_json, say_styled};
 use super::{Context, Exit};
-use crate::endpoint::{Client, Model, Pace};
+use crate::endpoint::{Client, Model, PROBE_TOKENS, PROBE_TOKENS_FOR_THINKING};
 use crate::grade::compiler_language;
 use crate::machine;
 use crate::run::choice::Choice;
@@ -21,11 +21,9 @@ use crate::suite::repos::LOCAL_FILE;
 use crate::suite::results::Results;
 use crate::syntax::Language;
 
-const PROBE_TOKENS: u32 = 16;
-
 #[derive(Args)]
 pub struct Flags {
-    /// Ask this model for one word (repeatable) [default: EVAL_MODEL]
+    /// Send this model one tiny request, and say what was refused, adapted or miscounted (repeatable) [default: EVAL_MODEL]
     #[arg(short = 'm', long = "model", value_name = "NAME")]
     names: Vec<String>,
     /// A base URL or a preset; without a model, it is only asked for its list [default: EVAL_ENDPOINT]
@@ -63,7 +61,9 @@ pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error
     }
     by_repo.iter().for_each(|(name, own)| tell("repository", repository(context, *name, own)));
     let mut choice = Choice { names: flags.names, ..Choice::of_endpoint(flags.endpoint) };
-    (choice.retries, choice.flags.max_tokens) = (0, Some(PROBE_TOKENS));
+    let thinks = |name: &String| context.settings.models.get(name).is_some_and(|entry| entry.thinking == Some(true));
+    let limit = if choice.chosen_names().iter().any(thinks) { PROBE_TOKENS_FOR_THINKING } else { PROBE_TOKENS };
+    (choice.retries, choice.flags.max_tokens) = (0, Some(limit));
     if !choice.has_names() {
         tell("endpoint", listing(context, &choice));
     } else {
@@ -113,7 +113,7 @@ fn sandbox(context: &Context) -> Result<String> {
     match context.tools.sandbox.trouble() {
         Some(trouble) => bail!("{trouble}."),
         None if context.tools.sandbox.is_waived() => Ok("waived by --unsandboxed".into()),
-        None => Ok("it starts".into()),
+        None => Ok("it keeps code from your files and from the network".into()),
     }
 }
 
@@ -160,12 +160,8 @@ fn listing(context: &Context, choice: &Choice) -> Result<String> {
 fn answers(model: &Model) -> Result<String> {
     let (client, runtime) = (Client::new(model, 0)?, super::runtime()?);
     runtime.block_on(client.identify())?;
-    let exchange = runtime.block_on(client.ask("Say OK.", &Pace::default(), &|_| {}));
-    match (exchange.stop, exchange.reply.error) {
-        (Some(stop), _) => bail!(stop.cause),
-        (None, Some(error)) => bail!("{} gave no answer ({error}). Try again later.", model.address.shown()),
-        (None, None) => {
-            Ok(format!("{} answered in {:.1} s", model.address.shown(), exchange.reply.latency_s.unwrap_or(0.0)))
-        }
-    }
+    let (seconds, findings) = runtime.block_on(client.probe()).map_err(|stop| anyhow!(stop.cause))?;
+    let findings =
+        if findings.is_empty() { "Nothing was refused, adapted or miscounted.".into() } else { findings.join("\n") };
+    Ok(format!("{} answered in {seconds:.1} s.\n{findings}", model.address.shown()))
 }

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -120,7 +121,7 @@ pub struct Models {
     /// Give a try up when none of the reply arrives for this long; an agent's time for a case [default: 180; 600]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// Further tries after a passing fault
+    /// Further tries after a fault that may pass, such as a dropped connection
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RETRIES)]
     retries: u32,
     /// Ask for JSON with the explanation and the code, under a schema
@@ -141,6 +142,12 @@ pub struct Models {
     /// Start no more requests than this in a minute
     #[arg(long, value_name = "N")]
     requests_per_minute: Option<f64>,
+    /// Send and receive no more tokens than this in a minute [default: the limit that the server states]
+    #[arg(long, value_name = "N")]
+    tokens_per_minute: Option<NonZeroU64>,
+    /// Sleep through a spent daily quota, and go on when it is back
+    #[arg(long)]
+    wait: bool,
     /// Stop before a model's run costs more than this
     #[arg(long, value_name = "DOLLARS")]
     max_cost: Option<f64>,
@@ -161,9 +168,10 @@ impl From<Models> for Choice {
             num_ctx: models.num_ctx,
             cold_start: models.cold_start.then_some(true),
             requests_per_minute: models.requests_per_minute,
+            tokens_per_minute: models.tokens_per_minute,
             max_cost: models.max_cost,
             ..ModelEntry::default()
         };
-        Self { names: models.names, label: models.label, flags, retries: models.retries }
+        Self { names: models.names, label: models.label, flags, retries: models.retries, waits_for_quota: models.wait }
     }
 }

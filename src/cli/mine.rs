@@ -67,6 +67,9 @@ pub struct Flags {
     /// Stop before that model's replies on these drafts cost more than this
     #[arg(long, value_name = "DOLLARS", requires = "assist")]
     max_cost: Option<f64>,
+    /// Sleep through that model's spent daily quota, and go on when it is back
+    #[arg(long, requires = "assist")]
+    wait: bool,
     /// Send fixes to a public host without asking
     #[arg(short, long)]
     yes: bool,
@@ -185,7 +188,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 fn writer(context: &Context, flags: &Flags) -> Result<Option<Model>> {
     let Some(name) = &flags.assist else { return Ok(None) };
     let mut choice = Choice::of_endpoint(flags.endpoint.clone());
-    choice.flags.max_cost = flags.max_cost;
+    (choice.flags.max_cost, choice.waits_for_quota) = (flags.max_cost, flags.wait);
     let model = assisting::writer(&choice, name, &context.settings)?;
     // A script still gets its drafts, as it does when the model cannot be reached.
     let refused = model.public_host().filter(|_| !flags.yes && !is_interactive());

@@ -44,6 +44,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
 use crate::agent::bridge;
+use crate::sandbox::guards;
 use crate::suite::Suite;
 use crate::suite::settings::Settings;
 
@@ -140,9 +141,13 @@ enum Command {
     Man,
     #[command(name = bridge::COMMAND, hide = true)]
     Bridge {
+        #[arg(long, default_value_t = 0)]
+        port: u16,
         #[arg(required = true)]
         agent: Vec<OsString>,
     },
+    #[command(name = guards::COMMAND, hide = true)]
+    TryGuards { file: PathBuf, port: u16 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -157,9 +162,15 @@ enum Exit {
 pub fn main() -> ExitCode {
     interrupt::install();
     let arguments = Arguments::parse();
-    if let Command::Bridge { agent } = &arguments.command {
+    if let Command::TryGuards { file, port } = &arguments.command {
+        guards::try_guards(file, *port);
+        return ExitCode::SUCCESS;
+    }
+    if let Command::Bridge { agent, port } = &arguments.command {
         // As a shell does for a program that cannot be started.
-        return ExitCode::from(bridge::run(agent).inspect_err(|fault| terminal::error(fault)).unwrap_or(127) as u8);
+        return ExitCode::from(
+            bridge::run(agent, *port).inspect_err(|fault| terminal::error(fault)).unwrap_or(127) as u8
+        );
     }
     let exit = dispatch(arguments).unwrap_or_else(|fault| {
         terminal::error(format!("{fault:#}"));
@@ -214,7 +225,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Schema(flags) => setup::schema(&context, flags),
         Command::Completions { shell } => setup::completions(Arguments::command(), shell),
         Command::Man => setup::man(Arguments::command()),
-        Command::Bridge { .. } => unreachable!("it needs no suite, and has run by now"),
+        Command::Bridge { .. } | Command::TryGuards { .. } => unreachable!("it needs no suite, and has run by now"),
         Command::Diff(flags) => diff::run(&context, flags),
     }
 }

@@ -41,7 +41,7 @@ impl Display {
             Event::Working(case) => state(format!("{case}: the agent is at work"), false),
             Event::Loaded(Some(seconds)) => tell(format!("loaded in {seconds:.1} s")),
             Event::Loaded(None) => tell("the model could not be unloaded and loaded, so no load was timed".into()),
-            Event::Status(case, status @ Status::Adapted(_)) => tell(worded(case, status).0),
+            Event::Status(_, Status::Notice(notice)) => tell(notice.to_string()),
             Event::Status(case, status) => {
                 let (text, is_worth_a_line) = worded(case, status);
                 state(text, is_worth_a_line)
@@ -66,9 +66,7 @@ pub fn worded(case: &str, status: Status) -> (String, bool) {
         Status::Thinking(bytes) => format!("{case}: thinking, {bytes} bytes"),
         Status::Writing(bytes) => format!("{case}: writing, {bytes} bytes"),
         Status::Retrying(wait, cause) => format!("waiting {} s after {cause}", whole(wait)),
-        Status::Adapted(part) => {
-            format!("the endpoint refused `{part}`, so the run goes on without it; the results say what was sent")
-        }
+        Status::Notice(notice) => notice.to_string(),
     };
-    (text, matches!(status, Status::Retrying(..) | Status::Adapted(_)))
+    (text, matches!(status, Status::Retrying(..) | Status::Notice(_)))
 }

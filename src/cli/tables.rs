@@ -24,6 +24,9 @@ pub fn row_json(label: &str, row: &Row) -> Value {
 pub fn measured_row_json(label: &str, row: &Row, entry: Option<&Entry>) -> Value {
     let mut object = row_json(label, row);
     object["latency_s"] = row.usage.latency_s.into();
+    if let Some(error) = entry.and_then(|entry| entry.reply.error.clone()) {
+        object["error"] = error.into();
+    }
     let conduct = entry.and_then(|entry| serde_json::to_value(&entry.reply.work.as_ref()?.conduct).ok());
     conduct.iter().filter_map(Value::as_object).flatten().for_each(|(name, value)| object[name] = value.clone());
     object

@@ -103,10 +103,13 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 /// The flags that shape an answer are not for the writer, and an entry keeps its own endpoint.
 fn writer(name: &str, choice: &Choice, settings: &Settings) -> Result<Model> {
     let has_own = settings.models.get(name).is_some_and(|entry| entry.endpoint.is_some());
-    let mut own =
-        Choice { retries: choice.retries, ..Choice::of_endpoint(choice.flags.endpoint.clone().filter(|_| !has_own)) };
-    let ModelEntry { timeout, max_cost, requests_per_minute, .. } = choice.flags;
-    own.flags = ModelEntry { timeout, max_cost, requests_per_minute, ..own.flags };
+    let mut own = Choice {
+        retries: choice.retries,
+        waits_for_quota: choice.waits_for_quota,
+        ..Choice::of_endpoint(choice.flags.endpoint.clone().filter(|_| !has_own))
+    };
+    let ModelEntry { timeout, max_cost, requests_per_minute, tokens_per_minute, .. } = choice.flags;
+    own.flags = ModelEntry { timeout, max_cost, requests_per_minute, tokens_per_minute, ..own.flags };
     assisting::writer(&own, name, settings)
 }
 

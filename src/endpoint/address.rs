@@ -8,7 +8,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
-use super::presets::{self, OLLAMA, PRESETS, Preset};
+use super::services::{self, Service};
 use crate::suite::did_you_mean;
 
 const OLLAMA_PORT: u16 = 11434;
@@ -24,21 +24,20 @@ pub enum Reach {
 pub struct Address {
     /// Without a slash at its end. It may hold credentials.
     base: Url,
-    pub preset: Option<&'static Preset>,
+    pub preset: Option<&'static Service>,
 }
 
 impl Address {
     /// A preset's name, a base URL, or the whole URL of `/chat/completions`.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
-        if let Some(preset) = presets::named(text) {
-            let host =
-                std::env::var("OLLAMA_HOST").ok().filter(|host| preset.name == OLLAMA && !host.trim().is_empty());
+        if let Some(preset) = services::named(text) {
+            let host = std::env::var("OLLAMA_HOST").ok().filter(|host| preset.is_ollama() && !host.trim().is_empty());
             let base = host.map_or_else(|| Ok(Url::parse(preset.base)?), |host| ollama_base(&host))?;
             return Ok(Self { base, preset: Some(preset) });
         }
         if !text.contains([':', '/', '.']) {
-            let names = PRESETS.iter().map(|preset| preset.name);
+            let names = services::ALL.iter().map(|preset| preset.name);
             let all = names.clone().collect::<Vec<_>>().join(", ");
             bail!("`{text}` is no URL and no preset.{} The presets are {all}.", did_you_mean(text, names));
         }
@@ -56,16 +55,12 @@ impl Address {
     }
 
     pub fn is_ollama(&self) -> bool {
-        self.preset.is_some_and(|preset| preset.name == OLLAMA)
+        self.preset.is_some_and(Service::is_ollama)
     }
 
     /// Whose dialect is spoken here. Unlike `preset`, it has no say in which key is sent.
-    pub(super) fn service(&self) -> Option<&'static Preset> {
-        self.preset.or_else(|| presets::at_host(self.host()))
-    }
-
-    pub(super) fn is_service(&self, name: &str) -> bool {
-        self.service().is_some_and(|service| service.name == name)
+    pub fn service(&self) -> Option<&'static Service> {
+        self.preset.or_else(|| services::at_host(self.host()))
     }
 
     /// The proxy that the environment puts on the way. Loopback is always reached directly.

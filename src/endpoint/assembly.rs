@@ -1,18 +1,22 @@
 //! Puts a reply together from the values of a body, in OpenAI's shape or Ollama's.
+//!
+//! A reply is whole only if it ended in a way that is known to be good. The first fault is kept and the reading goes on,
+//! since the token counts come last and a failed reply is paid for too.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::fault::{self, Fault};
 use super::framing::Frame;
-use super::{Status, seconds};
-use crate::suite::answers::{LONGEST_REPLY, REPETITION, Reply, SIZE_LIMIT};
+use super::tool_calls::ToolCalls;
+use super::{Status, seconds, tokens_in};
+use crate::suite::answers::{Finish, LONGEST_REPLY, REPETITION, Reply, SIZE_LIMIT};
 use crate::suite::reasoning;
 
 /// Ollama stops a model after about 30 equal tokens.
 const LOOP_LENGTH: usize = 25;
+const LONGEST_FINISH_REASON: usize = 60;
 const SHORTEST_STREAM: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
@@ -22,8 +26,11 @@ pub struct Assembly {
     facts: Reply,
     /// By the server's own clock.
     writing_s: Option<f64>,
-    /// The index and the id of each. In a stream, only the first piece of a call has its name.
-    tool_calls: HashSet<String>,
+    pub tool_calls: ToolCalls,
+    fault: Option<Fault>,
+    /// The tokens that the server counted in its total and in neither part of it.
+    pub hidden_tokens: u64,
+    reasoning_tokens: u64,
     /// The text of the last delta, and how often it has come in a row.
     last_piece: (String, usize),
     is_from_ollamas_own_api: bool,
@@ -62,41 +69,61 @@ impl Assembly {
         &self.facts
     }
 
-    pub fn tool_calls(&self) -> usize {
-        self.tool_calls.len()
+    /// The facts, with a guess at the tokens if some text came and no count did.
+    pub fn usage(&self, prompt_bytes: usize) -> Reply {
+        let guess = |bytes: usize| (self.size() > 0).then_some(tokens_in(bytes) as u64);
+        let Reply { prompt_tokens, completion_tokens, cost, .. } = self.facts;
+        let (prompt_tokens, completion_tokens) =
+            (prompt_tokens.or(guess(prompt_bytes)), completion_tokens.or(guess(self.size())));
+        Reply { prompt_tokens, completion_tokens, cost, ..Reply::default() }
     }
 
+    pub fn has_reasoned(&self) -> bool {
+        let has_tagged = || reasoning::split(&self.text).1.is_some_and(|text| !text.trim().is_empty());
+        self.reasoning_tokens > 0 || !self.reasoning.trim().is_empty() || has_tagged()
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
+    }
+
+    /// No more of the answer will come, though the token counts may.
     pub fn has_finished(&self) -> bool {
-        self.facts.finish_reason.is_some()
+        self.facts.finish_reason.is_some() || self.fault.is_some()
     }
 
-    pub fn take(&mut self, frame: Frame) -> Result<(), Fault> {
+    pub fn take(&mut self, frame: Frame) {
+        let mut fault = None;
         match frame {
             _ if self.is_over => {}
+            Frame::KeepAlive => {}
             Frame::Done => (self.is_whole, self.is_over) = (true, true),
             Frame::Garbled(_) if self.has_finished() => {}
-            Frame::Garbled(text) => return Err(fault::of_garbled(&text)),
-            Frame::Value(value) => self.take_value(&value)?,
+            Frame::Garbled(text) => fault = Some(fault::of_garbled(&text)),
+            Frame::Error(text) => {
+                let value = serde_json::from_str(&text).unwrap_or(Value::String(text));
+                fault = Some(fault::of_late_error(error_in(&value).unwrap_or(&value)));
+            }
+            Frame::Value(value) => fault = self.take_value(&value).err(),
         }
+        self.fault = self.fault.take().or(fault);
         if self.size() > LONGEST_REPLY {
             self.text.truncate(self.text.floor_char_boundary(LONGEST_REPLY));
             self.reasoning.truncate(self.reasoning.floor_char_boundary(LONGEST_REPLY));
             (self.facts.finish_reason, self.is_over) = (Some(SIZE_LIMIT.into()), true);
         }
-        Ok(())
     }
 
     fn take_value(&mut self, value: &Value) -> Result<(), Fault> {
         let choice = &value["choices"][0];
-        let errors = [&value["error"], &value[0]["error"], &choice["error"], &value["x_groq"]["error"]];
-        if let Some(error) = errors.into_iter().find(|error| !error.is_null()) {
+        self.take_facts(value);
+        if let Some(error) = error_in(value) {
             return Err(fault::of_late_error(error));
         }
-        self.take_facts(value);
         let Some(message) =
             [&choice["delta"], &choice["message"], &value["message"]].into_iter().find(|part| part.is_object())
         else {
-            return self.take_finish_reason(&choice["finish_reason"]);
+            return self.take_finish_reason(choice);
         };
         self.has_choice = true;
         self.is_from_ollamas_own_api |= value["done"].is_boolean();
@@ -107,9 +134,7 @@ impl Assembly {
         }
         self.take_content(&message["content"]);
         self.take_content(&message["refusal"]);
-        let calls = message["tool_calls"].as_array().into_iter().flatten().enumerate();
-        let named = calls.filter(|(_, call)| call["function"]["name"].as_str().is_some_and(|name| !name.is_empty()));
-        self.tool_calls.extend(named.map(|(place, call)| format!("{place} {} {}", call["index"], call["id"])));
+        self.tool_calls.take(message);
         // Some servers send the same reasoning under two names.
         self.reasoning.extend(
             ["reasoning_content", "reasoning", "thinking"]
@@ -119,9 +144,9 @@ impl Assembly {
         self.is_whole |= choice["delta"].is_null() && choice["message"].is_object();
         if value["done"] == true {
             self.is_over = true;
-            self.facts.finish_reason = Some(value["done_reason"].as_str().unwrap_or("stop").to_owned());
+            return self.finish(value["done_reason"].as_str().unwrap_or("stop"));
         }
-        self.take_finish_reason(&choice["finish_reason"])
+        self.take_finish_reason(choice)
     }
 
     fn take_content(&mut self, content: &Value) {
@@ -136,13 +161,20 @@ impl Assembly {
         }
     }
 
-    fn take_finish_reason(&mut self, reason: &Value) -> Result<(), Fault> {
-        match reason.as_str().map(str::to_lowercase).as_deref() {
-            None | Some("") => {}
-            Some(reason @ ("error" | "aborted" | "abort" | "insufficient_system_resource")) => {
-                return Err(Fault::passing(format!("the server broke off the reply ({reason})")));
-            }
-            Some(reason) => self.facts.finish_reason = Some(reason.to_owned()),
+    fn take_finish_reason(&mut self, choice: &Value) -> Result<(), Fault> {
+        // OpenRouter may pass a provider's error on as `stop`, with the provider's own word beside it.
+        let native = choice["native_finish_reason"].as_str().filter(|reason| reason.to_lowercase().contains("error"));
+        native
+            .or(choice["finish_reason"].as_str())
+            .filter(|reason| !reason.is_empty())
+            .map_or(Ok(()), |it| self.finish(it))
+    }
+
+    fn finish(&mut self, reason: &str) -> Result<(), Fault> {
+        let reason: String = reason.to_lowercase().chars().take(LONGEST_FINISH_REASON).collect();
+        match Finish::of(&reason) {
+            Finish::Whole | Finish::AtLimit => self.facts.finish_reason = Some(reason),
+            bad => return Err(fault::of_finish_reason(&reason, bad == Finish::Filtered)),
         }
         Ok(())
     }
@@ -153,6 +185,13 @@ impl Assembly {
         let facts = &mut self.facts;
         facts.prompt_tokens = count("prompt_tokens", "prompt_eval_count").or(facts.prompt_tokens);
         facts.completion_tokens = count("completion_tokens", "eval_count").or(facts.completion_tokens);
+        if let (Some(total), Some(prompt)) = (usage["total_tokens"].as_u64(), facts.prompt_tokens) {
+            let written = facts.completion_tokens.unwrap_or(0);
+            self.hidden_tokens = total.saturating_sub(prompt).saturating_sub(written);
+            facts.completion_tokens = Some(written + self.hidden_tokens);
+        }
+        let reasoning_tokens = usage["completion_tokens_details"]["reasoning_tokens"].as_u64();
+        self.reasoning_tokens = self.reasoning_tokens.max(reasoning_tokens.unwrap_or(0)).max(self.hidden_tokens);
         facts.cost = usage["cost"].as_f64().or(facts.cost);
         facts.load_s = value["load_duration"].as_u64().map(|span| seconds(Duration::from_nanos(span))).or(facts.load_s);
         let clocks = [
@@ -178,28 +217,36 @@ impl Assembly {
 
     /// For a body that has ended.
     pub fn check_whole(&self) -> Result<(), Fault> {
-        let has_content = self.text.len() + self.tool_calls() > 0;
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
+        }
+        let has_content = self.text.len() + self.tool_calls.count() > 0;
         let is_void = !has_content
             && self.size() == 0
             && self.facts.completion_tokens == Some(0)
             && !self.facts.hit_output_limit();
         match () {
-            () if !self.has_choice => Err(Fault::passing("the reply holds no choices".into())),
-            () if is_void => Err(Fault::passing("the reply is empty, and no token was written".into())),
+            () if !self.has_choice => Err(Fault::transient("the reply holds no choices".into())),
+            () if is_void => Err(Fault::transient("the reply is empty, and no token was written".into())),
             () if self.has_finished() || self.is_whole && has_content || self.is_looping() => Ok(()),
-            () => Err(Fault::passing("the reply ended before it was finished".into())),
+            () => Err(Fault::transient("the reply ended before it was finished".into())),
         }
     }
 
-    pub fn into_reply(mut self) -> Result<Reply, Fault> {
+    pub fn reply(&self) -> Result<Reply, Fault> {
         self.check_whole()?;
-        if !self.has_finished() && self.is_looping() {
-            self.facts.finish_reason = Some(REPETITION.into());
-        }
+        let finish_reason = self.facts.finish_reason.clone().or_else(|| self.is_looping().then(|| REPETITION.into()));
         let (answer, tagged) = reasoning::split(&self.text);
-        let reasoning = Some(self.reasoning + &tagged.unwrap_or_default()).filter(|text| !text.is_empty());
-        Ok(Reply { answer: Some(answer), reasoning, ..self.facts })
+        let reasoning = Some(self.reasoning.clone() + &tagged.unwrap_or_default()).filter(|text| !text.is_empty());
+        Ok(Reply { answer: Some(answer), reasoning, finish_reason, ..self.facts.clone() })
     }
+}
+
+/// In any of the places where servers put one.
+fn error_in(value: &Value) -> Option<&Value> {
+    let places = [&value["error"], &value[0]["error"], &value["choices"][0]["error"], &value["x_groq"]["error"]];
+    let is_one_itself = value["object"] == "error" || value["type"] == "error";
+    places.into_iter().find(|error| !error.is_null()).or(is_one_itself.then_some(value))
 }
 
 fn ends_in_a_loop(text: &str) -> bool {

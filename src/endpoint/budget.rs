@@ -35,25 +35,40 @@ impl Budget {
             if self.is_blind {
                 let next = "Give `input_price` and `output_price` in the model's entry, or drop `max_cost`";
                 let cause = format!("`max_cost` cannot be kept, since the endpoint reports no cost. {next}.");
-                return Grant::Never(Stop { cause, is_bad_setting: true });
+                return Grant::Never(Stop::bad_setting(cause));
             } else if self.under_way > 0 && (is_over || self.dearest.is_none()) {
                 return Grant::Later;
             } else if is_over {
-                let cause = format!(
-                    "the run has cost ${:.4}, and another answer could take it past `max_cost` (${most}). Raise --max-cost to go on.",
-                    self.spent
-                );
-                return Grant::Never(Stop { cause, is_bad_setting: false });
+                return Grant::Never(self.stop(most));
             }
         }
         self.under_way += 1;
         Grant::Now
     }
 
-    pub fn settle(&mut self, reply: &Reply) {
+    fn stop(&self, most: f64) -> Stop {
+        Stop::new(format!(
+            "the run has cost ${:.4}, and another answer could take it past `max_cost` (${most}). Raise --max-cost to go on.",
+            self.spent
+        ))
+    }
+
+    /// Counts a try that failed, and says if there is no room for another.
+    pub fn pay_for_failed_try(&mut self, cost: f64) -> Option<Stop> {
+        self.add(cost);
+        let expected = self.spent + self.dearest.unwrap_or(0.0) * self.under_way as f64;
+        self.most.filter(|most| expected > most + SLACK).map(|most| self.stop(most))
+    }
+
+    /// `paid` is the part of the reply's cost that its failed tries have had counted already.
+    pub fn settle(&mut self, reply: &Reply, paid: f64) {
         self.under_way -= 1;
-        self.spent += reply.cost.unwrap_or(0.0);
-        self.dearest = self.dearest.into_iter().chain(reply.cost).reduce(f64::max);
+        reply.cost.iter().for_each(|cost| self.add(cost - paid));
         self.is_blind = self.dearest.is_none() && reply.answer.is_some();
+    }
+
+    fn add(&mut self, cost: f64) {
+        self.spent += cost;
+        self.dearest = Some(self.dearest.map_or(cost, |dearest| dearest.max(cost)));
     }
 }

@@ -7,6 +7,10 @@ pub enum Frame {
     Value(Value),
     /// The `[DONE]` that ends an event stream.
     Done,
+    /// An event that only holds the connection open.
+    KeepAlive,
+    /// The data of an event that is marked as an error.
+    Error(String),
     Garbled(String),
 }
 
@@ -18,6 +22,13 @@ pub struct Framer {
     has_begun: bool,
     /// The data lines of an event that does not parse yet.
     event: String,
+    /// The type of that event, if it has one.
+    event_type: String,
+}
+
+fn is_keep_alive(word: &str) -> bool {
+    let word = word.trim_matches(['[', ']']).replace(['-', '_'], "").to_lowercase();
+    word.starts_with(':') || ["ping", "keepalive", "heartbeat"].contains(&word.as_str())
 }
 
 /// Nothing, while what has come could still be the start of a byte-order mark.
@@ -60,7 +71,8 @@ impl Framer {
     /// What is left when the body has ended.
     pub fn finish(&mut self) -> Vec<Frame> {
         let mut frames = if self.is_events() { self.events(self.pending.len()) } else { self.documents() };
-        let rest = format!("{}{}", self.event, String::from_utf8_lossy(&self.pending));
+        frames.extend(self.end_event());
+        let rest = String::from_utf8_lossy(&self.pending).into_owned();
         frames.extend((!rest.trim().is_empty()).then_some(Frame::Garbled(rest)));
         frames
     }
@@ -71,22 +83,37 @@ impl Framer {
         for line in String::from_utf8_lossy(&lines).lines() {
             if let Some(data) = line.strip_prefix("data:") {
                 self.event.push_str(data.trim());
-                let frame = if self.event == "[DONE]" {
-                    Some(Frame::Done)
-                } else {
-                    serde_json::from_str(&self.event).ok().map(Frame::Value)
+                let frame = match serde_json::from_str(&self.event) {
+                    _ if self.event == "[DONE]" && self.event_type != "error" => Some(Frame::Done),
+                    Ok(_) if self.event_type == "error" => Some(Frame::Error(self.event.clone())),
+                    Ok(value) => Some(Frame::Value(value)),
+                    Err(_) => {
+                        (is_keep_alive(&self.event) || is_keep_alive(&self.event_type)).then_some(Frame::KeepAlive)
+                    }
                 };
                 if let Some(frame) = frame {
                     self.event.clear();
                     frames.push(frame);
                 }
+            } else if let Some(event_type) = line.strip_prefix("event:") {
+                self.event_type = event_type.trim().to_lowercase();
             } else if let Some(cause) = line.strip_prefix("error:") {
-                frames.push(Frame::Garbled(cause.to_owned()));
-            } else if line.is_empty() && !self.event.is_empty() {
-                frames.push(Frame::Garbled(std::mem::take(&mut self.event)));
+                frames.push(Frame::Error(cause.to_owned()));
+            } else if line.is_empty() {
+                frames.extend(self.end_event());
             }
         }
         frames
+    }
+
+    /// What is left of an event at its end.
+    fn end_event(&mut self) -> Option<Frame> {
+        let (event_type, data) = (std::mem::take(&mut self.event_type), std::mem::take(&mut self.event));
+        if event_type == "error" {
+            Some(Frame::Error(data))
+        } else {
+            (!data.is_empty()).then_some(Frame::Garbled(data))
+        }
     }
 
     fn documents(&mut self) -> Vec<Frame> {

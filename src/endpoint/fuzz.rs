@@ -6,7 +6,8 @@ use super::assembly::Assembly;
 use super::fault;
 use super::framing::Framer;
 
-const SAMPLES: [&str; 8] = [
+const SAMPLES: [&str; 9] = [
+    "data: : wait\n\nevent: ping\ndata: x\n\nevent: error\ndata: {\"message\":\"a\"}\n\ndata: [DONE]\n\n",
     "\u{feff}data: {\"choices\":[{\"delta\":{\"content\":\"a\"},\"finish_reason\":\"stop\"}]}\n\n",
     ": hello\n\ndata: {\"choices\":[{\"delta\":{\"content\":\"<think>é</think>a\",\"reasoning\":\"b\"}}]}\r\n\r\n\
      data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}],\"usage\":{\"completion_tokens\":3,\"cost\":0.1}}\n\ndata: [DONE]\n\n",
@@ -21,11 +22,11 @@ const SAMPLES: [&str; 8] = [
 fn read(body: &[u8], piece: usize) -> Option<(Option<String>, Option<String>)> {
     let (mut framer, mut assembly) = (Framer::default(), Assembly::default());
     for bytes in body.chunks(piece) {
-        framer.push(bytes).into_iter().try_for_each(|frame| assembly.take(frame)).ok()?;
+        framer.push(bytes).into_iter().for_each(|frame| assembly.take(frame));
     }
-    framer.finish().into_iter().try_for_each(|frame| assembly.take(frame)).ok()?;
+    framer.finish().into_iter().for_each(|frame| assembly.take(frame));
     assembly.set_times(None, std::time::Duration::from_secs(1));
-    assembly.into_reply().ok().map(|reply| (reply.answer, reply.reasoning))
+    assembly.reply().ok().map(|reply| (reply.answer, reply.reasoning))
 }
 
 #[test]

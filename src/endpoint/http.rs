@@ -1,5 +1,6 @@
 //! One exchange with a server. Nothing outside this folder knows reqwest.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,9 +11,10 @@ use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
 use super::assembly::Assembly;
-use super::fault::{self, Fault};
+use super::fault::{self, Fault, FaultKind};
 use super::framing::Framer;
-use super::{Model, Reach, Status, waiting};
+use super::services::KeyHeaders;
+use super::{Model, Reach, Status, quota, waiting};
 
 pub const LONGEST_FRAME: usize = 16 << 20;
 const LONGEST_COMPLAINT: usize = 64 << 10;
@@ -24,6 +26,21 @@ pub struct Connection<'a> {
     model: &'a Model,
     client: reqwest::Client,
     headers: HeaderMap,
+    listing_headers: HeaderMap,
+    /// As the server last stated it.
+    pub tokens_per_minute: Cell<Option<u64>>,
+}
+
+fn header_map(headers: impl Iterator<Item = (String, String)>) -> Result<HeaderMap> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let parsed = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value).ok());
+        let (name, mut value) =
+            parsed.with_context(|| format!("the header `{name}` holds a character that HTTP forbids. Correct it."))?;
+        value.set_sensitive(true);
+        map.insert(name, value);
+    }
+    Ok(map)
 }
 
 impl<'a> Connection<'a> {
@@ -41,43 +58,47 @@ impl<'a> Connection<'a> {
                 builder = builder.tls_certs_only([]);
             }
         }
-        let mut headers = HeaderMap::new();
-        let bearer = model.key.as_ref().map(|key| ("authorization".to_owned(), format!("Bearer {key}")));
-        for (name, value) in bearer.iter().chain(&model.headers) {
-            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-            let (name, mut value) = parsed
-                .with_context(|| format!("the header `{name}` holds a character that HTTP forbids. Correct it."))?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
-        }
+        let headers_with = |for_key: Option<KeyHeaders>| {
+            let for_key = for_key.unwrap_or(|key| vec![("authorization", format!("Bearer {key}"))]);
+            let own = model.key.iter().flat_map(|key| for_key(key)).map(|(name, value)| (name.to_owned(), value));
+            header_map(own.chain(model.headers.iter().cloned()))
+        };
         Ok(Self {
             model,
-            headers,
+            headers: headers_with(None)?,
+            listing_headers: headers_with(model.address.service().and_then(|service| service.listing_headers))?,
+            tokens_per_minute: Cell::new(None),
             client: builder.build().context("cannot set up HTTPS. Are the system's certificates installed?")?,
         })
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
-        let request = request.headers(self.headers.clone());
         let response = request.send().await.map_err(fault::of_transport)?;
+        let note_limit = |headers: &HeaderMap, body: &str| {
+            self.tokens_per_minute.update(|known| quota::tokens_per_minute(headers, body).or(known))
+        };
         if response.status().is_success() {
+            note_limit(response.headers(), "");
             return Ok(response);
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Err(fault::of_status(
-            status,
-            &headers,
-            &String::from_utf8_lossy(&read_up_to(response, LONGEST_COMPLAINT).await),
-        ))
+        let body = String::from_utf8_lossy(&read_up_to(response, LONGEST_COMPLAINT).await).into_owned();
+        note_limit(&headers, &body);
+        Err(fault::of_status(status, &headers, &body))
     }
 
-    pub async fn chat(&self, body: &Value, on_status: &dyn Fn(Status)) -> Result<Assembly, Fault> {
+    fn post(&self, url: Url, body: &Value) -> RequestBuilder {
+        self.client.post(url).json(body).headers(self.headers.clone())
+    }
+
+    /// `assembly` gets whatever arrives, even if the reply fails.
+    pub async fn chat(&self, body: &Value, assembly: &mut Assembly, on_status: &dyn Fn(Status)) -> Result<(), Fault> {
         let (patience, address) = (self.model.timeout, &self.model.address);
         let silence = || silence(patience);
         let url = if address.is_ollama() { address.ollama_url("chat") } else { address.url("chat/completions") };
         let start = Instant::now();
         let (mut deadline, mut first_text, mut last_bytes) = (start + patience, None, Duration::ZERO);
-        let request = self.client.post(url).json(body);
+        let request = self.post(url, body);
         let mut response = timeout_at(deadline, self.send(request)).await.map_err(|_| silence())??;
         // An error under status 200 may still come with a wait.
         let wait = response
@@ -86,7 +107,7 @@ impl<'a> Connection<'a> {
             .then(|| waiting::asked_for(response.headers(), ""))
             .flatten();
         let with_wait = |fault: Fault| Fault { wait: fault.wait.or(wait), ..fault };
-        let (mut framer, mut assembly) = (Framer::default(), Assembly::default());
+        let mut framer = Framer::default();
         while !assembly.is_over {
             let bytes = match timeout_at(deadline, response.chunk()).await {
                 Ok(Ok(Some(bytes))) => bytes,
@@ -98,7 +119,7 @@ impl<'a> Connection<'a> {
             let size = assembly.size();
             let frames = framer.push(&bytes);
             let is_part_of_a_document = frames.is_empty() && !framer.is_events() && !bytes.trim_ascii().is_empty();
-            frames.into_iter().try_for_each(|frame| assembly.take(frame)).map_err(with_wait)?;
+            frames.into_iter().for_each(|frame| assembly.take(frame));
             last_bytes = start.elapsed();
             if assembly.size() > size {
                 first_text = first_text.or((framer.is_events() || address.is_ollama()).then_some(last_bytes));
@@ -111,21 +132,21 @@ impl<'a> Connection<'a> {
             }
             if framer.held_bytes() > LONGEST_FRAME {
                 return Err(Fault::new(
-                    fault::Kind::Rejected,
+                    FaultKind::Rejected,
                     format!("the reply went on past {} MiB", LONGEST_FRAME >> 20),
                 ));
             }
         }
-        framer.finish().into_iter().try_for_each(|frame| assembly.take(frame)).map_err(with_wait)?;
+        framer.finish().into_iter().for_each(|frame| assembly.take(frame));
         assembly.set_times(first_text, last_bytes);
-        Ok(assembly)
+        assembly.check_whole().map_err(with_wait)
     }
 
     /// An agent's request, in OpenAI's shape even for Ollama. The agent's own time limit bounds the wait.
     pub async fn relay(&self, body: &Value) -> Result<Response, Fault> {
         let address = &self.model.address;
         let url = address.url(if address.is_ollama() { "v1/chat/completions" } else { "chat/completions" });
-        self.send(self.client.post(url).json(body)).await
+        self.send(self.post(url, body)).await
     }
 
     /// One JSON document that should be there at once: got, or posted for if there is a body.
@@ -135,8 +156,8 @@ impl<'a> Connection<'a> {
 
     pub async fn fetch_within(&self, url: Url, body: Option<&Value>, patience: Duration) -> Result<Value, Fault> {
         let request = match body {
-            Some(body) => self.client.post(url).json(body),
-            None => self.client.get(url),
+            Some(body) => self.post(url, body),
+            None => self.client.get(url).headers(self.listing_headers.clone()),
         };
         let document = async {
             let bytes = read_up_to(self.send(request).await?, LONGEST_FRAME).await;
@@ -147,7 +168,7 @@ impl<'a> Connection<'a> {
 }
 
 fn silence(patience: Duration) -> Fault {
-    Fault::passing(format!("nothing arrived for {} s (--timeout)", patience.as_secs_f64()))
+    Fault::transient(format!("nothing arrived for {} s (--timeout)", patience.as_secs_f64()))
 }
 
 async fn read_up_to(mut response: Response, limit: usize) -> Vec<u8> {

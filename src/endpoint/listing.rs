@@ -4,8 +4,10 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::fault::{Fault, FaultKind};
 use super::{Client, Reach, Stop};
+
+const MOST_PAGES: usize = 50;
 
 #[derive(Debug, Serialize)]
 pub struct Offer {
@@ -27,7 +29,7 @@ impl Offer {
     fn of(listed: &Value, is_local: bool) -> Option<Self> {
         let id = [&listed["id"], &listed["name"]].into_iter().find_map(Value::as_str)?.to_owned();
         let provider = &listed["providers"][0];
-        let names = ["context_length", "context_window", "max_context_length", "max_model_len"];
+        let names = ["context_length", "context_window", "max_context_length", "max_model_len", "max_input_tokens"];
         let context = (names.iter().map(|name| &listed[name]))
             .chain([&listed["meta"]["n_ctx"], &provider["context_length"]])
             .find_map(Value::as_u64);
@@ -63,11 +65,18 @@ impl Client<'_> {
     pub(super) async fn listing(&self) -> Result<Vec<Offer>, Fault> {
         let address = &self.model.address;
         let url = if address.is_ollama() { address.ollama_url("tags") } else { address.url("models") };
-        let listing = self.connection.fetch(url, None).await?;
-        let all = [&listing["data"], &listing["models"], &listing].into_iter().find_map(Value::as_array);
-        let all = all.ok_or_else(|| Fault::new(super::Kind::BadPath, "the reply is no list of models".into()))?;
         let is_local = address.preset.is_some() && address.reach() != Reach::Public;
-        Ok(all.iter().filter_map(|listed| Offer::of(listed, is_local)).collect())
+        let (mut offers, mut page) = (Vec::new(), url.clone());
+        for _ in 0..MOST_PAGES {
+            let listing = self.connection.fetch(page.clone(), None).await?;
+            let all = [&listing["data"], &listing["models"], &listing].into_iter().find_map(Value::as_array);
+            let all = all.ok_or_else(|| Fault::new(FaultKind::BadPath, "the reply is no list of models".into()))?;
+            offers.extend(all.iter().filter_map(|listed| Offer::of(listed, is_local)));
+            let Some(last) = listing["last_id"].as_str().filter(|_| listing["has_more"] == true) else { break };
+            page = url.clone();
+            page.query_pairs_mut().append_pair("after_id", last);
+        }
+        Ok(offers)
     }
 
     /// In tokens, if the endpoint says.
@@ -90,6 +99,7 @@ impl Client<'_> {
         }
         offers.iter_mut().for_each(|offer| offer.id = self.secrets.in_answer(&offer.id));
         offers.sort_by(|a, b| a.id.cmp(&b.id));
+        offers.dedup_by(|a, b| a.id == b.id);
         Ok(offers)
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::presets::OPENROUTER;
+use super::services::Quota;
 use super::{Address, Reach};
 use crate::suite::answers::{Reply, Sampling};
 
@@ -24,19 +24,14 @@ pub struct Model {
     pub timeout: Duration,
     pub retries: u32,
     pub requests_per_minute: Option<f64>,
+    pub tokens_per_minute: Option<u64>,
+    /// A spent quota is slept through, if it comes back within a day.
+    pub waits_for_quota: bool,
     pub max_cost: Option<f64>,
     /// US dollars for a million tokens of the prompt, and of the reply.
     pub prices: Option<[f64; 2]>,
     pub cold_start: bool,
     pub local_only: bool,
-}
-
-/// What a free tier is known to allow.
-#[derive(Clone, Copy)]
-pub struct Quota {
-    pub per_minute: f64,
-    pub per_day: usize,
-    pub note: &'static str,
 }
 
 impl Model {
@@ -50,8 +45,7 @@ impl Model {
     }
 
     pub fn quota(&self) -> Option<Quota> {
-        let quota = Quota { per_minute: 20.0, per_day: 50, note: "1,000 once credits were bought" };
-        (self.address.is_service(OPENROUTER) && self.name.ends_with(":free")).then_some(quota)
+        (self.address.service()?.free_quota)(&self.name)
     }
 
     /// The least time from one request to the next.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::fault::{Fault, Kind};
+use super::fault::{Fault, FaultKind};
 use super::listing::Offer;
 use super::{Client, Reach};
 use crate::suite::settings;
@@ -72,9 +72,9 @@ impl Client<'_> {
             }
             sleep(Duration::from_millis(100)).await;
         }
-        // With the options of the real requests, which would otherwise load it once more.
+        // With the options and the `shift` of the real requests, which would otherwise load it once more.
         let mut load = super::Request::new(self.model, "", &Default::default(), self.context.get()).body;
-        load.as_object_mut()?.retain(|field, _| ["model", "options"].contains(&field.as_str()));
+        load.as_object_mut()?.retain(|field, _| ["model", "options", "shift", "truncate"].contains(&field.as_str()));
         (load["messages"], load["stream"]) = (json!([]), false.into());
         let start = Instant::now();
         self.connection.fetch_within(url(), Some(&load), self.model.timeout).await.ok()?;
@@ -85,7 +85,7 @@ impl Client<'_> {
     pub(super) async fn cut_by_ollama(&self, messages: &Value, prompt_tokens: u64) -> Option<Fault> {
         let context = self.context_that_cut(messages, prompt_tokens).await?;
         let cause = format!("Ollama's OpenAI API cut it to a context size of {context}; raise OLLAMA_CONTEXT_LENGTH");
-        Some(Fault { body: cause.clone(), ..Fault::new(Kind::TooLong, cause) })
+        Some(Fault { body: cause.clone(), ..Fault::new(FaultKind::TooLong, cause) })
     }
 
     async fn context_that_cut(&self, messages: &Value, prompt_tokens: u64) -> Option<u64> {
@@ -104,6 +104,6 @@ impl Client<'_> {
         });
         let url = self.model.address.ollama_url("chat");
         let fault = self.connection.fetch_within(url, Some(&probe), self.model.timeout).await.err()?;
-        (fault.kind == Kind::TooLong).then_some(context)
+        (fault.kind == FaultKind::TooLong).then_some(context)
     }
 }

@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Model;
-use super::presets::{OPENROUTER, Switch};
+use super::services::{self, Switch};
 use crate::suite::answers::Sampling;
 
 const AS_JSON: &str =
     "Reply with one JSON object that has two strings: \"explanation\", and \"code\" for all of the code.";
 
 /// What a request can do without, each with the other words by which a complaint names it.
-const OPTIONAL: [(&str, &[&str]); 17] = [
+const OPTIONAL: &[(&str, &[&str])] = &[
     ("stream_options", &["include_usage"]),
     ("stream", &["streaming"]),
     ("max_tokens", &[]),
-    ("max_completion_tokens", &[]),
+    ("max_completion_tokens", &["max_tokens"]),
     ("temperature", &[]),
     ("seed", &[]),
     ("random_seed", &[]),
@@ -25,12 +25,28 @@ const OPTIONAL: [(&str, &[&str]); 17] = [
     ("format", &["schema", "structured"]),
     ("think", &["thinking"]),
     ("thinking", &[]),
+    ("adaptive_thinking", &["thinking"]),
     ("reasoning", &[]),
     ("reasoning_effort", &["reasoning", "thinking"]),
-    ("disable_reasoning", &["reasoning"]),
     ("chat_template_kwargs", &["enable_thinking"]),
     ("system", &["developer"]),
+    ("top_p", &[]),
+    ("parallel_tool_calls", &[]),
+    ("store", &[]),
+    ("reasoning_content", &[]),
+    ("reasoning_details", &[]),
 ];
+
+/// What an agent may send of its own accord, and can do without.
+const AGENTS_FIELDS: [&str; 7] =
+    ["temperature", "top_p", "seed", "reasoning_effort", "parallel_tool_calls", "store", "stream_options"];
+const AGENTS_MESSAGE_FIELDS: [&str; 2] = ["reasoning_content", "reasoning_details"];
+const LIMIT_FIELDS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
+
+/// The output limit that an agent's request has.
+pub fn own_limit(body: &Value) -> Option<u64> {
+    LIMIT_FIELDS.iter().find_map(|field| body[field].as_u64())
+}
 
 /// The optional parts that an endpoint has refused.
 pub type Refused = BTreeSet<&'static str>;
@@ -59,20 +75,30 @@ impl<'a> Request<'a> {
         request
     }
 
-    /// An agent's own request, with the user's settings laid over it.
-    pub fn relayed(model: &Model, body: Value, refused: &'a Refused) -> Self {
+    /// An agent's own request, with `limit` for its output limit and the user's settings laid over it.
+    pub fn relayed(model: &Model, body: Value, limit: Option<u64>, refused: &'a Refused) -> Self {
         let mut request = Self { body, sent: model.settings.clone(), refused, offered: Vec::new() };
-        if model.settings.contains_key("max_tokens")
-            && let Some(fields) = request.body.as_object_mut()
-        {
-            fields.retain(|name, _| !["max_tokens", "max_completion_tokens"].contains(&name.as_str()));
+        let is_the_newer_name = request.body[LIMIT_FIELDS[0]].is_null() && !model.address.is_ollama();
+        LIMIT_FIELDS.iter().for_each(|field| _ = take_field(&mut request.body, field));
+        if let Some(limit) = limit.filter(|_| !model.settings.contains_key("max_tokens")) {
+            let first = usize::from(is_the_newer_name);
+            let _ = [first, 1 - first].iter().any(|at| request.offer(LIMIT_FIELDS[*at], limit.into()));
+        }
+        for field in AGENTS_FIELDS {
+            take_field(&mut request.body, field).into_iter().for_each(|value| _ = request.offer(field, value));
+        }
+        for field in AGENTS_MESSAGE_FIELDS {
+            let is_sent = request.body["messages"].as_array().into_iter().flatten().any(|it| it.get(field).is_some());
+            if is_sent && !request.may_have(field) {
+                request.body["messages"].as_array_mut().into_iter().flatten().for_each(|it| _ = take_field(it, field));
+            }
         }
         request.add_sampling();
         if request.body["stream"] == true && request.body["stream_options"].is_null() {
             request.offer("stream_options", json!({ "include_usage": true }));
         }
-        let switch =
-            model.address.service().map(|it| if model.address.is_ollama() { Switch::Effort } else { it.thinking });
+        // Ollama is asked through its OpenAI API here.
+        let switch = model.address.service().map(|it| if it.is_ollama() { services::by_effort } else { it.thinking });
         request.finish(model, switch);
         request
     }
@@ -100,6 +126,11 @@ impl<'a> Request<'a> {
             self.body[field] = value;
         }
         is_allowed
+    }
+
+    fn offer_first(&mut self, switches: Vec<Switch>) -> bool {
+        let taken = switches.into_iter().find(|switch| self.may_have(switch.part));
+        taken.map(|switch| self.body[switch.field] = switch.value).is_some()
     }
 
     fn is_structured(&self) -> bool {
@@ -160,18 +191,18 @@ impl<'a> Request<'a> {
         }
     }
 
-    fn finish(&mut self, model: &Model, switch: Option<Switch>) {
+    /// `thinking` is the service's, if that is known.
+    fn finish(&mut self, model: &Model, thinking: Option<services::Thinking>) {
         if let Some(is_on) = self.sent.get("thinking").and_then(Value::as_bool) {
             // An unknown server gets the two commonest switches; most ignore a field that they do not know.
-            let switches = switch.map_or(vec![Switch::Effort, Switch::Template], |switch| vec![switch]);
-            let fields = switches.into_iter().map(|switch| thinking_field(switch, is_on));
-            if fields.filter(|(field, value)| self.offer(field, value.clone())).count() == 0 {
+            let ways = thinking.map_or(vec![services::by_effort, services::by_template], |way| vec![way]);
+            let limit = own_limit(&self.body);
+            if ways.into_iter().filter(|way| self.offer_first(way(is_on, limit))).count() == 0 {
                 self.sent.remove("thinking");
             }
         }
-        if model.address.is_service(OPENROUTER) {
-            // Left to itself, OpenRouter drops the middle of a long prompt.
-            self.body["plugins"] = json!([{ "id": "context-compression", "enabled": false }]);
+        if let Some(own_fields) = model.address.service().and_then(|service| service.own_fields) {
+            merge(&mut self.body, &own_fields());
         }
         if let Some(extra) = model.settings.get("extra_body") {
             merge(&mut self.body, extra);
@@ -205,16 +236,8 @@ fn schema() -> Value {
     })
 }
 
-fn thinking_field(switch: Switch, is_on: bool) -> (&'static str, Value) {
-    let effort = if is_on { "medium" } else { "none" };
-    match switch {
-        Switch::Think => ("think", is_on.into()),
-        Switch::Effort => ("reasoning_effort", effort.into()),
-        Switch::Template => ("chat_template_kwargs", json!({ "enable_thinking": is_on })),
-        Switch::ReasoningObject => ("reasoning", json!({ "effort": effort })),
-        Switch::ThinkingObject => ("thinking", json!({ "type": if is_on { "enabled" } else { "disabled" } })),
-        Switch::DisableReasoning => ("disable_reasoning", (!is_on).into()),
-    }
+fn take_field(object: &mut Value, field: &str) -> Option<Value> {
+    object.as_object_mut()?.shift_remove(field)
 }
 
 fn merge(into: &mut Value, extra: &Value) {

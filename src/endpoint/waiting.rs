@@ -7,12 +7,16 @@ use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 use reqwest::header::HeaderMap;
 
+use super::fault::{Fault, FaultKind};
+
 static SPAN_IN_BODY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?i)(?:"retryDelay"\s*:\s*"|(?:try again|retry) in )([\d.]+ (?:second|minute)s?|(?:[\d.]+(?:ms|h|m|s))+)"#,
     )
     .expect("valid")
 });
+static RETRY_AFTER_IN_BODY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i)"retry-after"\s*:\s*"?([\d.]+)"#).expect("valid"));
 static RESET_IN_BODY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i)"x-ratelimit-reset"\s*:\s*"?(\d+)"#).expect("valid"));
 
@@ -26,7 +30,7 @@ pub fn asked_for(headers: &HeaderMap, body: &str) -> Option<Duration> {
     };
     (header("retry-after-ms").and_then(span).map(|wait| wait / 1000))
         .or_else(|| header("retry-after").and_then(|text| span(text).or_else(|| until_date(text))))
-        .or_else(|| in_body(&SPAN_IN_BODY).and_then(span))
+        .or_else(|| in_body(&SPAN_IN_BODY).or(in_body(&RETRY_AFTER_IN_BODY)).and_then(span))
         .or_else(|| header("x-ratelimit-reset").or(in_body(&RESET_IN_BODY)).and_then(until_reset))
         .or_else(|| ["requests", "tokens", "requests-day", "tokens-minute"].into_iter().filter_map(spent_window).max())
 }
@@ -63,8 +67,19 @@ fn until_reset(text: &str) -> Option<Duration> {
 }
 
 /// Our own wait after some failed tries. Four throttled ones add up to the minute that most limits count in.
-pub fn backoff(failures: u32, is_throttled: bool) -> Duration {
-    let (first, factor): (f64, f64) = if is_throttled { (1.5, 3.0) } else { (0.4, 2.0) };
-    let seconds = (first * factor.powf(f64::from(failures - 1))).min(60.0);
-    Duration::from_secs_f64(seconds * (1.0 + fastrand::f64() / 4.0))
+pub fn backoff(failures: u32, fault: &Fault) -> Duration {
+    let (first, factor, longest): (f64, f64, f64) = match fault.kind {
+        FaultKind::Overloaded => (1.0, 2.0, 180.0),
+        FaultKind::Throttled | FaultKind::TooManyAtOnce if fault.wait.is_none() => (1.5, 3.0, 60.0),
+        _ => (0.4, 2.0, 60.0),
+    };
+    let seconds = (first * factor.powf(f64::from(failures - 1))).min(longest);
+    Duration::from_secs_f64(seconds * (1.0 + fastrand::f64() / 4.0)).max(fault.wait.unwrap_or_default())
+}
+
+/// By the wall clock, which unlike a timer goes on while a laptop sleeps.
+pub async fn sleep_until(time: Timestamp) {
+    while !until(time).is_zero() {
+        tokio::time::sleep(until(time).min(Duration::from_secs(30))).await;
+    }
 }

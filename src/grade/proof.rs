@@ -33,6 +33,8 @@ pub struct Proof {
     pub reveals: Option<String>,
     /// What was tried and came out as it should.
     pub passed: Vec<String>,
+    /// It has tests that could not be run here.
+    pub is_untried: bool,
 }
 
 impl Proof {
@@ -101,7 +103,10 @@ fn look_at_tests(grader: &Grader, proof: &mut Proof) {
     let said = || complaint.as_ref().map(|line| format!(" It says: {line}")).unwrap_or_default();
     match standing {
         Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
-        Standing::CannotRun(cause) => proof.warnings.push(format!("{cause}.{}", said())),
+        Standing::CannotRun(cause) => {
+            proof.is_untried = true;
+            proof.warnings.push(format!("{cause}.{}", said()))
+        }
         Standing::Broken(cause) | Standing::PassesWithBug(cause) => proof.problems.push(format!("{cause}.{}", said())),
     }
 }

@@ -1,6 +1,5 @@
 //! Writes a commit's tree into a folder, bare or as a new repository that has nothing else of the history.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
@@ -12,7 +11,6 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use git2::{FileMode, IndexAddOption, ObjectType, Oid, Repository, RepositoryInitOptions, Signature};
 
-use super::pack::Pack;
 use super::{History, Id};
 
 /// So that no file written later can pass for one of these with a tool that goes by whole seconds.
@@ -28,57 +26,25 @@ struct Blob {
 impl History {
     /// `folder` must be empty.
     pub fn export(&self, commit: Id, folder: &Path) -> Result<()> {
-        self.write_blobs(&self.make_folders(commit, folder)?.0, None)
-    }
-
-    pub fn export_as_repository(&self, commit: Id, folder: &Path) -> Result<()> {
-        let (repository, packs) = (new_repository(folder)?, folder.join(".git/objects/pack"));
-        let (blobs, trees) = self.make_folders(commit, folder)?;
-        self.write_blobs(&blobs, Some(&packs))?;
-        let distinct: HashSet<Oid> = trees.iter().copied().collect();
-        let mut pack = Pack::create(&packs, "trees", distinct.len())?;
-        for id in distinct {
-            pack.add(id, ObjectType::Tree, &self.with(|source| Ok(source.odb()?.read(id)?.data().to_vec()))?)?;
-        }
-        pack.finish()?;
-        let mut index = repository.index()?;
-        index.read_tree(&repository.find_tree(trees[0])?)?;
-        index.write()?;
-        commit_first(&repository, trees[0])
-    }
-
-    fn write_blobs(&self, blobs: &[Blob], packs: Option<&Path>) -> Result<()> {
-        let time = SystemTime::now() - AGE;
-        let write = |repository: &Repository, number: usize, blobs: &[Blob]| {
-            let mut unpacked: HashSet<Oid> = blobs.iter().map(|blob| blob.id).collect();
-            let mut pack = packs.map(|folder| Pack::create(folder, &number.to_string(), unpacked.len())).transpose()?;
-            for blob in blobs {
-                let found = repository.find_blob(blob.id)?;
-                write_blob(blob, found.content(), time)?;
-                if let Some(pack) = pack.as_mut().filter(|_| unpacked.remove(&blob.id)) {
-                    pack.add(blob.id, ObjectType::Blob, found.content())?;
-                }
-            }
-            anyhow::Ok(pack.map(Pack::finish).transpose()?)
+        let (blobs, time) = (self.make_folders(commit, folder)?, SystemTime::now() - AGE);
+        let write = |repository: &Repository, blobs: &[Blob]| {
+            blobs.iter().try_for_each(|blob| write_blob(blob, repository.find_blob(blob.id)?.content(), time))
         };
         // Not rayon: a waiting worker would take on other cases, one of which may be waiting for this very tree.
         let share = blobs.len().div_ceil(std::thread::available_parallelism()?.get()).max(1);
         std::thread::scope(|scope| {
-            let start =
-                |(number, blobs)| scope.spawn(move || self.with(|repository| Ok(write(repository, number, blobs)))?);
-            let workers: Vec<_> = blobs.chunks(share).enumerate().map(start).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().expect("it does not panic").map(drop))
+            let start = |blobs| scope.spawn(move || self.with(|repository| Ok(write(repository, blobs)))?);
+            let workers: Vec<_> = blobs.chunks(share).map(start).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().expect("it does not panic"))
         })
     }
 
     /// Every folder comes first and every file must be new, so that none is written through a link.
-    /// Returns the files, and the ids of the trees with the top one first.
-    fn make_folders(&self, commit: Id, root: &Path) -> Result<(Vec<Blob>, Vec<Oid>)> {
-        let (mut blobs, mut folders, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+    fn make_folders(&self, commit: Id, root: &Path) -> Result<Vec<Blob>> {
+        let (mut blobs, mut folders) = (Vec::new(), Vec::new());
         self.with(|repository| {
             let mut trees = vec![(root.to_owned(), repository.find_commit(commit.0)?.tree_id())];
             while let Some((folder, tree)) = trees.pop() {
-                seen.push(tree);
                 for entry in repository.find_tree(tree)?.iter().filter(|entry| is_plain_name(entry.name_bytes())) {
                     let path = folder.join(OsStr::from_bytes(entry.name_bytes()));
                     if entry.kind() == Some(ObjectType::Blob) {
@@ -93,7 +59,7 @@ impl History {
             Ok(())
         })?;
         folders.iter().try_for_each(fs::create_dir_all)?;
-        Ok((blobs, seen))
+        Ok(blobs)
     }
 
     /// A file of a commit.

@@ -4,7 +4,6 @@ mod changes;
 mod export;
 mod later;
 mod opening;
-mod pack;
 mod snapshot;
 mod uncommitted;
 

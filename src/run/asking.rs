@@ -6,28 +6,24 @@ use anyhow::Result;
 use futures_util::future::try_join_all;
 
 use super::plan::Question;
-use crate::endpoint::{Dispatch, Exchange, Stop};
+use crate::endpoint::Exchange;
 
-/// `record` gets each exchange as it ends.
+/// `ask` gives nothing once the model must stop. `record` gets each exchange as it ends.
 pub async fn work_through(
     questions: &[Question<'_>],
     at_once: usize,
-    dispatch: Dispatch,
-    ask: impl AsyncFn(&Question) -> Result<Exchange>,
+    ask: impl AsyncFn(&Question) -> Result<Option<Exchange>>,
     record: impl FnMut(&Question, Exchange) -> Result<()>,
-) -> Result<Option<Stop>> {
+) -> Result<()> {
     let (record, waiting) = (RefCell::new(record), RefCell::new(questions.iter()));
     let next = || waiting.borrow_mut().next();
     let worker = || async {
         while let Some(question) = next()
-            && dispatch.admit().await
+            && let Some(exchange) = ask(question).await?
         {
-            let mut exchange = ask(question).await?;
-            dispatch.settle(&mut exchange);
             record.borrow_mut()(question, exchange)?;
         }
         anyhow::Ok(())
     };
-    try_join_all((0..at_once.min(questions.len())).map(|_| worker())).await?;
-    Ok(dispatch.into_stop())
+    try_join_all((0..at_once.min(questions.len())).map(|_| worker())).await.map(drop)
 }

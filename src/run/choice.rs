@@ -1,5 +1,6 @@
 //! How a model is asked: from the flags, its entry in the settings, and the variables, in that order.
 
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -23,6 +24,7 @@ pub struct Choice {
     /// What is set here outranks each model's entry.
     pub flags: ModelEntry,
     pub retries: u32,
+    pub waits_for_quota: bool,
 }
 
 pub(super) fn variable(name: &str) -> Option<String> {
@@ -32,7 +34,7 @@ pub(super) fn variable(name: &str) -> Option<String> {
 impl Choice {
     pub fn of_endpoint(endpoint: Option<String>) -> Self {
         let flags = ModelEntry { endpoint, ..ModelEntry::default() };
-        Self { names: Vec::new(), label: None, flags, retries: DEFAULT_RETRIES }
+        Self { names: Vec::new(), label: None, flags, retries: DEFAULT_RETRIES, waits_for_quota: false }
     }
 
     /// Whether the user has said anything of which model to ask.
@@ -40,8 +42,12 @@ impl Choice {
         self.has_names() || self.flags.endpoint.is_some()
     }
 
+    pub fn chosen_names(&self) -> Vec<String> {
+        if self.names.is_empty() { variable("EVAL_MODEL").into_iter().collect() } else { self.names.clone() }
+    }
+
     pub fn has_names(&self) -> bool {
-        !self.names.is_empty() || variable("EVAL_MODEL").is_some()
+        !self.chosen_names().is_empty()
     }
 
     pub fn has_endpoint(&self) -> bool {
@@ -107,6 +113,8 @@ impl Choice {
                 flags.requests_per_minute.or(entry.requests_per_minute),
                 false,
             )?,
+            tokens_per_minute: flags.tokens_per_minute.or(entry.tokens_per_minute).map(NonZeroU64::get),
+            waits_for_quota: self.waits_for_quota,
             max_cost: number("`max_cost`", flags.max_cost.or(entry.max_cost), true)?,
             prices: prices[0].zip(prices[1]).map(Into::into),
             cold_start: flags.cold_start.or(entry.cold_start).unwrap_or(false),
@@ -187,6 +195,12 @@ fn refuse_misfits(name: &str, model: &Model) -> Result<()> {
         bail!(
             "the prompts for `{name}` would go to {host}, which is public, and {} has `local_only = true`. Choose a local endpoint and model, or change that setting.",
             settings::FILE
+        );
+    }
+    let least = model.address.service().map_or(0, |service| service.least_limit_for_thinking);
+    if model.settings.get("thinking") == Some(&true.into()) && model.count("max_tokens").is_some_and(|it| it < least) {
+        bail!(
+            "`{name}` has `thinking = true`, for which this service wants `max_tokens` of {least} at least. Raise it."
         );
     }
     let ollamas_own = [("num_ctx", model.settings.contains_key("num_ctx")), ("cold_start", model.cold_start)];

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 
-use super::choice::{Choice, variable};
+use super::choice::Choice;
 use super::control::Control;
 use crate::agent::Agent;
 use crate::endpoint::Model;
@@ -71,8 +71,7 @@ impl Contestant {
 
 impl Choice {
     pub fn contestants(&self, settings: &Settings, suite: &Suite) -> Result<Vec<Contestant>> {
-        let names =
-            if self.names.is_empty() { variable("EVAL_MODEL").into_iter().collect() } else { self.names.clone() };
+        let names = self.chosen_names();
         if names.is_empty() {
             let entries: String = settings.models.keys().map(|name| format!("`-m {name}`, ")).collect();
             bail!(

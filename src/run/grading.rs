@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::grade::{GRADER, Grader, Tools, remembered, with_grader};
-use crate::suite::answers::{Entry, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
+use crate::suite::answers::{Entry, Finish, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::case::Case;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::overrules::{Decision, Overrules};
@@ -141,7 +141,8 @@ impl Grading<'_> {
 
     /// The grader's row, in the light of how the reply ended.
     fn of_entry(&self, case: &Spec, row: Row, entry: &Entry) -> Row {
-        let row = match entry.reply.is_cut_off_work() && row.outcome != Outcome::Pass {
+        let row = match entry.was_ended_by_the_server() || entry.reply.is_cut_off_work() && row.outcome != Outcome::Pass
+        {
             true => unanswered(case, row.fingerprint.as_deref().unwrap_or_default(), Some(&entry.reply)),
             false => with_ending(row, entry),
         };
@@ -207,8 +208,14 @@ fn why_truncated(Entry { reply, origin, .. }: &Entry) -> String {
 /// The causes of errors stay in the answers file, since they name hosts and times.
 fn unanswered(case: &Spec, fingerprint: &str, reply: Option<&Reply>) -> Row {
     let (outcome, why) = match reply {
-        Some(Reply { skipped: Some(why), .. }) => (Outcome::Skipped, why.as_str()),
-        _ => (Outcome::Error, "No answer to the present prompt was obtained; the next run asks."),
+        Some(Reply { skipped: Some(why), .. }) => (Outcome::Skipped, why.clone()),
+        Some(reply @ Reply { finish_reason: Some(reason), .. }) if reply.finish() == Finish::Filtered => {
+            (Outcome::Error, format!("The service's content filter blocked it ({reason}); the next run asks again."))
+        }
+        Some(reply @ Reply { finish_reason: Some(reason), .. }) if reply.finish() == Finish::BrokenOff => {
+            (Outcome::Error, format!("The server broke off the reply ({reason}); the next run asks again."))
+        }
+        _ => (Outcome::Error, "No answer to the present prompt was obtained; the next run asks.".into()),
     };
     let evidence = crate::grade::evidence_of(case);
     Row {
@@ -217,7 +224,7 @@ fn unanswered(case: &Spec, fingerprint: &str, reply: Option<&Reply>) -> Row {
         outcome,
         evidence,
         expected: case.recall.as_ref().map(|recall| recall.lines),
-        why: Some(why.into()),
+        why: Some(why),
         ..Row::default()
     }
 }

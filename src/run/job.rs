@@ -97,7 +97,7 @@ impl<'a> Job<'a> {
         let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, tools, .. } =
             self;
         let costs: Vec<f64> = run.entries().filter_map(|entry| entry.reply.cost).collect();
-        let dispatch = Dispatch::new(who.model().and_then(|model| model.max_cost), &costs);
+        let dispatch = Dispatch::new(who.model(), &costs);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
@@ -117,17 +117,18 @@ impl<'a> Job<'a> {
         }
         let ask = async |Question { case, .. }: &Question| {
             let on_status = |status: Status| on_event(Event::Status(&case.id, status));
-            match (who.agent(), client) {
-                (None, Some(client)) => Ok(client.ask(&case.prompt, pace, &on_status).await),
+            let ask_once = async || match (who.agent(), client) {
+                (None, Some(client)) => Ok(client.ask(&case.prompt, pace, &dispatch, &on_status).await),
                 (Some(agent), _) if case.recall.is_none() => {
                     on_event(Event::Working(&case.id));
                     agent.ask(Start::new(case, tools.tree_before(case)), &tools.sandbox, client, pace, &on_status).await
                 }
                 _ => {
                     let reply = Reply::skipped("Recall is asked of models, and not of agents.".into());
-                    Ok(Exchange { reply, settings: origin.settings.clone(), stop: None })
+                    Ok(Exchange::new(reply, origin.settings.clone(), None))
                 }
-            }
+            };
+            dispatch.send(&on_status, ask_once).await
         };
         let take = |question: &Question, Exchange { mut reply, settings, .. }| {
             reply.load_s = cold_load_s.take().or(reply.load_s);
@@ -136,7 +137,8 @@ impl<'a> Job<'a> {
         };
         // An agent's builds and tests would slow down the next one's.
         let jobs = jobs.unwrap_or(who.model().filter(|_| who.agent().is_none()).map_or(1, Model::usual_jobs));
-        *stop = work_through(questions, jobs, dispatch, ask, take).await?;
+        work_through(questions, jobs, ask, take).await?;
+        *stop = dispatch.into_stop();
         Ok(())
     }
 

@@ -49,6 +49,7 @@ impl<'a> Plan<'a> {
         };
         let is_settled = |question: &Question, entry: &Entry| match &who.source {
             Source::Control(control) => control.reply(question.case).answer == entry.reply.answer,
+            Source::Model(_) if entry.was_ended_by_the_server() => false,
             Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => {
                 has_passed(entry)
             }

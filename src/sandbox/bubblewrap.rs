@@ -17,6 +17,9 @@ const WITH_BACKSTOP: &str = r#"ulimit -u 4096 2>/dev/null || ulimit -p 4096 2>/d
 pub fn advice(cause: &str) -> &'static str {
     if cause.contains("not installed") {
         "Install it (`apt install bubblewrap`, `dnf install bubblewrap`)"
+    } else if cause.contains("mount proc") {
+        // The kernel refuses a new /proc while parts of the old one are masked (containers/bubblewrap#284).
+        "This container masks parts of /proc. Start it with `--security-opt systempaths=unconfined` (Docker) or `--security-opt unmask=ALL` (Podman)"
     } else {
         "Allow user namespaces (on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, ask for them)"
     }

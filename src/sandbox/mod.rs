@@ -2,6 +2,7 @@
 
 mod bubblewrap;
 mod dependencies;
+pub mod guards;
 mod sanitizer;
 mod scratch;
 mod seatbelt;
@@ -91,12 +92,13 @@ pub struct Task {
     pub is_cancelled: Arc<AtomicBool>,
 }
 
+/// On Linux, all but `Open` give the command a loopback of its own, on which nothing else listens.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Network {
     #[default]
-    None,
-    /// It must reach a port that it opens itself. Only macOS needs telling.
-    OwnPorts,
+    Loopback,
+    /// The port of an agent's relay, if it has one.
+    RelayOnly(Option<u16>),
     Open,
 }
 
@@ -142,11 +144,15 @@ impl Sandbox {
     /// Why nothing can run here and how to mend that, if so.
     pub fn trouble(&self) -> Option<&str> {
         let probe = || {
-            let finished =
-                self.scratch().and_then(|scratch| self.start(&scratch, &Task::of_shell("", Duration::from_secs(30))));
-            let cause = match finished {
-                Ok(Finished { ending: Ending::Status(0), .. }) => return None,
-                Ok(finished) => finished.messages.lines().next().unwrap_or("it failed").to_owned(),
+            let absent = if self.is_waived() { self.scratch().map(|_| Vec::new()) } else { guards::absent(self) };
+            let cause = match absent {
+                Ok(deeds) if deeds.is_empty() => return None,
+                Ok(deeds) => {
+                    return Some(format!(
+                        "the sandbox starts, but does not keep code from {}. Report this, or add --unsandboxed to run the code all the same",
+                        deeds.join(" or from ")
+                    ));
+                }
                 Err(fault) => fault.to_string(),
             };
             if let Some(shortage) = crate::machine::shortage_behind(&cause) {

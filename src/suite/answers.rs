@@ -22,6 +22,38 @@ pub const SIZE_LIMIT: &str = "size_limit";
 /// The finish reason of a reply that the server stopped because the model went round in a loop.
 pub const REPETITION: &str = "repetition";
 
+pub const CONTENT_FILTER: &str = "content_filter";
+
+/// What a finish reason says of a reply.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Finish {
+    /// The model ended it, or was stopped for what it did itself.
+    Whole,
+    AtLimit,
+    Filtered,
+    /// Any reason that is not known to be one of the others.
+    BrokenOff,
+}
+
+impl Finish {
+    pub fn of(reason: &str) -> Self {
+        match reason.split(':').next().unwrap_or_default() {
+            "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "complete" | "completed" | "tool_calls"
+            | "tool_use" | "function_call" | REPETITION => Self::Whole,
+            "length"
+            | "model_length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_context_window_exceeded"
+            | SIZE_LIMIT => Self::AtLimit,
+            CONTENT_FILTER | "safety" | "recitation" | "prohibited_content" | "blocklist" | "sensitive" | "refusal" => {
+                Self::Filtered
+            }
+            _ => Self::BrokenOff,
+        }
+    }
+}
+
 /// Request settings by name, as they are recorded.
 pub type Sampling = BTreeMap<String, serde_json::Value>;
 
@@ -138,7 +170,11 @@ impl Reply {
     }
 
     pub fn hit_output_limit(&self) -> bool {
-        matches!(self.finish_reason.as_deref(), Some("length" | "model_length" | "max_tokens" | SIZE_LIMIT))
+        self.finish() == Finish::AtLimit
+    }
+
+    pub fn finish(&self) -> Finish {
+        self.finish_reason.as_deref().map_or(Finish::Whole, Finish::of)
     }
 }
 
@@ -161,6 +197,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Format 1 stored such a reply as an answer, though the server and not the model had ended it.
+    pub fn was_ended_by_the_server(&self) -> bool {
+        self.origin.endpoint.is_some() && matches!(self.reply.finish(), Finish::Filtered | Finish::BrokenOff)
+    }
+
     pub fn new(run: &Run, case: &Case, attempt: u32, origin: Origin, reply: Reply) -> Self {
         let time = format!("{:.0}", jiff::Timestamp::now());
         Self {

@@ -148,7 +148,7 @@ impl<'a> Record<'a> {
     /// For a line of a file that is only added to. None if it is blank, or a crash cut it short.
     pub fn whole_line<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         // A power cut can leave zeros in place of the last bytes.
-        match serde_json::from_str::<serde::de::IgnoredAny>(self.text.trim_end_matches('\0')) {
+        match serde_json::from_str::<serde_json::Value>(self.text.trim_end_matches('\0')) {
             Err(error) if error.is_eof() => Ok(None),
             _ => {
                 Record { text: self.text.trim_end_matches('\0'), start: self.start.clone() }.generated_json().map(Some)

@@ -89,6 +89,7 @@ pub struct ModelEntry {
     pub num_ctx: Option<u32>,
     pub cold_start: Option<bool>,
     pub requests_per_minute: Option<f64>,
+    pub tokens_per_minute: Option<std::num::NonZeroU64>,
     /// US dollars for one run.
     pub max_cost: Option<f64>,
     /// US dollars for a million tokens, where the endpoint reports no cost.

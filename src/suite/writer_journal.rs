@@ -33,6 +33,7 @@ pub struct Conversation {
     pub superseded: Vec<Reply>,
     /// The limit on rounds under which it came to its end, if it has.
     pub ended_within: Option<usize>,
+    costs_of_failures: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,6 +85,9 @@ impl WriterJournal {
     fn take_in(&self, line: Line) {
         let Ok(mut all) = self.conversations.lock() else { return };
         let conversation = all.entry(line.topic).or_default();
+        conversation
+            .costs_of_failures
+            .extend(line.reply.iter().filter(|_| line.round.is_none()).flat_map(|it| it.cost));
         if let Some((round, reply)) = line.round.zip(line.reply) {
             let kept = round.saturating_sub(1).min(conversation.replies.len());
             conversation.superseded.extend(conversation.replies.drain(kept..));
@@ -100,7 +104,8 @@ impl WriterJournal {
     pub fn costs(&self, model: &str, is_chosen: impl Fn(&str) -> bool) -> Vec<f64> {
         let Ok(all) = self.conversations.lock() else { return Vec::new() };
         let own = all.iter().filter(|(topic, _)| topic.model == model && is_chosen(&topic.case));
-        own.flat_map(|(_, conversation)| &conversation.replies).filter_map(|reply| reply.cost).collect()
+        own.flat_map(|(_, it)| it.replies.iter().filter_map(|reply| reply.cost).chain(it.costs_of_failures.clone()))
+            .collect()
     }
 
     /// Whether the topic was taken up, and has not come to its end.
@@ -116,6 +121,17 @@ impl WriterJournal {
     pub fn add_reply(&self, topic: &Topic, round: usize, reply: &Reply) -> Result<()> {
         let (round, reply) = (Some(round), Some(reply.clone()));
         self.append(Line { format: FORMAT, topic: topic.clone(), round, reply, ended_within: None })
+    }
+
+    /// A request that got no answer, and was paid for all the same.
+    pub fn add_failure(&self, topic: &Topic, reply: &Reply) -> Result<()> {
+        self.append(Line {
+            format: FORMAT,
+            topic: topic.clone(),
+            round: None,
+            reply: Some(reply.clone()),
+            ended_within: None,
+        })
     }
 
     pub fn end(&self, topic: &Topic, most_rounds: usize) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::samples::{add_agent, ring_project, tested_suite};
+use crate::support::repo::Repo;
+use crate::support::samples::{TEST_COMMAND, add_agent, ring_project, tested_project, tested_suite};
 use crate::support::{Folder, column, verdicts};
 
 const FIX: &str = "sed 's/count - 1/count/' sum.c > new && mv new sum.c\n";
@@ -151,4 +152,16 @@ fn a_prompt_can_come_on_standard_input_and_a_missing_agent_is_told() {
     assert_eq!(folder.json("-C suite show cat")[0]["answer"], folder.json("-C suite list")[0]["question"]);
     folder.run("-C suite run -m none").exits(2).tells("no program `no-such-agent`");
     folder.run("-C suite run -m broken").exits(2).tells("did not start").tells("no-such-part");
+}
+
+#[test]
+fn an_agent_works_on_a_sha256_repository() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("project")).unwrap();
+    Repo::at(folder.path("project")).git("init -q -b main --object-format=sha256");
+    assert_eq!(tested_project(&folder).git("rev-parse HEAD").len(), 64);
+    folder.ok(&format!("-C suite mine project --test-command '{TEST_COMMAND}'"));
+    folder.ok("-C suite accept --all");
+    let row = row_of(&folder, "good", &format!("git fsck && test -z \"$(git status --short)\" && {FIX}"), "");
+    assert_eq!([&row["outcome"], &row["evidence"]], ["pass", "tested"]);
 }

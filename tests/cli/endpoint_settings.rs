@@ -42,7 +42,7 @@ fn each_service_gets_its_own_switches_through_a_proxy() {
             json!({ "reasoning": { "effort": "none" }, "plugins": [{ "id": "context-compression", "enabled": false }] }),
         ),
         ("api.groq.com", json!({ "reasoning_effort": "none", "chat_template_kwargs": null })),
-        ("api.cerebras.ai", json!({ "disable_reasoning": true })),
+        ("api.cerebras.ai", json!({ "reasoning_effort": "none", "disable_reasoning": null })),
         (
             "api.deepseek.com",
             json!({ "thinking": { "type": "disabled" }, "response_format": { "type": "json_object" } }),

@@ -230,11 +230,13 @@ fn a_limit_on_the_address_space_is_named_as_the_cause() {
     let folder = tested_suite();
     let case = format!("suite/cases/{}.toml", column(&folder.json("-C suite list"), "id")[0]);
     assert!(folder.read(&case).contains("sanitize = true"));
-    limited(&folder, "-C suite check", libc::RLIMIT_AS as i32, 4 << 30).prints("`ulimit -v`");
+    limited(&folder, "-C suite check", libc::RLIMIT_AS as i32, 4 << 30)
+        .prints("`ulimit -v`")
+        .prints("nothing is proved");
     limited(&folder, "-C suite doctor", libc::RLIMIT_AS as i32, 4 << 30).exits(1).prints("`ulimit -v`");
 
     let mut broken = shell_case("echo 3", "cat nothing", "");
-    limited(&broken, "check", libc::RLIMIT_AS as i32, 1 << 40).exits(1).never_says("ulimit");
+    limited(&broken, "check", libc::RLIMIT_AS as i32, 1 << 40).exits(1).prints("passes none of its tests");
     limited(broken.set("CC", "no-such-cc"), "doctor", libc::RLIMIT_AS as i32, 1 << 40).prints("Install gcc");
 }
 

@@ -69,3 +69,14 @@ fn a_full_disk_is_told_and_loses_no_stored_answer() {
     assert_eq!(column(&folder.json(&run), "outcome"), ["pass"; 4]);
     assert_eq!(prompts(&server), ["Why a?", "Why b?", "Why c?", "Why c?", "Why d?"]);
 }
+
+#[test]
+fn a_line_cut_inside_a_number_is_cut_like_any_other() {
+    let folder = keyword_suite(&["a"]);
+    folder.import("m", [("a", "because")]);
+    let whole = folder.read("results/m.answers.jsonl");
+    for number in ["0.", "1e", "1e-", "-"] {
+        folder.write("results/m.answers.jsonl", format!("{whole}{{\"format\":1,\"latency_s\":{number}"));
+        folder.ok("show m");
+    }
+}

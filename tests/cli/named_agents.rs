@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::samples::tested_suite;
-use crate::support::server::{Response, Server, delta, finish};
+use crate::support::server::{Request, Response, Server, delta, finish};
 
 fn row_of(agent: &str, server: &Server) -> Value {
     let folder = tested_suite();
@@ -21,24 +21,62 @@ fn row_of(agent: &str, server: &Server) -> Value {
     row
 }
 
+/// The next step to the right edit. `more` is merged into each tool call.
+fn next_step(request: &Request, more: Value) -> Response {
+    let call = |name: &str, arguments: Value| {
+        let mut call = json!({ "index": 0, "id": name, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
+        more.as_object().into_iter().flatten().for_each(|(field, value)| call[field] = value.clone());
+        Response::events(&[
+            json!({ "choices": [{ "delta": { "reasoning": "Let me see." } }] }),
+            json!({ "choices": [{ "delta": { "tool_calls": [call] }, "finish_reason": "tool_calls" }] }),
+        ])
+    };
+    match messages(request).filter(|message| message["role"] == "tool").count() {
+        0 => call("read", json!({ "filePath": "sum.c" })),
+        1 => call("edit", json!({ "filePath": "sum.c", "oldString": "count - 1", "newString": "count" })),
+        _ => Response::events(&[delta("The loop stopped early."), finish()]),
+    }
+}
+
+fn messages(request: &Request) -> impl Iterator<Item = &Value> {
+    request.body["messages"].as_array().unwrap().iter()
+}
+
 #[test]
 #[ignore = "needs opencode on PATH"]
-fn opencode_makes_the_edit() {
+fn opencode_makes_the_edit_where_each_signature_must_come_back() {
     let server = Server::new(|request| {
-        let call = |name: &str, arguments: Value| {
-            let call = json!({ "index": 0, "id": name, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
-            Response::events(&[
-                json!({ "choices": [{ "delta": { "tool_calls": [call] }, "finish_reason": "tool_calls" }] }),
-            ])
-        };
-        match request.body["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool").count() {
-            0 => call("read", json!({ "filePath": "sum.c" })),
-            1 => call("edit", json!({ "filePath": "sum.c", "oldString": "count - 1", "newString": "count" })),
-            _ => Response::events(&[delta("The loop stopped early."), finish()]),
+        let signature = json!({ "google": { "thought_signature": "c2lnbmF0dXJl" } });
+        let mut calls = messages(request).filter_map(|message| message["tool_calls"].as_array()).flatten();
+        match calls.all(|call| call["extra_content"] == signature) {
+            true => next_step(request, json!({ "extra_content": signature })),
+            false => Response::error(400, "Function call is missing a thought_signature in functionCall parts."),
         }
     });
     let row = row_of("opencode", &server);
     assert_eq!([&row["requests"], &row["tool_calls"], &row["permission_requests"]], [3, 2, 0]);
+}
+
+#[test]
+#[ignore = "needs opencode on PATH"]
+fn opencode_makes_the_edit_where_its_reasoning_and_its_limit_are_refused() {
+    let server = Server::new(|request| match () {
+        () if request.body.get("max_tokens").is_some() => Response::error(400, "property 'max_tokens' is unsupported"),
+        () if messages(request).any(|message| message.get("reasoning_content").is_some()) => {
+            Response::error(400, "property 'messages.2.assistant.reasoning_content' is unsupported")
+        }
+        () => next_step(request, json!({})),
+    });
+    assert_eq!(row_of("opencode", &server)["requests"], 3);
+    assert_eq!(server.chats().len(), 3 + 2, "each is refused once");
+}
+
+#[test]
+#[ignore = "needs opencode on PATH"]
+fn opencode_is_not_blamed_for_a_reply_that_it_cannot_read() {
+    let server = Server::new(|request| next_step(request, json!({ "index": "first" })));
+    let run = format!("-C suite run -m m --agent opencode --timeout 240 --json --endpoint {}", server.url);
+    assert_eq!(tested_suite().run(&run).exits(3).rows()[0]["outcome"], "error");
 }
 
 #[test]

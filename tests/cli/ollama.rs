@@ -50,6 +50,7 @@ fn the_native_api_gets_its_own_fields_and_the_release_is_recorded() {
         (&json!(0), &options, &options)
     );
     assert!(["think", "truncate", "shift"].iter().all(|field| chat.body[field] == false));
+    assert_eq!(load.body["shift"], false, "or the first request would load the model again");
     assert_eq!(chat.body["format"]["required"], json!(["explanation", "code"]));
     let line = folder.lines("results/m.answers.jsonl").remove(0);
     assert_eq!([&line["digest"], &line["quantization"]], ["d1", "Q4_K_M"]);
@@ -118,4 +119,14 @@ fn local_only_refuses_cloud_models_under_any_name() {
     assert!(server.chats().is_empty());
     let offers = folder.json("models --endpoint ollama --free");
     assert_eq!((column(&offers, "id"), &offers[0]["context"]), (vec!["m:latest"], &json!(16384)));
+}
+
+#[test]
+fn a_model_that_ignores_the_switch_is_recorded_as_thinking() {
+    let mut folder = keyword_suite(&["a", "b"]);
+    let thought = json!({ "message": { "thinking": "Hm.", "content": "because" }, "done": true });
+    let _server = ollama(&mut folder, move |_| Response::lines(std::slice::from_ref(&thought)));
+    folder.ok("run -m m --endpoint ollama --no-thinking").tells("reasons although thinking is off");
+    assert_eq!(serde_json::from_str::<Value>(&folder.read("results/m.json")).unwrap()["settings"]["thinking"], true);
+    folder.ok("run -m m --endpoint ollama --no-thinking").tells("nothing to ask");
 }

@@ -70,7 +70,7 @@ fn a_stream_is_passed_on_before_it_ends() {
 }
 
 #[test]
-fn an_outage_is_an_error_and_the_agents_own_bad_request_is_not() {
+fn every_fault_is_an_error_but_a_conversation_that_outgrew_the_context() {
     type Script = fn(usize) -> Response;
     fn after_one(number: usize, fault: Response) -> Response {
         if number == 0 { Response::answer("so far") } else { fault }
@@ -81,6 +81,8 @@ fn an_outage_is_an_error_and_the_agents_own_bad_request_is_not() {
         (|number| after_one(number, Response::events(&[]).then(60_000, "")), 3),
         (|_| Response::error(400, "this model has no tools"), 3),
         (|number| after_one(number, Response::error(400, "Your credit balance is too low")), 3),
+        (|number| after_one(number, Response::error(400, "messages.1 is not as we like it")), 3),
+        (|number| after_one(number, Response::ending("cut", "network_error")), 3),
         (|_| Response::error(401, "no: sk-secret-123456"), 2),
         (|number| after_one(number, Response::error(400, "prompt is too long")), 0),
     ];
@@ -137,4 +139,66 @@ fn work_that_an_outage_cut_off_counts_only_if_it_passes() {
         }
     }
     assert_eq!(server.chats().len(), 1 + 2);
+}
+
+#[test]
+fn an_agent_that_speaks_another_protocol_has_not_failed() {
+    let folder = with_agent(&Server::saying("because"), "await chat({}, '/responses');", "");
+    folder.run("-C suite run -m a").exits(3).prints("/responses");
+}
+
+#[test]
+fn an_agents_own_output_limit_gives_way() {
+    type Refusal = fn(&Value) -> Option<Response>;
+    fn above(body: &Value, most: u64, status: u16, message: &str) -> Option<Response> {
+        let limit = body["max_tokens"].as_u64().or(body["max_completion_tokens"].as_u64());
+        limit.is_some_and(|limit| limit > most).then(|| Response::error(status, message))
+    }
+    let refusals: [(Refusal, Value); _] = [
+        (
+            |body| body.get("max_tokens").map(|_| Response::error(400, "max_tokens is unsupported")),
+            json!([null, 32000]),
+        ),
+        (|body| above(body, 8192, 400, "max_tokens must be at most 8192"), json!([null, null])),
+        (
+            |body| above(body, 8000, 400, "The maximum context length is 8192 tokens, and you requested 32100"),
+            json!([null, null]),
+        ),
+        (
+            |body| above(body, 9000, 402, "more credits, or fewer max_tokens. You can only afford 9000"),
+            json!([4500, null]),
+        ),
+        (|body| above(body, 6000, 413, "Too large (TPM): Limit 600000, Requested 626000"), json!([3000, null])),
+    ];
+    for (refusal, sent) in refusals {
+        let server = Server::new(move |request| refusal(&request.body).unwrap_or_else(|| Response::answer("because")));
+        let script = "for (const turn of [1, 2]) console.log(await (await chat({ max_tokens: 32000 })).text());";
+        assert_eq!(with_agent(&server, script, "").json("-C suite run -m a")[0]["outcome"], "pass");
+        let chats = server.chats();
+        for chat in &chats[chats.len() - 2..] {
+            assert_eq!(json!([chat.body["max_tokens"], chat.body["max_completion_tokens"]]), sent);
+        }
+    }
+}
+
+#[test]
+fn signatures_go_back_with_their_calls_and_keep_alives_go_nowhere() {
+    let signature = json!({ "google": { "thought_signature": "c2ln" } });
+    let encrypted = json!([{ "type": "reasoning.encrypted", "data": "c2ln" }]);
+    let call = json!({ "function": { "name": "read", "arguments": "{\"a\": 1}" }, "extra_content": signature });
+    let piece = json!({ "choices": [{ "delta": { "tool_calls": [call], "reasoning_details": encrypted } }] });
+    let server = Server::new(move |_| {
+        Response::events(std::slice::from_ref(&piece)).then(0, "data: : wait\n\n").then_event(0, finish())
+    });
+    let script = "const first = await (await chat({ stream: true })).text();
+        const call = a => ({ role: 'assistant', tool_calls: [{ id: 'own', function: { name: 'read', arguments: JSON.stringify({ a }) } }] });
+        await (await chat({ stream: true, messages: [call(2), call(1)] })).text();
+        console.log(first.includes('wait') ? 'no' : 'because');";
+    assert_eq!(with_agent(&server, script, "").json("-C suite run -m a")[0]["outcome"], "pass");
+    let messages = &server.chats()[1].body["messages"];
+    assert_eq!(
+        (&messages[1]["tool_calls"][0]["extra_content"], &messages[1]["reasoning_details"]),
+        (&signature, &encrypted)
+    );
+    assert!(!messages[0].to_string().contains("c2ln"));
 }

@@ -154,3 +154,26 @@ fn without_a_sandbox_nothing_runs_unless_the_user_says_so() {
     assert_eq!(folder.json("grade --unsandboxed")[0]["evidence"], "tested");
     assert!(trace.exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_guard_that_does_not_hold_is_reported_and_nothing_runs() {
+    let real = format!("$(PATH='{}' command -v bwrap)", std::env::var("PATH").unwrap());
+    let wrappers = [
+        (
+            "while [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\"".to_owned(),
+            "reading your files or from writing your files or from using the network",
+        ),
+        (format!("first=$1; shift; exec {real} \"$first\" --share-net \"$@\""), "keep code from using the network."),
+        (
+            "echo \"bwrap: Can't mount proc on /newroot/proc: Operation not permitted\" >&2; exit 1".into(),
+            "systempaths=unconfined",
+        ),
+    ];
+    for (script, words) in wrappers {
+        let mut folder = shell_case("echo 3", "sh answer.sh", "");
+        folder.write_program("bin/bwrap", &format!("#!/bin/sh\n{script}\n"));
+        folder.prefer_programs_in("bin").run("doctor").exits(1).prints(words).never_says("user namespaces");
+        assert_eq!(grade_scripts(&folder, &["echo 3"])[0]["outcome"], "skipped");
+    }
+}

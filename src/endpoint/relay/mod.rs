@@ -1,9 +1,10 @@
 //! An agent's only way to the model. It holds the key, outlasts the faults that it can, and counts what passes.
 
 mod passage;
+mod signatures;
 mod traffic;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
 use std::io;
 use std::rc::Rc;
@@ -23,10 +24,13 @@ use tokio::sync::Notify;
 use self::passage::Passage;
 pub use self::traffic::Traffic;
 use self::traffic::{Books, Waiting};
-use super::fault::{Fault, Kind};
-use super::{Client, Pace, Request, Status};
+use super::fault::{Fault, FaultKind};
+use super::quota::{self, Reset};
+use super::{Client, Pace, Request, Status, request, tokens_in};
 
 const LONGEST_REQUEST: usize = 32 << 20;
+/// An agent could not write an edit in less.
+const LEAST_OUTPUT: u64 = 512;
 
 type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
 
@@ -37,6 +41,8 @@ pub struct Relay<'a> {
     on_status: &'a dyn Fn(Status),
     books: Rc<RefCell<Books>>,
     is_hopeless: Notify,
+    /// What goes out in place of the agent's own output limit, once that was too much.
+    lowered_limit: Cell<Option<Option<u64>>>,
 }
 
 fn whole(status: u16, json: String) -> Response<Body> {
@@ -51,7 +57,15 @@ fn refusal(status: u16, message: &str) -> Response<Body> {
 
 impl<'a> Relay<'a> {
     pub fn new(client: &'a Client<'a>, pace: &'a Pace, names_the_model: bool, on_status: &'a dyn Fn(Status)) -> Self {
-        Self { client, pace, names_the_model, on_status, books: Rc::default(), is_hopeless: Notify::new() }
+        Self {
+            client,
+            pace,
+            names_the_model,
+            on_status,
+            books: Rc::default(),
+            is_hopeless: Notify::new(),
+            lowered_limit: Cell::new(None),
+        }
     }
 
     /// Returns only when no further request can succeed, as with a bad key.
@@ -88,7 +102,10 @@ impl<'a> Relay<'a> {
                     None => refusal(400, "bugreplay's relay wants one JSON object of at most 32 MiB"),
                 }
             }
-            _ => refusal(404, "bugreplay's relay serves only POST /v1/chat/completions and GET /v1/models"),
+            (method, path) => {
+                self.books.borrow_mut().unknown_path.get_or_insert(format!("{method} /{path}"));
+                refusal(404, "bugreplay's relay serves only POST /v1/chat/completions and GET /v1/models")
+            }
         }
     }
 
@@ -98,20 +115,29 @@ impl<'a> Relay<'a> {
             body["model"] = model.name.as_str().into();
         }
         self.books.borrow_mut().begin(&body);
+        self.books.borrow().signatures.restore(&mut body);
         if model.max_cost.is_some_and(|most| self.books.borrow().cost(model) > Some(most)) {
-            return self.give_up(Fault::new(Kind::QuotaSpent, "this one case has cost more than `max_cost`".into()));
+            return self.give_up(Fault::new(
+                FaultKind::QuotaSpent(Reset::Never),
+                "this one case has cost more than `max_cost`".into(),
+            ));
         }
         let waiting = Waiting::new(&self.books);
-        let (mut failures, mut adapted) = (0, Vec::new());
+        let (mut failures, mut adapted, tokens) = (0, Vec::new(), tokens_in(body.to_string().len()) as u64);
         loop {
-            self.pace.take_turn(model.spacing(), |wait, limit| (self.on_status)(Status::Paced(wait, limit))).await;
-            let refused = client.refused.borrow().clone();
-            let request = Request::relayed(model, body.clone(), &refused);
+            let turn = client.take_turn(self.pace, tokens, self.on_status).await;
+            let (refused, own_limit) = (client.refused.borrow().clone(), request::own_limit(&body));
+            let limit = self.lowered_limit.get().map_or(own_limit, |lowered| lowered.min(own_limit.or(lowered)));
+            let request = Request::relayed(model, body.clone(), limit, &refused);
             (self.on_status)(Status::Relayed(self.books.borrow().requests));
             let hides_usage = body["stream_options"]["include_usage"] != true;
-            let passage =
-                async { Passage::open(client.connection.relay(&request.body).await?, client, hides_usage).await };
-            let fault = match passage.await {
+            let passage = async {
+                Passage::open(client.connection.relay(&request.body).await?, client, hides_usage, &waiting).await
+            };
+            let outcome = passage.await;
+            // A refused request uses no tokens.
+            turn.end(if outcome.is_ok() { tokens } else { 0 });
+            let fault = match outcome {
                 Ok(passage) => {
                     self.pace.ease();
                     client.settle_adaptations(&adapted, true, self.on_status);
@@ -119,16 +145,38 @@ impl<'a> Relay<'a> {
                     self.books.borrow_mut().note_sent(model, &request.sent);
                     return passage.into_response(waiting);
                 }
-                Err(fault) if client.adapt(&request, &fault, &mut adapted) => continue,
+                Err(fault) if client.adapt(&request, &fault, &mut adapted) || self.lower_limit(&request, &fault) => {
+                    continue;
+                }
                 Err(fault) => fault,
             };
             failures += 1;
             self.books.borrow_mut().trouble = Some(fault.clone());
             if !client.outlast(&fault, failures, self.pace, self.on_status).await {
-                client.settle_adaptations(&adapted, fault.kind != Kind::Rejected, self.on_status);
+                client.settle_adaptations(&adapted, fault.kind != FaultKind::Rejected, self.on_status);
                 return self.give_up(fault);
             }
         }
+    }
+
+    /// Agents ask for tens of thousands of tokens whatever the model. Says whether a lower limit is worth a try.
+    fn lower_limit(&self, request: &Request, fault: &Fault) -> bool {
+        let sent = request::own_limit(&request.body);
+        let lowered = match fault.kind {
+            _ if self.client.model.settings.contains_key("max_tokens") => None,
+            // Without a limit, the server gives the reply what room is left.
+            FaultKind::TooLong => sent.map(|_| None),
+            FaultKind::OverTokenLimit | FaultKind::OutputUnaffordable => {
+                let room = quota::room_for_output(&fault.body, sent.unwrap_or(0)).map(|room| room / 2);
+                let is_new = |room: &u64| self.lowered_limit.get().flatten().or(sent).is_none_or(|last| *room < last);
+                room.filter(|room| *room >= LEAST_OUTPUT).filter(is_new).map(Some)
+            }
+            _ => None,
+        };
+        // A limit in `extra_body` goes out whatever is decided here.
+        let lowered = lowered
+            .filter(|lowered| self.lowered_limit.get() != Some(*lowered) && self.lowered_limit.get() != Some(None));
+        lowered.inspect(|lowered| self.lowered_limit.set(Some(*lowered))).is_some()
     }
 
     fn give_up(&self, fault: Fault) -> Response<Body> {
@@ -136,7 +184,7 @@ impl<'a> Relay<'a> {
             Some(status @ 400..) => whole(status, self.client.secrets.in_error(&fault.body)),
             _ => refusal(502, &self.client.secrets.in_message(&fault.cause)),
         };
-        if !matches!(fault.kind, Kind::Passing | Kind::Throttled | Kind::Rejected | Kind::TooLong) {
+        if fault.kind.stops_the_run() {
             self.is_hopeless.notify_one();
         }
         self.books.borrow_mut().trouble = Some(fault);
@@ -151,19 +199,26 @@ impl<'a> Relay<'a> {
         let silence =
             books.unanswered_for().filter(is_too_long).or(books.unanswered_for().filter(|_| !books.has_heard));
         let silence = silence
-            .map(|waited| Fault::passing(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
-        // A request that the endpoint refuses is the agent's own doing, unless none was ever taken.
-        let is_outage = |fault: &Fault| books.answers == 0 || !matches!(fault.kind, Kind::Rejected | Kind::TooLong);
-        let mut fault = books.trouble.take().or(silence).filter(is_outage);
+            .map(|waited| Fault::transient(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
+        let unknown_path = books.unknown_path.take().filter(|_| books.answers == 0).map(|path| {
+            Fault::new(
+                FaultKind::Rejected,
+                format!("the agent asked for {path}, and the relay serves only chat completions"),
+            )
+        });
+        // The one refusal that is known to be the agent's own doing: it let its conversation outgrow the context.
+        let has_overflowed = books.answers > 0 && books.trouble.take_if(|it| it.kind == FaultKind::TooLong).is_some();
+        let mut fault = books.trouble.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
         if let Some(tokens) = books.largest_prompt_at_ollama
             && let Some(cut) = client.cut_by_ollama(&books.messages, tokens).await
         {
             fault = Some(cut);
         }
-        let mut traffic = books.into_traffic(client);
+        let mut traffic = Traffic { has_overflowed, ..books.into_traffic(client) };
         if let Some(fault) = fault {
-            traffic.usage.skipped =
-                (fault.kind == Kind::TooLong).then(|| "The agent's prompt does not fit the model's context.".into());
+            traffic.usage.finish_reason = fault.finish_reason.as_ref().map(|reason| client.secrets.in_error(reason));
+            traffic.usage.skipped = (fault.kind == FaultKind::TooLong)
+                .then(|| "The agent's prompt does not fit the model's context.".into());
             traffic.outage = Some((client.secrets.in_message(&fault.cause), client.stop_for(&fault).await));
         }
         traffic

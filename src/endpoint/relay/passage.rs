@@ -10,7 +10,7 @@ use super::traffic::Waiting;
 use super::{Body, whole};
 use crate::endpoint::Client;
 use crate::endpoint::assembly::Assembly;
-use crate::endpoint::fault::{self, Fault, Kind};
+use crate::endpoint::fault::{self, Fault, FaultKind};
 use crate::endpoint::framing::{Frame, Framer};
 use crate::endpoint::http::LONGEST_FRAME;
 use crate::endpoint::secrets::Secrets;
@@ -30,17 +30,25 @@ pub struct Passage {
 
 impl Passage {
     /// A reply that is no stream is read whole here, so that a fault in it can still be tried again.
-    pub async fn open(source: reqwest::Response, client: &Client<'_>, hides_usage: bool) -> Result<Self, Fault> {
+    pub async fn open(
+        source: reqwest::Response,
+        client: &Client<'_>,
+        hides_usage: bool,
+        waiting: &Waiting,
+    ) -> Result<Self, Fault> {
         let (framer, assembly, secrets) = (Framer::default(), Assembly::default(), client.secrets.clone());
         let mut passage =
             Self { source, secrets, hides_usage, framer, assembly, held: Vec::new(), fault: None, has_ended: false };
         while !passage.has_ended && !passage.framer.is_events() {
             passage.receive().await?;
         }
-        match passage.framer.is_events() {
-            true => Ok(passage),
-            false => passage.assembly.check_whole().map(|()| passage),
+        if !passage.framer.is_events() {
+            passage
+                .assembly
+                .check_whole()
+                .inspect_err(|fault| waiting.settle(&passage.assembly, Some(fault.clone())))?;
         }
+        Ok(passage)
     }
 
     async fn receive(&mut self) -> Result<(), Fault> {
@@ -49,11 +57,12 @@ impl Passage {
             None => self.has_ended = true,
         }
         if self.held.len() > LONGEST_FRAME {
-            return Err(Fault::new(Kind::Rejected, "the reply went on without end".into()));
+            return Err(Fault::new(FaultKind::Rejected, "the reply went on without end".into()));
         }
         if self.has_ended && !self.framer.is_events() {
             let frames = self.framer.push(&self.held).into_iter().chain(self.framer.finish());
-            return frames.into_iter().try_for_each(|frame| self.assembly.take(frame));
+            frames.for_each(|frame| self.assembly.take(frame));
+            return Ok(());
         }
         self.framer.sniff(&self.held);
         Ok(())
@@ -70,10 +79,11 @@ impl Passage {
         for line in String::from_utf8_lossy(&lines).split_inclusive('\n') {
             let frames = self.framer.push(format!("{}\n", line.trim_end()).as_bytes());
             let is_usage = |frame: &Frame| matches!(frame, Frame::Value(value) if value["usage"].is_object() && value["choices"][0].is_null());
-            if !(self.hides_usage && frames.iter().any(is_usage)) {
+            // Few agents can read a keep-alive that comes as data.
+            if !frames.iter().any(|frame| matches!(frame, Frame::KeepAlive) || self.hides_usage && is_usage(frame)) {
                 passed += line;
             }
-            self.fault = self.fault.take().or(frames.into_iter().try_for_each(|frame| self.assembly.take(frame)).err());
+            frames.into_iter().for_each(|frame| self.assembly.take(frame));
         }
         self.secrets.in_answer(&passed)
     }
@@ -101,9 +111,9 @@ struct Streaming {
 impl Streaming {
     async fn next(mut self) -> Option<(io::Result<String>, Option<Self>)> {
         loop {
-            let size = self.passage.assembly.size() + self.passage.assembly.tool_calls();
+            let size = self.passage.assembly.size() + self.passage.assembly.tool_calls.count();
             let lines = self.passage.take_lines();
-            if self.passage.assembly.size() + self.passage.assembly.tool_calls() > size {
+            if self.passage.assembly.size() + self.passage.assembly.tool_calls.count() > size {
                 self.waiting.hear();
             }
             if self.passage.has_ended || self.passage.assembly.is_over {
@@ -123,6 +133,7 @@ impl Streaming {
 /// Also when the agent hangs up, as many do at the finish reason.
 impl Drop for Streaming {
     fn drop(&mut self) {
-        self.waiting.settle(&self.passage.assembly, self.passage.fault.take());
+        self.waiting
+            .settle(&self.passage.assembly, self.passage.assembly.fault().cloned().or(self.passage.fault.take()));
     }
 }

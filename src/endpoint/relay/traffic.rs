@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::signatures::Signatures;
 use crate::endpoint::assembly::Assembly;
 use crate::endpoint::fault::Fault;
 use crate::endpoint::{Client, Model, Stop};
@@ -22,6 +23,9 @@ pub struct Traffic {
     pub conversation: String,
     /// The settings that the endpoint refused.
     pub left_out: Vec<String>,
+    pub has_reasoned: bool,
+    /// The conversation grew past the model's context.
+    pub has_overflowed: bool,
     /// The cause, if the endpoint failed the agent in the end.
     pub outage: Option<(String, Option<Stop>)>,
 }
@@ -32,6 +36,9 @@ pub(super) struct Books {
     pub answers: usize,
     /// The last fault, unless an answer has come since.
     pub trouble: Option<Fault>,
+    /// The first path that the agent asked for and the relay does not serve.
+    pub unknown_path: Option<String>,
+    pub signatures: Signatures,
     /// Of the last request.
     pub messages: Value,
     pub largest_prompt_at_ollama: Option<u64>,
@@ -107,7 +114,9 @@ impl Waiting {
         usage.completion_tokens = sum(usage.completion_tokens, facts.completion_tokens);
         usage.cost = sum(usage.cost, facts.cost);
         usage.served_model = usage.served_model.take().or(facts.served_model.clone());
-        books.traffic.tool_calls += assembly.tool_calls();
+        books.traffic.tool_calls += assembly.tool_calls.count();
+        books.traffic.has_reasoned |= assembly.has_reasoned();
+        books.signatures.remember(&assembly.tool_calls);
         if assembly.is_from_ollamas_openai_api {
             books.largest_prompt_at_ollama = books.largest_prompt_at_ollama.max(facts.prompt_tokens);
         }

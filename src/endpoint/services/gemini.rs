@@ -1,0 +1,24 @@
+//! Gemini, through its OpenAI API.
+//!
+//! It is reported to count reasoning only in `total_tokens`, and it wants the signature of each tool call back. Both
+//! are handled for every endpoint, in `assembly.rs` and `relay/signatures.rs`.
+
+use super::{ErrorRule, FaultKind, Service, USUAL};
+use crate::endpoint::quota::Reset;
+
+pub const GEMINI: Service = Service {
+    name: "gemini",
+    base: "https://generativelanguage.googleapis.com/v1beta/openai",
+    key_env: Some("GEMINI_API_KEY"),
+    errors: &[
+        // Reported: continuedev/continue#9570.
+        ErrorRule::new(&[429], r"limit: 0\b", FaultKind::QuotaSpent(Reset::Never))
+            .advising("Your plan has no quota for this model. Choose another."),
+        // The wait that it suggests beside a daily quota does not help (google-gemini/gemini-cli, googleQuotaErrors.ts).
+        ErrorRule::new(&[429], "(?-i)PerDay", FaultKind::QuotaSpent(Reset::MidnightPacific))
+            .advising("That is midnight, Pacific time."),
+        // Reported by many users, who saw it last for minutes.
+        ErrorRule::new(&[503], "high demand|overloaded", FaultKind::Overloaded),
+    ],
+    ..USUAL
+};
