@@ -1,6 +1,7 @@
 """The runner against an endpoint of its own on loopback. Usage: running.py"""
 
 import asyncio
+import http.server
 import itertools
 import json
 import multiprocessing
@@ -21,11 +22,25 @@ for number in range(int(sys.argv[2])):
     connection.request("POST", "/v1/chat/completions", json.dumps(body).encode())
     json.load(connection.getresponse())
 """
+BODY = json.dumps({"choices": [{"message": {"content": "because"}, "finish_reason": "stop"}]})
+
+
+class OneRequestAConnection(http.server.BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["content-length"]))
+        self.wfile.write(f"HTTP/1.0 200 OK\r\ncontent-length: {len(BODY)}\r\n\r\n{BODY}".encode())
+
+
+def threaded_server(backlog: int) -> int:
+    """Starts Python's own threaded server, which speaks HTTP/1.0, and returns its port."""
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), OneRequestAConnection)
+    server.socket.listen(backlog)
+    multiprocessing.Process(target=server.serve_forever, daemon=True).start()
+    return server.server_port
 
 
 def serve(listener: socket.socket) -> None:
-    body = json.dumps({"choices": [{"message": {"content": "because"}, "finish_reason": "stop"}]})
-    reply = f"HTTP/1.1 200 OK\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+    reply = f"HTTP/1.1 200 OK\r\ncontent-length: {len(BODY)}\r\n\r\n{BODY}".encode()
 
     async def talk(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -57,7 +72,7 @@ def main() -> None:
     port, labels = listener.getsockname()[1], itertools.count()
     multiprocessing.Process(target=serve, args=(listener,), daemon=True).start()
 
-    def run(suite: Path, path: str = "v1") -> Cost:
+    def run(suite: Path, path: str = "v1", port: int = port) -> Cost:
         endpoint = f"http://127.0.0.1:{port}/{path}"
         return cost_of([BINARY, "-C", suite, "run", "-m", f"m{next(labels)}", "-j", str(JOBS), "--endpoint", endpoint])
 
@@ -68,6 +83,12 @@ def main() -> None:
         compare("run: 10,000 cases, against 1,000", lambda: run(large), lambda: run(usual))
         limit = Cost(1000 * SLOW_SECONDS / JOBS, 0, 0)
         compare("run: 200 ms replies, against their limit", lambda: run(usual, "slow/v1"), lambda: limit, rounds=1)
+        # The kernel drops connections beyond the backlog, and each of those is tried again only after a second.
+        for backlog in (5, 128):
+            other = threaded_server(backlog)
+            loop = [sys.executable, "-c", SERIAL_LOOP, str(other), "1000"]
+            title = f"run: HTTP/1.0 with a backlog of {backlog}, against a serial Python loop"
+            compare(title, lambda: run(usual, port=other), lambda: cost_of(loop))
 
 
 if __name__ == "__main__":
