@@ -21,6 +21,7 @@ mod sandbox;
 mod simulate;
 mod suite;
 mod syntax;
+mod text;
 
 /// Grading and simulating make many small allocations.
 #[global_allocator]

@@ -16,7 +16,7 @@ use tokio::task::spawn_blocking;
 use self::folder::Folder;
 pub use self::folder::Start;
 pub use self::launch::Launch;
-use crate::endpoint::{Client, Exchange, Model, Pace, Relay, Status, Stop, Traffic, seconds};
+use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Relay, Status, Stop, Traffic, seconds};
 use crate::sandbox::{Ending, Finished, Network, Sandbox, Task};
 use crate::suite::answers::{Reply, Sampling};
 use crate::suite::work::{Conduct, Work};
@@ -55,6 +55,7 @@ impl Agent {
         sandbox: &Arc<Sandbox>,
         client: Option<&Client<'_>>,
         pace: &Pace,
+        dispatch: &Dispatch,
         on_status: &dyn Fn(Status),
     ) -> Result<Exchange> {
         let (task, settings) = (self.task(&start.question)?, self.settings_in(sandbox));
@@ -64,7 +65,8 @@ impl Agent {
         );
         let socket = UnixListener::bind(folder.scratch.temporary().join(bridge::SOCKET));
         let socket = socket.context("cannot open the relay's socket. Set TMPDIR to a short path")?;
-        let relay = client.map(|client| Relay::new(client, pace, self.names_the_model, on_status));
+        let relay = client
+            .map(|client| Relay::new(client, pace, dispatch, task.pause.clone(), self.names_the_model, on_status));
         let leash = Leash(task.is_cancelled.clone());
         let (sandbox, own_folder) = (sandbox.clone(), folder.clone());
         let running = spawn_blocking(move || sandbox.run(&own_folder.scratch, &task));

@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::terminal::{counted, note, progress_bar, say, say_json, warn};
 use super::{Context, Exit, flags, tables};
+use crate::compare::Entrant;
 use crate::run::{self, Scope};
 use crate::suite::catalog::Selection;
 use crate::suite::label::Label;
@@ -86,7 +87,11 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         tables::print_scores(
             context,
             &catalog,
-            &labels.iter().zip(&views).map(|(label, view)| (label.to_string(), &view.results)).collect::<Vec<_>>(),
+            labels
+                .iter()
+                .zip(&views)
+                .map(|(label, view)| Entrant { name: label.to_string(), results: &view.results, competes: true })
+                .collect(),
         );
     }
     if unanswered == 0 {

@@ -9,7 +9,7 @@ use super::flags::Viewed;
 use super::show::every_view;
 use super::terminal::{note, say_json};
 use super::{Context, Exit};
-use crate::report::{Column, Report};
+use crate::report::{Report, ReportedRun};
 use crate::run::View;
 use crate::suite::label::RunName;
 
@@ -63,15 +63,15 @@ pub fn write(context: &Context, flags: Flags) -> Result<Written> {
     if views.is_empty() {
         bail!("there are no results to report. `{} run -m MODEL` makes some.", context.program);
     }
-    let column = |(name, View { results, run }): (RunName, View)| Column {
-        is_ranked: if chosen.is_empty() { name.back == 0 } else { chosen.contains(&name) },
+    let reported = |(name, View { results, run }): (RunName, View)| ReportedRun {
+        is_shown: if chosen.is_empty() { name.back == 0 } else { chosen.contains(&name) },
         cutoff: settings.cutoff(&name.label, &results.model).map(str::to_owned),
         name,
         results,
         run,
     };
-    let columns: Vec<Column> = views.into_iter().map(column).collect();
-    let report = Report::new(&catalog, &columns, !flags.no_code);
+    let runs: Vec<ReportedRun> = views.into_iter().map(reported).collect();
+    let report = Report::new(&catalog, &runs, !flags.no_code, &context.program);
     crate::suite::replace(&file, &report.page(&context.tools)?)?;
     note(format!("Wrote {}. It opens in any browser, offline.", file.display()));
     Ok(Written { file, headline: report.headline() })

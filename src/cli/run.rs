@@ -11,6 +11,7 @@ use super::progress::Display;
 use super::shortfall::{self, Shortfall};
 use super::terminal::{counted, heading, note, progress_bar, say, say_json};
 use super::{Context, Exit, dry_run, flags, interrupt, tables};
+use crate::compare::Entrant;
 use crate::run::choice::Choice;
 use crate::run::contestant::Contestant;
 use crate::run::{self, Event, Job, Scope, View, Wishes};
@@ -150,10 +151,10 @@ fn print(context: &Context, catalog: &Catalog, scope: Scope, contestants: &[Cont
             heading(format!("\n{}", who.label));
             tables::print_rows(&rows, &view.run);
         }
-        scores.push((who.label.to_string(), results));
+        scores.push(Entrant { name: who.label.to_string(), results, competes: true });
     }
     if !context.json {
         say("");
-        tables::print_scores(context, catalog, &scores);
+        tables::print_scores(context, catalog, scores);
     }
 }

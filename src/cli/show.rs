@@ -7,6 +7,7 @@ use super::flags::Viewed;
 use super::terminal::{note, say, say_json, warn};
 use super::try_out::FOLDER;
 use super::{Context, Exit, answer_view, tables};
+use crate::compare::{Entrant, Placed};
 use crate::grade::with_grader;
 use crate::run::{Ledger, View};
 use crate::suite::did_you_mean;
@@ -74,7 +75,11 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     } else {
         tables::print_rows(&rows, &view.run);
         say("");
-        tables::print_scores(context, ledger.catalog, &[(name.to_string(), &view.results)]);
+        tables::print_scores(
+            context,
+            ledger.catalog,
+            vec![Entrant { name: name.to_string(), results: &view.results, competes: true }],
+        );
     }
     Ok(Exit::Done)
 }
@@ -91,13 +96,14 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
             view.results.rows.iter().for_each(|row| say_json(&row_json(ledger, name, view, row)))
         });
     } else {
+        let entrants = views.iter().map(|(name, view)| Entrant {
+            name: name.to_string(),
+            results: &view.results,
+            competes: name.back == 0,
+        });
         let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
-        let dated = |(name, view): &(RunName, View)| format!("{:width$}  {}", name.to_string(), view.run.date());
-        tables::print_scores(
-            context,
-            ledger.catalog,
-            &views.iter().map(|run| (dated(run), &run.1.results)).collect::<Vec<_>>(),
-        );
+        let dated = |run: &Placed| format!("{:width$}  {}", run.name, views[run.index].1.run.date());
+        tables::print_scores_titled(context, ledger.catalog, entrants.collect(), &dated);
     }
     Ok(Exit::Done)
 }

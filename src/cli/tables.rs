@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Context;
 use super::terminal::{cell, outcome_cell, say, table, width};
-use crate::compare::Score;
 use crate::compare::figures::{self, Figure};
+use crate::compare::{Entrant, Placed, Ranking, Role, Score};
 use crate::suite::answers::{Entry, Run};
 use crate::suite::catalog::Catalog;
 use crate::suite::results::{Kind, Outcome, Results, Row};
@@ -93,35 +93,47 @@ fn other_failures(row: &Row) -> String {
     }
 }
 
-pub fn print_scores(context: &Context, catalog: &Catalog, runs: &[(String, &Results)]) {
-    let has = |results: &Results, kind| results.by_case(kind).next().is_some();
-    let bugs: Vec<_> =
-        runs.iter().filter(|(_, results)| has(results, Kind::Bug) || !has(results, Kind::Recall)).collect();
-    let recall: Vec<_> = runs.iter().filter(|(_, results)| has(results, Kind::Recall)).collect();
+pub fn print_scores(context: &Context, catalog: &Catalog, runs: Vec<Entrant>) {
+    print_scores_titled(context, catalog, runs, &|run| run.name.clone());
+}
+
+/// `name` gives the start of a run's line.
+pub fn print_scores_titled(context: &Context, catalog: &Catalog, runs: Vec<Entrant>, name: &dyn Fn(&Placed) -> String) {
+    let ranking = Ranking::new(runs, |id| catalog.get(id).is_some());
+    let has = |run: &Placed, kind| run.scored.by_case(kind).next().is_some();
+    let bugs = ranking.runs.iter().filter(|run| has(run, Kind::Bug) || !has(run, Kind::Recall));
+    let (unfinished, bugs): (Vec<_>, Vec<_>) = bugs.partition(|run| run.role == Role::Unfinished);
+    let recall: Vec<_> = ranking.runs.iter().filter(|run| has(run, Kind::Recall)).collect();
     if !bugs.is_empty() {
-        figures::notes(&print_scores_of(Kind::Bug, "label", &bugs), &context.program).for_each(say);
+        let scores = print_scores_of(Kind::Bug, "label", &bugs, name);
+        ranking.notes().into_iter().chain(figures::notes(&scores, &context.program)).for_each(say);
         print_by_repo(catalog, &bugs);
+    }
+    if !unfinished.is_empty() {
+        say("");
+        print_scores_of(Kind::Bug, "not ranked", &unfinished, name);
+        unfinished.iter().for_each(|run| say(ranking.why_unranked(run)));
     }
     if !recall.is_empty() {
         if !bugs.is_empty() {
             say("");
         }
-        print_scores_of(Kind::Recall, "recall", &recall);
+        print_scores_of(Kind::Recall, "recall", &recall, name);
     }
 }
 
-fn print_by_repo(catalog: &Catalog, runs: &[&(String, &Results)]) {
-    let split: Vec<_> = runs.iter().map(|(_, results)| catalog.by_repo(results)).collect();
+fn print_by_repo(catalog: &Catalog, runs: &[&Placed]) {
+    let split: Vec<_> = runs.iter().map(|run| catalog.by_repo(&run.scored)).collect();
     let names: BTreeSet<&str> = split.iter().flatten().map(|(name, _)| *name).collect();
     if names.is_empty() {
         return;
     }
-    let line = |((label, _), parts): (&&(String, &Results), &Vec<(&str, Results)>)| {
+    let line = |(run, parts): (&&Placed, &Vec<(&str, Results)>)| {
         let score =
             |name: &&str| parts.iter().find(|(own, _)| own == name).map(|(_, it)| Score::of(it.by_case(Kind::Bug)));
         let passed =
             names.iter().map(|name| cell(score(name).map_or("-".into(), |it| format!("{}/{}", it.passed, it.counted))));
-        [cell(label)].into_iter().chain(passed).collect()
+        [cell(&run.name)].into_iter().chain(passed).collect()
     };
     say("");
     table(
@@ -130,15 +142,15 @@ fn print_by_repo(catalog: &Catalog, runs: &[&(String, &Results)]) {
     );
 }
 
-fn print_scores_of(kind: Kind, title: &str, runs: &[&(String, &Results)]) -> Vec<Score> {
-    let scores: Vec<Score> = runs.iter().map(|(_, results)| Score::of(results.by_case(kind))).collect();
-    let names = || runs.iter().map(|(name, _)| name.as_str());
+fn print_scores_of(kind: Kind, title: &str, runs: &[&Placed], name: &dyn Fn(&Placed) -> String) -> Vec<Score> {
+    let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(kind))).collect();
+    let names = || runs.iter().map(|run| name(run));
     let room = width().saturating_sub(column_width(title, names()));
     for (index, shown) in side_by_side(kind, &scores, room).iter().enumerate() {
         if index > 0 {
             say("");
         }
-        let line = |(name, score): (&str, &Score)| {
+        let line = |(name, score): (String, &Score)| {
             let values = shown.iter().map(|(_, value)| cell(value(score).unwrap_or("-".into())));
             [cell(name)].into_iter().chain(values).collect()
         };

@@ -1,6 +1,5 @@
 //! All printing. Whatever comes from a user, a commit or a model stays text.
 
-use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 use std::io::{ErrorKind, IsTerminal, Write};
 
@@ -11,22 +10,8 @@ use serde::Serialize;
 
 pub use crate::compare::figures::counted;
 use crate::suite::results::{Outcome, Row};
-
-fn is_unsafe(letter: char) -> bool {
-    // The second kind reorders the text around it.
-    letter.is_control() && letter != '\n' && letter != '\t'
-        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// With its control codes spelled out.
-pub fn harmless(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    let spelled =
-        |letter: char| if is_unsafe(letter) { letter.escape_default().to_string() } else { letter.to_string() };
-    text.replace("\r\n", "\n").chars().map(spelled).collect::<String>().into()
-}
+use crate::text::is_unsafe;
+pub use crate::text::{harmless, quoted};
 
 fn write_out(line: &str) {
     // A reader that has left, such as `head`, must not cut the work short.
@@ -164,15 +149,4 @@ pub fn progress_bar(title: &str, length: usize) -> ProgressBar {
 /// The start of a text, on one line.
 pub fn shortened(text: &str, width: usize) -> String {
     console::truncate_str(&harmless(&text.split_whitespace().collect::<Vec<_>>().join(" ")), width, "…").into_owned()
-}
-
-/// As it must be typed into a shell.
-pub fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-./:=@,+".contains(letter));
-    if is_plain {
-        word.to_owned()
-    } else {
-        shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Cow::into_owned)
-    }
 }

@@ -7,6 +7,8 @@ const DOUBT_NOTE: &str =
     "A ? marks a doubtful verdict. \"If doubts flip\" is the passes with all of those gone one way, then the other.";
 const ESTIMATE_NOTE: &str = "An estimated verdict comes from comparing the answer with the real fix.";
 const RUBRIC_NOTE: &str = "A rubric checks the answer's words, and at most that its code compiles.";
+const NOISE_NOTE: &str =
+    "Noise is what a reviewer would have to catch. Stray lines are changed lines that the real fix did not need.";
 const COST_NOTE: &str = "Time and cost per pass include the failed answers. Cost means API fees only.";
 
 /// A title, and what stands under it for a score.
@@ -106,17 +108,45 @@ pub fn all_present(kind: Kind, scores: &[Score]) -> impl Iterator<Item = &Figure
     groups(kind).iter().flat_map(|group| present(group, scores))
 }
 
+/// What tells how far a pass rate can be trusted.
+pub fn of_verdicts() -> Vec<Figure> {
+    [VERDICTS, DOUBTS, &EVIDENCE[..1]].concat()
+}
+
+/// All the other figures of bugs.
+pub fn of_usage() -> Vec<Figure> {
+    [&EVIDENCE[1..], USAGE, FAULTS].concat()
+}
+
 /// What a reader of these scores should know. `program` is how a command on their suite starts.
 pub fn notes(scores: &[Score], program: &str) -> impl Iterator<Item = String> {
-    let any = |holds: fn(&Score) -> bool| scores.iter().any(holds);
-    let usual = [
-        (any(Score::has_doubts), DOUBT_NOTE),
-        (any(|score| score.tally.estimated > 0), ESTIMATE_NOTE),
-        (any(|score| score.tally.rubric > 0), RUBRIC_NOTE),
-        (any(|score| score.total_s.or(score.total_cost).is_some()), COST_NOTE),
+    notes_on_usage(scores).chain(notes_on_verdicts(scores, program))
+}
+
+pub fn notes_on_verdicts(scores: &[Score], program: &str) -> impl Iterator<Item = String> {
+    let usual: [Note; _] = [
+        (Score::has_doubts, DOUBT_NOTE),
+        (|score| score.tally.estimated > 0, ESTIMATE_NOTE),
+        (|score| score.tally.rubric > 0, RUBRIC_NOTE),
     ];
-    let due = usual.into_iter().filter(|(is_due, _)| *is_due);
-    due.map(|(_, note)| note.to_owned()).chain(untested_note(scores, program))
+    due(usual, scores).chain(untested_note(scores, program))
+}
+
+pub fn notes_on_usage(scores: &[Score]) -> impl Iterator<Item = String> {
+    due(
+        [
+            (|score| score.stray_lines > 0, NOISE_NOTE),
+            (|score| score.total_s.or(score.total_cost).is_some(), COST_NOTE),
+        ],
+        scores,
+    )
+}
+
+/// A text, and whether a score calls for it.
+type Note = (fn(&Score) -> bool, &'static str);
+
+fn due<const N: usize>(notes: [Note; N], scores: &[Score]) -> impl Iterator<Item = String> {
+    notes.into_iter().filter(|(is_due, _)| scores.iter().any(is_due)).map(|(_, note)| note.to_owned())
 }
 
 fn untested_note(scores: &[Score], program: &str) -> Option<String> {

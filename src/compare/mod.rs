@@ -3,6 +3,7 @@
 mod conclusion;
 pub mod figures;
 pub mod queue;
+mod ranking;
 mod same_edit;
 mod score;
 mod statistics;
@@ -13,7 +14,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-pub use self::conclusion::headline;
+pub use self::ranking::{Entrant, Placed, Ranking, Role};
 pub use self::score::{Score, pass_rate, passes};
 pub use self::summary::Summary;
 pub use self::tally::{Standing, Tally};

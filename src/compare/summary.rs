@@ -1,7 +1,6 @@
 //! A comparison in words, in the order in which a reader needs them.
 
 use super::figures::{self, DETAILS, counted};
-use super::statistics::cases_to_tell;
 use super::{Comparison, Pair, Verdict, passes};
 use crate::suite::results::{Kind, Row};
 
@@ -64,19 +63,11 @@ fn caveats(comparison: &Comparison, labels: &[String], program: &str) -> Vec<Str
     if !comparison.has_changes() {
         return all;
     }
-    if comparison.rests_on_doubt() {
-        let rows = comparison.pairs.iter().flat_map(|pair| pair.old.iter().chain(pair.new));
-        let count = rows.filter(|row| row.doubtful).count();
-        let labels = if labels.is_empty() { "LABEL".to_owned() } else { labels.join(" ") };
-        let them = if count == 1 { "it" } else { "them" };
-        all.push(format!(
-            "That rests on {}. `{program} review {labels}` settles {them}.",
-            counted(count, "doubtful row")
-        ));
-    }
+    all.extend(comparison.doubt_warning(labels, program));
     if comparison.verdict == Verdict::Unclear {
-        let changes: Vec<f64> = comparison.pairs.iter().map(|pair| pair.change).collect();
-        let size = cases_to_tell(&changes).map_or(String::new(), |count| format!(" (about {count}, if the gap holds)"));
+        let size = comparison
+            .cases_to_settle()
+            .map_or(String::new(), |count| format!(" (about {count} in all, if the gap holds)"));
         let has_repeats = comparison.pairs.iter().any(|pair| pair.old.len() > 1 && pair.new.len() > 1);
         all.push(match comparison.unsteady().len() {
             0 if has_repeats => {

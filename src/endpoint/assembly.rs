@@ -36,12 +36,18 @@ pub struct Assembly {
     is_from_ollamas_own_api: bool,
     has_choice: bool,
     is_whole: bool,
+    /// A few servers never give one. From any other, a reply without one was cut.
+    expects_finish_reason: bool,
     /// Nothing more will come.
     pub is_over: bool,
     pub is_from_ollamas_openai_api: bool,
 }
 
 impl Assembly {
+    pub fn new(expects_finish_reason: bool) -> Self {
+        Self { expects_finish_reason, ..Self::default() }
+    }
+
     pub fn status(&self) -> Status<'static> {
         if self.text.is_empty() { Status::Thinking(self.size()) } else { Status::Writing(self.size()) }
     }
@@ -223,12 +229,17 @@ impl Assembly {
         let has_content = self.text.len() + self.tool_calls.count() > 0;
         let is_void = !has_content
             && self.size() == 0
-            && self.facts.completion_tokens == Some(0)
+            && self.facts.completion_tokens.unwrap_or(0) == 0
             && !self.facts.hit_output_limit();
         match () {
             () if !self.has_choice => Err(Fault::transient("the reply holds no choices".into())),
             () if is_void => Err(Fault::transient("the reply is empty, and no token was written".into())),
-            () if self.has_finished() || self.is_whole && has_content || self.is_looping() => Ok(()),
+            () if self.has_finished()
+                || self.is_whole && has_content && !self.expects_finish_reason
+                || self.is_looping() =>
+            {
+                Ok(())
+            }
             () => Err(Fault::transient("the reply ended before it was finished".into())),
         }
     }

@@ -60,10 +60,18 @@ impl Budget {
         self.most.filter(|most| expected > most + SLACK).map(|most| self.stop(most))
     }
 
+    /// Says if an agent, whose case has cost this much so far, must stop.
+    pub fn check_unfinished(&self, cost: f64) -> Option<Stop> {
+        let most = self.most.filter(|most| self.spent + cost > most + SLACK)?;
+        Some(Self { spent: self.spent + cost, ..*self }.stop(most))
+    }
+
     /// `paid` is the part of the reply's cost that its failed tries have had counted already.
     pub fn settle(&mut self, reply: &Reply, paid: f64) {
         self.under_way -= 1;
-        reply.cost.iter().for_each(|cost| self.add(cost - paid));
+        // An answer whose counts were lost may have cost as much as any.
+        let cost = reply.cost.map(|cost| cost - paid).or(self.dearest.filter(|_| reply.answer.is_some()));
+        cost.into_iter().for_each(|cost| self.add(cost));
         self.is_blind = self.dearest.is_none() && reply.answer.is_some();
     }
 

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::mem::{Discriminant, discriminant};
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -27,6 +28,7 @@ pub struct Client<'a> {
     pub(super) context: Cell<u64>,
     pub(super) largest_context: Cell<u64>,
     pub(super) has_answered: Cell<bool>,
+    pub(super) gives_finish_reasons: Rc<Cell<bool>>,
     /// The length of the last reply, as a guess at the next one's.
     reply_tokens: Cell<u64>,
     told: RefCell<HashSet<Discriminant<Notice<'static>>>>,
@@ -45,6 +47,7 @@ impl<'a> Client<'a> {
             context: Cell::new(context),
             largest_context: Cell::new(context),
             has_answered: Cell::new(false),
+            gives_finish_reasons: Rc::default(),
             reply_tokens: Cell::new(0),
             told: RefCell::default(),
         })
@@ -57,7 +60,7 @@ impl<'a> Client<'a> {
             let turn = self.take_turn(pace, tokens_in(prompt.len()) as u64 + output, on_status).await;
             let (refused, context) = (self.refused.borrow().clone(), self.context.get());
             let (mut request, mut assembly) =
-                (Request::new(self.model, prompt, &refused, context), Assembly::default());
+                (Request::new(self.model, prompt, &refused, context), Assembly::new(self.gives_finish_reasons.get()));
             on_status(Status::Sent);
             let outcome = self.try_once(&request, &mut assembly, on_status).await;
             let usage = assembly.usage(prompt.len());
@@ -68,7 +71,8 @@ impl<'a> Client<'a> {
                     self.reply_tokens.set(usage.completion_tokens.unwrap_or(0));
                     self.settle_adaptations(&adapted, true, on_status);
                     self.note_quirks(&assembly, &mut request, on_status);
-                    break (reply, request.sent, None);
+                    self.gives_finish_reasons.update(|has| has || assembly.has_finished());
+                    break (Reply { cost: self.model.cost_of(&usage), ..reply }, request.sent, None);
                 }
                 Err(fault) => fault,
             };
@@ -128,7 +132,6 @@ impl<'a> Client<'a> {
         {
             return Err(fault);
         }
-        reply.cost = self.model.cost_of(&reply);
         let texts = [&mut reply.answer, &mut reply.reasoning, &mut reply.served_model, &mut reply.finish_reason];
         texts.into_iter().flatten().for_each(|text| *text = self.secrets.in_answer(text));
         Ok(reply)
@@ -145,7 +148,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn tell_once(&self, notice: Notice<'static>, on_status: &dyn Fn(Status)) {
+    pub(super) fn tell_once(&self, notice: Notice<'static>, on_status: &dyn Fn(Status)) {
         if self.told.borrow_mut().insert(discriminant(&notice)) {
             on_status(Status::Notice(notice));
         }

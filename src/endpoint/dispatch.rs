@@ -4,7 +4,7 @@
 use std::cell::{Cell, RefCell};
 
 use anyhow::Result;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Notify;
 
 use super::budget::{Budget, Grant};
@@ -18,6 +18,7 @@ pub struct Dispatch {
     budget: RefCell<Budget>,
     waits_for_quota: bool,
     asleep_until: Cell<Option<Timestamp>>,
+    sleeps_in_a_row: Cell<i64>,
     stop: RefCell<Option<Stop>>,
     failures: Cell<usize>,
     settled: Notify,
@@ -30,6 +31,7 @@ impl Dispatch {
             budget: RefCell::new(Budget::new(model.and_then(|model| model.max_cost), costs)),
             waits_for_quota: model.is_some_and(|model| model.waits_for_quota),
             asleep_until: Cell::new(None),
+            sleeps_in_a_row: Cell::new(0),
             stop: RefCell::new(None),
             failures: Cell::new(0),
             settled: Notify::new(),
@@ -80,6 +82,10 @@ impl Dispatch {
     fn fall_asleep(&self, time: Timestamp, exchange: &Exchange, on_status: &dyn Fn(Status)) {
         // The requests that were under way meet the same quota.
         if self.asleep_until.get().is_none_or(|end| end <= Timestamp::now()) {
+            // A quota that is still spent when it should be back is not tried every few seconds.
+            let sleeps = self.sleeps_in_a_row.replace(self.sleeps_in_a_row.get() + 1);
+            let time = time
+                .max(Timestamp::now() + SignedDuration::from_mins(sleeps * sleeps).min(SignedDuration::from_hours(1)));
             self.asleep_until.set(Some(time));
             on_status(Status::Notice(Notice::Asleep(time, exchange.reply.error.as_deref().unwrap_or_default())));
         }
@@ -87,6 +93,7 @@ impl Dispatch {
 
     fn count(&self, exchange: &mut Exchange) {
         let reply = &exchange.reply;
+        self.sleeps_in_a_row.set(0);
         let is_the_cases_own = reply.skipped.is_some() || reply.finish() == Finish::Filtered;
         self.failures.set(if reply.answer.is_none() && !is_the_cases_own { self.failures.get() + 1 } else { 0 });
         let outage = (reply.error.as_ref().filter(|_| self.failures.get() >= MOST_FAILURES))
@@ -102,6 +109,10 @@ impl Dispatch {
     /// Says if `max_cost` leaves no room for another try.
     pub(super) fn pay_for_failed_try(&self, cost: f64) -> Option<Stop> {
         self.budget.borrow_mut().pay_for_failed_try(cost)
+    }
+
+    pub(super) fn check_unfinished(&self, cost: f64) -> Option<Stop> {
+        self.budget.borrow().check_unfinished(cost)
     }
 
     pub fn into_stop(self) -> Option<Stop> {

@@ -82,6 +82,11 @@ impl Fault {
         Self { kind, cause, advice: None, wait: None, body: String::new(), status: None, finish_reason }
     }
 
+    /// Unlike a proxy's limit on the size of a body.
+    pub fn is_about_the_context(&self) -> bool {
+        self.kind == FaultKind::TooLong && TOO_LONG.is_match(&self.body)
+    }
+
     pub fn transient(cause: String) -> Self {
         Self::new(FaultKind::Transient, cause)
     }
@@ -109,6 +114,7 @@ static BAD_MODEL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static FILTERED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"content[_ ](filter|policy|management policy)|prohibited_content"));
+static OVERLOADED: LazyLock<Regex> = LazyLock::new(|| pattern("overloaded|high demand"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<(style|script)\b.*?</(style|script)>|<[^>]*>"));
 
 pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
@@ -156,6 +162,7 @@ fn usual_meaning(status: u16, body: &str, wait: Option<Duration>) -> FaultKind {
         404 => FaultKind::BadPath,
         408 | 409 | 425 | 498 | 499 => FaultKind::Transient,
         400..500 => FaultKind::Rejected,
+        _ if OVERLOADED.is_match(body) => FaultKind::Overloaded,
         _ => FaultKind::Transient,
     }
 }

@@ -43,6 +43,7 @@ pub use self::pace::Pace;
 pub use self::probe::{PROBE_TOKENS, PROBE_TOKENS_FOR_THINKING};
 pub use self::relay::{Relay, Traffic};
 use self::request::Request;
+pub use self::request::system_prompt;
 pub use self::stop::Stop;
 use crate::suite::answers::{Reply, Sampling};
 
@@ -88,6 +89,8 @@ pub enum Notice<'a> {
     HiddenTokens(u64),
     TokensPerMinute(u64),
     FewerAtOnce(usize),
+    /// The agent's own output limit was refused.
+    LoweredLimit,
     /// Until then, for this cause.
     Asleep(Timestamp, &'a str),
 }
@@ -112,6 +115,9 @@ impl fmt::Display for Notice<'_> {
             }
             Self::FewerAtOnce(most) => {
                 write!(out, "the credit does not cover so many requests at once, so the run sends {most} at a time")
+            }
+            Self::LoweredLimit => {
+                write!(out, "the endpoint has no room for the agent's output limit, so the relay lowers it")
             }
             Self::Asleep(time, cause) => {
                 write!(out, "the quota is spent ({cause}). Sleeping until {}", stop::as_utc(time))

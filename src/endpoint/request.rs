@@ -43,6 +43,12 @@ const AGENTS_FIELDS: [&str; 7] =
 const AGENTS_MESSAGE_FIELDS: [&str; 2] = ["reasoning_content", "reasoning_details"];
 const LIMIT_FIELDS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
 
+/// What goes ahead of each prompt under these settings. It may be empty.
+pub fn system_prompt(settings: &Sampling) -> String {
+    let own = settings.get("system").and_then(Value::as_str);
+    own.into_iter().chain(settings.contains_key("structured").then_some(AS_JSON)).collect::<Vec<_>>().join("\n\n")
+}
+
 /// The output limit that an agent's request has.
 pub fn own_limit(body: &Value) -> Option<u64> {
     LIMIT_FIELDS.iter().find_map(|field| body[field].as_u64())
@@ -138,8 +144,7 @@ impl<'a> Request<'a> {
     }
 
     fn add_messages(&mut self, prompt: &str) {
-        let own = self.sent.get("system").and_then(Value::as_str);
-        let system = own.into_iter().chain(self.is_structured().then_some(AS_JSON)).collect::<Vec<_>>().join("\n\n");
+        let system = system_prompt(&self.sent);
         let message = |role: &str, content: &str| json!({ "role": role, "content": content });
         self.body["messages"] = if system.is_empty() {
             json!([message("user", prompt)])

@@ -1,16 +1,17 @@
-//! Scores by test, by tag, around each model's cutoff, and from run to run.
+//! Scores by repository, by tag, by test, and around each model's cutoff.
 
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
 use super::chart::{bar, legend, stack};
-use super::{Column, Line, Report};
-use crate::compare::{Comparison, Score, Tally, differing_settings};
+use super::{Report, ReportedCase, score_on};
+use crate::compare::{Placed, Score, Tally};
 use crate::suite::results::Kind;
+use crate::text::harmless;
 
 /// Three cells.
-fn with_count(score: &Score) -> Markup {
+pub(super) fn with_count(score: &Score) -> Markup {
     html! { td { (bar(score)) } td { (score.passed) "/" (score.counted) } td.words { (tally(&score.tally)) } }
 }
 
@@ -36,16 +37,27 @@ pub(super) fn section(title: &str, note: Markup, table: Markup) -> Markup {
 }
 
 impl Report<'_> {
+    pub(super) fn by_repository(&self) -> Markup {
+        self.by_group("repository", |case| case.repo.as_slice())
+    }
+
     pub(super) fn by_tag(&self) -> Markup {
-        let tags: BTreeSet<&String> = self.lines_of(Kind::Bug).flat_map(|line| &line.tags).collect();
+        self.by_group("tag", |case| &case.tags)
+    }
+
+    fn by_group(&self, what: &str, groups_of: for<'c> fn(&'c ReportedCase) -> &'c [String]) -> Markup {
+        let groups: BTreeSet<&String> = self.cases_of(Kind::Bug).flat_map(|case| groups_of(case)).collect();
+        // With no model, the controls are all that there is to show.
+        let has_models = self.ranking.ranked().next().is_some();
+        let runs: Vec<&Placed> = self.columns().filter(|run| run.is_ranked() || !has_models).collect();
         let table = html! {
-            thead { tr { th { "tag" } @for column in &self.ranked { th { (column.name) } } } }
+            thead { tr { th { (what) } @for run in &runs { th.wraps { (run.name) } } } }
             tbody {
-                @for tag in &tags {
-                    @let lines: Vec<&Line> = self.lines_of(Kind::Bug).filter(|line| line.tags.contains(tag)).collect();
+                @for group in &groups {
+                    @let cases: Vec<_> = self.cases_of(Kind::Bug).filter(|case| groups_of(case).contains(group)).collect();
                     tr {
-                        th scope="row" { (tag) }
-                        @for score in self.ranked.iter().map(|column| column.score_on(lines.iter().copied())) {
+                        th scope="row" { (group) }
+                        @for score in runs.iter().map(|run| score_on(run, cases.iter().copied())) {
                             td.tallied {
                                 @if score.counted == 0 { "–" } @else {
                                     span.rate { span.bar { (stack(&score)) } b { (score.passed) "/" (score.counted) } }
@@ -57,31 +69,31 @@ impl Report<'_> {
                 }
             }
         };
-        html! { @if !tags.is_empty() { (section("Results by tag", html! {}, table)) } }
+        html! { @if !groups.is_empty() { (section(&format!("Results by {what}"), html! {}, table)) } }
     }
 
     /// Each test that some model fails, with how many of each model's attempts do.
     pub(super) fn failed_tests(&self) -> Markup {
         const MOST: usize = 300;
-        let models: Vec<&Column> = self.models().map(|(_, column, _)| column).collect();
-        let failures = |line: &'_ Line| -> BTreeSet<&String> {
+        let models: Vec<&Placed> = self.ranking.ranked().collect();
+        let failures = |case: &'_ ReportedCase| -> BTreeSet<&String> {
             models
                 .iter()
-                .flat_map(|column| column.results.rows_of(line.id))
+                .flat_map(|run| run.results.rows_of(case.id))
                 .flat_map(|row| row.failed_tests.iter().flatten())
                 .collect()
         };
-        let tests: Vec<(&Line, &String)> =
-            self.lines.iter().flat_map(|line| failures(line).into_iter().map(move |name| (line, name))).collect();
+        let tests: Vec<(&ReportedCase, &String)> =
+            self.cases.iter().flat_map(|case| failures(case).into_iter().map(move |name| (case, name))).collect();
         let table = html! {
-            thead { tr { th { "case" } th { "test" } @for column in &models { th.name { (column.name) } } } }
+            thead { tr { th { "case" } th { "test" } @for run in &models { th.name { (run.name) } } } }
             tbody {
-                @for (index, (line, name)) in tests.iter().enumerate().take(MOST) {
+                @for (index, (case, name)) in tests.iter().enumerate().take(MOST) {
                     tr {
-                        th scope="row" { @if index == 0 || tests[index - 1].0.id != line.id { (line.title) } }
-                        td.words { (name) }
-                        @for column in &models {
-                            @let tested: Vec<_> = column.rows(line).iter().filter(|row| row.failed_tests.is_some()).collect();
+                        th scope="row" { @if index == 0 || tests[index - 1].0.id != case.id { (case.title) } }
+                        td.words { (harmless(name)) }
+                        @for run in &models {
+                            @let tested: Vec<_> = case.rows(run).iter().filter(|row| row.failed_tests.is_some()).collect();
                             @let failing = || tested.iter().filter(|row| row.failed_tests.iter().flatten().any(|it| it == *name));
                             @let failed = failing().count();
                             td.centred.removed[failed > 0] {
@@ -108,20 +120,22 @@ impl Report<'_> {
     }
 
     pub(super) fn by_cutoff(&self) -> Markup {
-        let dated: Vec<_> = self.ranked.iter().filter_map(|column| Some((column, column.cutoff.as_deref()?))).collect();
-        let score = |column: &Column, cutoff: &str, is_after: bool| {
-            let day = |line: &Line| Some(line.listed?.spec.date()?.chars().take(10).collect::<String>());
-            column.score_on(
-                self.lines.iter().filter(|line| day(line).is_some_and(|day| (day.as_str() > cutoff) == is_after)),
+        let dated: Vec<_> =
+            self.ranking.ranked().filter_map(|run| Some((run, self.runs[run.index].cutoff.as_deref()?))).collect();
+        let score = |run: &Placed, cutoff: &str, is_after: bool| {
+            let day = |case: &ReportedCase| Some(case.listed?.spec.date()?.chars().take(10).collect::<String>());
+            score_on(
+                run,
+                self.cases.iter().filter(|case| day(case).is_some_and(|day| (day.as_str() > cutoff) == is_after)),
             )
         };
         let table = html! {
             thead { tr { th { "model" } th { "cutoff" } th colspan="3" { "fixes from before" } th colspan="3" { "fixes from after" } } }
             tbody {
-                @for (column, cutoff) in &dated {
+                @for (run, cutoff) in &dated {
                     tr {
-                        th scope="row" { (column.name) } td { (cutoff) }
-                        (with_count(&score(column, cutoff, false))) (with_count(&score(column, cutoff, true)))
+                        th scope="row" { (run.name) } td { (cutoff) }
+                        (with_count(&score(run, cutoff, false))) (with_count(&score(run, cutoff, true)))
                     }
                 }
             }
@@ -131,33 +145,5 @@ impl Report<'_> {
             p.faint { "A model may have seen the older fixes, if they were public. Cases without a date are left out." }
         };
         html! { @if !dated.is_empty() { (section("Before and after the training cutoff", note, table)) } }
-    }
-
-    pub(super) fn histories(&self) -> Markup {
-        let labels = self.all.chunk_by(|a, b| a.name.label == b.name.label);
-        let labels: Vec<&[Column]> = labels.filter(|runs| runs.len() > 1 && !self.has_only_recall()).collect();
-        let table = html! {
-            thead { tr { th { "run" } th { "date" } th colspan="3" { "pass rate" } th { "against the run before" } } }
-            @for runs in &labels {
-                tbody {
-                    @for (index, column) in runs.iter().enumerate() {
-                        tr {
-                            th scope="row" { (column.name) } td { (column.run.date()) }
-                            (with_count(&Score::of(column.results.by_case(Kind::Bug))))
-                            td.words { @if let Some(before) = runs.get(index + 1) { (self.change(before, column)) } }
-                        }
-                    }
-                }
-            }
-        };
-        html! { @if !labels.is_empty() { (section("Each label across its runs", legend(), table)) } }
-    }
-
-    fn change(&self, old: &Column, new: &Column) -> String {
-        let comparison = Comparison::new(&old.results, &new.results, Kind::Bug, ["", ""]);
-        // A system prompt or a model's path may be private.
-        let settings = if self.shows_code { differing_settings(&old.results, &new.results) } else { Vec::new() };
-        let settings: String = settings.iter().map(|setting| format!("; {setting}")).collect();
-        comparison.brief_conclusion() + &settings
     }
 }

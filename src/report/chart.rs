@@ -1,4 +1,4 @@
-//! Bars and scatter plots. A point is told by its number and a part of a bar by its pattern, not by a colour.
+//! Bars and scatter plots. A point is told by its letter and a part of a bar by its pattern, not by a colour.
 
 use std::collections::BTreeSet;
 
@@ -15,13 +15,28 @@ const RADIUS: f64 = 9.0;
 const TICKS: u32 = 4;
 
 pub struct Point {
-    pub place: usize,
+    /// Its model's position among those that are drawn, which gives its letter.
+    pub model: usize,
     pub name: String,
     pub x: f64,
     pub y: f64,
     /// How low and how high doubtful verdicts could take `y`.
     pub doubt: Option<(f64, f64)>,
     pub remark: Option<String>,
+}
+
+impl Point {
+    /// A to Z, and then a number.
+    fn letter(&self) -> String {
+        ('A'..='Z').nth(self.model).map_or_else(|| (self.model + 1).to_string(), String::from)
+    }
+}
+
+/// Which model each letter stands for.
+pub fn key(points: &[Point]) -> Markup {
+    html! {
+        p.faint.legend { @for own in points.chunk_by(|a, b| a.model == b.model) { span { span.place { (own[0].letter()) } (own[0].name) } } }
+    }
 }
 
 pub struct Axis {
@@ -82,7 +97,7 @@ pub fn legend() -> Markup {
     html! {
         p.faint.legend {
             @for standing in Standing::ALL { span { span.stack { span.(class(standing)) {} } (standing.title()) } }
-            span { span.interval {} "95% range (Wilson)" }
+            span { span.interval {} "95% range: where the rate on many more such bugs would likely lie" }
         }
     }
 }
@@ -122,7 +137,7 @@ pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
             }
             text x=(x_at(0.5)) y="280" text-anchor="middle" { (across.title) }
             text transform={ "translate(10 " (y_at(0.5)) ") rotate(-90)" } text-anchor="middle" { (up.title) }
-            @for own in points.chunk_by(|a, b| a.place == b.place).filter(|own| own.len() > 1) {
+            @for own in points.chunk_by(|a, b| a.model == b.model).filter(|own| own.len() > 1) {
                 polyline.trail points={ @for point in own { (x_at(point.x / across.most)) "," (y_at(point.y / up.most)) " " } } {}
             }
             @for (point, (least, most)) in points.iter().filter_map(|point| Some((point, point.doubt?))) {
@@ -133,7 +148,7 @@ pub fn scatter(points: &[Point], across: &Axis, up: &Axis) -> Markup {
                 }
             }
             @for (x, y, points) in &marks {
-                @let places = points.iter().map(|point| point.place).collect::<BTreeSet<_>>().iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+                @let places = Vec::from_iter(points.iter().map(|point| point.letter()).collect::<BTreeSet<_>>()).join(",");
                 @let width = (places.len() as f64 * 6.5 + 7.0).max(2.0 * RADIUS);
                 g.point {
                     title {

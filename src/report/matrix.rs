@@ -5,75 +5,100 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::breakdowns::tally;
-use super::{Line, Report};
+use super::{Report, ReportedCase};
 use crate::compare::figures::counted;
-use crate::compare::{Tally, pass_rate, passes};
-use crate::suite::results::{Kind, Outcome, Row};
+use crate::compare::{Role, Tally, pass_rate, passes};
+use crate::suite::results::{Evidence, Kind, Outcome, Row};
 
-const ALL_PASS: &str = "every model passes";
-const ALL_FAIL: &str = "every model fails";
+/// Among the ranked models.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Agreement {
+    Disagree,
+    AllPass,
+    AllFail,
+}
+
+impl Agreement {
+    const ALL: [Self; 3] = [Self::Disagree, Self::AllPass, Self::AllFail];
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Disagree => "models disagree",
+            Self::AllPass => "every model passes",
+            Self::AllFail => "every model fails",
+        }
+    }
+}
 
 impl Report<'_> {
-    fn tags(&self) -> BTreeSet<&String> {
-        self.lines.iter().flat_map(|line| &line.tags).collect()
-    }
-
-    /// A case on which the models agree tells none from another, and may be unfair or too easy.
-    fn agreement(&self, line: &Line) -> Option<&'static str> {
-        let rates: Vec<f64> =
-            self.models().map(|(_, column, _)| pass_rate(column.rows(line))).collect::<Option<_>>()?;
-        let all_are = |wanted: f64| rates.len() > 1 && rates.iter().all(|rate| *rate == wanted);
-        all_are(1.0).then_some(ALL_PASS).or(all_are(0.0).then_some(ALL_FAIL))
+    pub(super) fn agreement(&self, case: &ReportedCase) -> Option<Agreement> {
+        let rates: Vec<Option<f64>> = self.ranking.ranked().map(|run| pass_rate(case.rows(run))).collect();
+        let all_are = |wanted: f64| rates.len() > 1 && rates.iter().all(|rate| *rate == Some(wanted));
+        let first = rates.iter().flatten().next()?;
+        match () {
+            () if rates.iter().flatten().any(|rate| rate != first) => Some(Agreement::Disagree),
+            () if all_are(1.0) => Some(Agreement::AllPass),
+            () => all_are(0.0).then_some(Agreement::AllFail),
+        }
     }
 
     pub(super) fn matrix(&self) -> Markup {
-        let agreements: Vec<_> = self.lines.iter().map(|line| self.agreement(line)).collect();
-        let count = |kind| counted(agreements.iter().filter(|it| **it == Some(kind)).count(), "case");
+        let tags_of = |case: &ReportedCase| case.tags.iter().chain(&case.repo).cloned().collect::<Vec<_>>();
+        let tags: BTreeSet<String> = self.cases.iter().flat_map(tags_of).collect();
         html! {
             section #cases {
                 h2 { "Cases by models" }
-                @if agreements.iter().any(Option::is_some) {
-                    p {
-                        "Every model passes " (count(ALL_PASS)) ", and every model fails " (count(ALL_FAIL)) ". "
-                        "Those tell no model from another; check that the failed ones are fair."
-                    }
-                }
                 div.filters role="search" {
                     label { "Outcome " select #outcome { option value="" { "any" }
                         @for outcome in Outcome::ALL { option { (outcome) } } } }
                     label { "Tag " select #tag { option value="" { "any" }
-                        @for tag in self.tags() { option value=(tag) { (tag) } } } }
+                        @for tag in &tags { option value=(tag) { (tag) } } } }
                     label { "Agreement " select #agreement { option value="" { "any" }
-                        option { (ALL_PASS) } option { (ALL_FAIL) } option value="none" { "the rest" } } }
+                        @for agreement in Agreement::ALL { option { (agreement.title()) } } } }
                     label { input #doubt type="checkbox"; " Only doubtful" }
-                    output #shown aria-live="polite" { (counted(self.lines.len(), "case")) }
+                    output #shown aria-live="polite" { (counted(self.cases.len(), "case")) }
                 }
                 div.scrolls.tall {
-                    table #matrix style={ "--columns:" (self.ranked.len()) } {
-                        thead { tr { th { "case" } @for column in &self.ranked { th scope="col" { (column.name) } } } }
+                    table #matrix style={ "--columns:" (self.columns().count()) } {
+                        thead { tr {
+                            th { "case" }
+                            @for run in self.columns() {
+                                th scope="col" data-run=(run.name) {
+                                    (run.name)
+                                    @if run.role == Role::Unfinished { " (not ranked)" }
+                                }
+                            }
+                        } }
                         tbody {
-                            @for (line, agreement) in self.lines.iter().zip(&agreements) {
-                                tr data-tags=(line.tags.join("\n")) data-agreement=(agreement.unwrap_or("none")) {
-                                    th scope="row" { span { (line.title) } @if let Some(words) = agreement { " " small { (words) } } }
-                                    @for column in &self.ranked { td { (cell(column.rows(line))) } }
+                            @for case in &self.cases {
+                                @let agreement = self.agreement(case);
+                                tr data-tags=(tags_of(case).join("\n")) data-agreement=[agreement.map(Agreement::title)] {
+                                    th scope="row" {
+                                        span { (case.title) }
+                                        @if let Some(all) = agreement.filter(|it| *it != Agreement::Disagree) { " " small { (all.title()) } }
+                                    }
+                                    @for run in self.columns() { td { (cell(case.rows(run), run.role == Role::Control)) } }
                                 }
                             }
                         }
                         @if !self.has_only_recall() {
                             tfoot { tr {
-                                th scope="row" { "all bugs" }
-                                @for score in &self.scores { td { (tally(&score.tally)) } }
+                                th scope="row" { "as scored" }
+                                @for run in self.columns() { td { (tally(&run.score.tally)) } }
                             } }
                         }
                     }
                 }
-                p.faint { "Choose a cell for its reasons; arrow keys move between cells. A ? marks a verdict that could well be wrong." }
+                p.faint {
+                    "Choose a cell for its reasons; arrow keys move between cells. A ? marks a verdict that could well be wrong, "
+                    "and a * one that a person has overruled. The filters pass over the controls."
+                }
             }
         }
     }
 }
 
-pub(super) fn cell(rows: &[Row]) -> Markup {
+fn cell(rows: &[Row], is_a_control: bool) -> Markup {
     let (passed, counted) = passes(rows);
     let (class, text) = match rows {
         [] => return html! {},
@@ -83,10 +108,12 @@ pub(super) fn cell(rows: &[Row]) -> Markup {
     };
     let outcomes: BTreeSet<String> = rows.iter().map(|row| row.outcome.to_string()).collect();
     let is_doubtful = rows.iter().any(|row| row.doubtful);
+    let is_overruled = rows.iter().any(|row| row.evidence == Evidence::Overruled);
     let tally = Tally::of(rows.iter().filter(|row| row.kind() == Kind::Bug));
     html! {
-        button.(class).doubtful[is_doubtful] tabindex="-1" title=[tally.in_words()] data-outcomes=(Vec::from_iter(outcomes).join(" ")) {
-            (text) @if is_doubtful { "?" }
+        button.(class).doubtful[is_doubtful].overruled[is_overruled].control[is_a_control]
+            tabindex="-1" title=[tally.in_words()] data-outcomes=(Vec::from_iter(outcomes).join(" ")) {
+            (text) @if is_doubtful { "?" } @if is_overruled { "*" }
         }
     }
 }

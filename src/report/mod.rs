@@ -1,125 +1,138 @@
-//! One HTML page that opens offline. maud escapes every text that goes into it.
+//! One HTML page that opens offline.
+//!
+//! The page is written here as plain tables, and maud escapes every text that goes into it. What a click shows is JSON
+//! inside the page, which `page.js` parses only when asked, so that ten thousand answers open quickly. Which runs are
+//! ranked, and every sentence that names a winner, come from `compare/`, so the page cannot be surer than `diff`.
 
 mod breakdowns;
 mod chart;
 mod details;
 pub mod export;
+mod history;
 mod leaderboard;
 mod matrix;
 mod recall;
+mod suite_quality;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::compare::Score;
 use crate::compare::figures::counted;
+use crate::compare::{Entrant, Placed, Ranking, Role, Score};
 use crate::grade::Tools;
 use crate::suite::answers::Run;
 use crate::suite::catalog::{Catalog, Listed};
 use crate::suite::label::RunName;
 use crate::suite::results::{Kind, Results, Row};
-use crate::suite::spec::Spec;
+use crate::text::harmless;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 /// One run of a label.
-pub struct Column {
+pub struct ReportedRun {
     pub name: RunName,
     pub results: Results,
     pub run: Run,
     pub cutoff: Option<String>,
     /// If not, it appears only in its label's history.
-    pub is_ranked: bool,
+    pub is_shown: bool,
 }
 
-/// A case that some ranked run has a row for.
-struct Line<'a> {
+/// A case that the page has a row for.
+struct ReportedCase<'a> {
     id: &'a str,
     /// The id, or a stand-in where that would give code away.
     title: String,
     listed: Option<&'a Listed>,
     kind: Kind,
-    /// With its repository, under a stand-in where that would give the project away.
     tags: Vec<String>,
+    /// If the suite has several. It too has a stand-in where it would give the project away.
+    repo: Option<String>,
 }
 
 pub struct Report<'a> {
     catalog: &'a Catalog,
-    all: &'a [Column],
-    /// The best first, and the controls last.
-    ranked: Vec<&'a Column>,
-    /// Of the ranked runs.
-    scores: Vec<Score>,
-    lines: Vec<Line<'a>>,
+    runs: &'a [ReportedRun],
+    ranking: Ranking<'a>,
+    cases: Vec<ReportedCase<'a>>,
     shows_code: bool,
+    /// How a command on this suite starts.
+    program: &'a str,
 }
 
-impl Column {
-    fn score_on<'a>(&self, lines: impl IntoIterator<Item = &'a Line<'a>>) -> Score {
-        Score::of(lines.into_iter().map(|line| self.rows(line)))
+fn score_on<'a>(run: &Placed, cases: impl IntoIterator<Item = &'a ReportedCase<'a>>) -> Score {
+    Score::of(cases.into_iter().map(|case| run.scored.rows_of(case.id)))
+}
+
+/// A sentence whose commands stand between backticks.
+fn with_code(sentence: &str) -> Markup {
+    html! { @for (index, part) in sentence.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
+impl ReportedCase<'_> {
+    fn rows<'a>(&self, run: &Placed<'a>) -> &'a [Row] {
+        run.results.rows_of(self.id)
     }
 
-    fn rows(&self, line: &Line) -> &[Row] {
-        self.results.rows_of(line.id)
+    /// The address of the dialog for a run's answer, beside that of an `earlier` run if there is one.
+    fn link(&self, run: &str, earlier: Option<&str>) -> String {
+        let pairs = [("case", &*self.title), ("run", run)].into_iter().chain(earlier.map(|name| ("against", name)));
+        format!("#{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
     }
 }
 
 impl<'a> Report<'a> {
-    pub fn new(catalog: &'a Catalog, all: &'a [Column], shows_code: bool) -> Self {
-        let scored = |column: &'a Column| (column, Score::of(column.results.by_case(Kind::Bug)));
-        let mut ranked: Vec<_> = all.iter().filter(|column| column.is_ranked).map(scored).collect();
-        let rank = |(column, score): &(&Column, Score)| {
-            score.share.unwrap_or(-1.0) - if column.results.is_of_a_control() { 3.0 } else { 0.0 }
+    pub fn new(catalog: &'a Catalog, runs: &'a [ReportedRun], shows_code: bool, program: &'a str) -> Self {
+        let entrant = |run: &'a ReportedRun| Entrant {
+            name: run.name.to_string(),
+            results: &run.results,
+            competes: run.is_shown,
         };
-        ranked.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
-        let (ranked, scores): (Vec<&Column>, _) = ranked.into_iter().unzip();
-        let rows = ranked.iter().flat_map(|column| &column.results.rows);
-        let ids: BTreeSet<(Kind, &str)> = rows.map(|row| (row.kind(), row.case.as_str())).collect();
+        let ranking = Ranking::new(runs.iter().map(entrant).collect(), |id| catalog.get(id).is_some());
+        let rows = runs.iter().filter(|run| run.is_shown).flat_map(|run| &run.results.rows);
+        let ids: BTreeSet<(Kind, &str)> = rows
+            .filter(|row| !ranking.deleted.contains(&*row.case))
+            .map(|row| (row.kind(), row.case.as_str()))
+            .collect();
         let repos: BTreeSet<&str> = catalog.all().filter_map(|listed| listed.spec.repo()).collect();
-        let tags_of = |spec: &Spec| -> Vec<String> {
-            let repo = spec.repo().filter(|_| repos.len() > 1).map(|name| match shows_code {
-                true => name.to_owned(),
+        let case = |(index, (kind, id)): (usize, (Kind, &'a str))| {
+            let listed = catalog.get(id);
+            let own_repo = listed.and_then(|it| it.spec.repo());
+            let repo = own_repo.filter(|_| repos.len() > 1).map(|name| match shows_code {
+                true => harmless(name).into_owned(),
                 false => format!("repository {}", repos.range(..name).count() + 1),
             });
-            spec.tags.iter().filter(|tag| Some(tag.as_str()) != spec.repo()).cloned().chain(repo).collect()
-        };
-        let line = |(index, (kind, id)): (usize, (Kind, &'a str))| {
-            let listed = catalog.get(id);
+            let tags = listed.iter().flat_map(|it| &it.spec.tags).filter(|tag| Some(tag.as_str()) != own_repo);
             // The ids of mined cases and of recall cases are made of functions' names.
             let is_harmless = shows_code || kind == Kind::Bug && listed.is_some_and(|it| it.spec.commit().is_none());
-            Line {
-                id,
-                title: if is_harmless { id.to_owned() } else { format!("case {}", index + 1) },
-                listed,
-                kind,
-                tags: listed.map(|it| tags_of(&it.spec)).unwrap_or_default(),
-            }
+            let title = if is_harmless { harmless(id).into_owned() } else { format!("case {}", index + 1) };
+            ReportedCase { id, title, listed, kind, tags: tags.map(|tag| harmless(tag).into_owned()).collect(), repo }
         };
-        Self { catalog, all, ranked, scores, lines: ids.into_iter().enumerate().map(line).collect(), shows_code }
+        let cases = ids.into_iter().enumerate().map(case).collect();
+        // A page for sharing names no path.
+        Self { catalog, runs, ranking, cases, shows_code, program: if shows_code { program } else { "bugreplay" } }
     }
 
-    fn lines_of(&self, kind: Kind) -> impl Iterator<Item = &Line<'a>> {
-        self.lines.iter().filter(move |line| line.kind == kind)
+    fn cases_of(&self, kind: Kind) -> impl Iterator<Item = &ReportedCase<'a>> {
+        self.cases.iter().filter(move |case| case.kind == kind)
     }
 
     fn has_only_recall(&self) -> bool {
-        self.lines.first().is_some_and(|line| line.kind == Kind::Recall)
+        self.cases.first().is_some_and(|case| case.kind == Kind::Recall)
     }
 
-    /// The ranked runs that are no controls, each with its place and its score.
-    fn models(&self) -> impl Iterator<Item = (usize, &Column, &Score)> {
-        let all = self
-            .ranked
-            .iter()
-            .zip(&self.scores)
-            .enumerate()
-            .map(|(index, (column, score))| (index + 1, *column, score));
-        all.filter(|(_, column, _)| !column.results.is_of_a_control())
+    /// The runs that have a column: the ranked ones, then the unfinished, then the controls.
+    fn columns(&self) -> impl Iterator<Item = &Placed<'a>> {
+        self.ranking.runs.iter().filter(|run| self.runs[run.index].is_shown)
+    }
+
+    fn models(&self) -> impl Iterator<Item = &Placed<'a>> {
+        self.columns().filter(|run| run.role != Role::Control)
     }
 
     pub fn page(&self, tools: &Tools) -> Result<String> {
@@ -143,23 +156,26 @@ impl<'a> Report<'a> {
                     header {
                         h1 { "Which model fixes these bugs?" }
                         p.faint {
-                            "bugreplay: " (counted(self.models().count(), "model")) " on " (counted(self.lines.len(), "case")) "."
+                            "bugreplay: " (counted(self.models().count(), "model")) " on " (counted(self.cases.len(), "case")) "."
                             @if !self.shows_code { " Code, questions, answers and paths are left out." }
                         }
                     }
                     main {
-                        @if !self.has_only_recall() { (self.leaderboard()) (self.trade_offs()) }
+                        @if !self.has_only_recall() { (self.leaderboard()) (self.suite_quality()) }
                         (self.recall()?)
                         (self.matrix())
-                        (self.failed_tests())
+                        (self.histories())
+                        @if !self.has_only_recall() { (self.usage()) (self.trade_offs()) }
+                        (self.by_repository())
                         (self.by_tag())
                         (self.by_cutoff())
-                        (self.histories())
+                        (self.failed_tests())
                     }
                     dialog aria-labelledby="detail-title" {
                         header { h2 #detail-title {} form method="dialog" { button { "Close" } } }
                         div #detail {}
                     }
+                    script #runs type="application/json" { (PreEscaped(self.about_the_runs()?)) }
                     @for (index, json) in details.into_iter().enumerate() {
                         script type="application/json" id={ "case-" (index) } { (PreEscaped(json)) }
                     }

@@ -225,6 +225,7 @@ fn unanswered(case: &Spec, fingerprint: &str, reply: Option<&Reply>) -> Row {
         evidence,
         expected: case.recall.as_ref().map(|recall| recall.lines),
         why: Some(why),
+        is_filtered: reply.is_some_and(|reply| reply.finish() == Finish::Filtered),
         ..Row::default()
     }
 }

@@ -121,7 +121,16 @@ impl<'a> Job<'a> {
                 (None, Some(client)) => Ok(client.ask(&case.prompt, pace, &dispatch, &on_status).await),
                 (Some(agent), _) if case.recall.is_none() => {
                     on_event(Event::Working(&case.id));
-                    agent.ask(Start::new(case, tools.tree_before(case)), &tools.sandbox, client, pace, &on_status).await
+                    agent
+                        .ask(
+                            Start::new(case, tools.tree_before(case)),
+                            &tools.sandbox,
+                            client,
+                            pace,
+                            &dispatch,
+                            &on_status,
+                        )
+                        .await
                 }
                 _ => {
                     let reply = Reply::skipped("Recall is asked of models, and not of agents.".into());

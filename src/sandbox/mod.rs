@@ -24,7 +24,7 @@ pub use self::scratch::Scratch;
 use self::scratch::Yard;
 use self::sight::Sight;
 pub use self::template::Template;
-pub use self::watch::{Ending, Finished};
+pub use self::watch::{Ending, Finished, Pause};
 
 /// What lets a toolchain find its parts. No other variable gets in, so no key does.
 const KEPT_VARIABLES: [&str; 16] = [
@@ -90,6 +90,7 @@ pub struct Task {
     pub is_sanitized: bool,
     /// Set from another thread to end it, as if its time were up.
     pub is_cancelled: Arc<AtomicBool>,
+    pub pause: Pause,
 }
 
 /// On Linux, all but `Open` give the command a loopback of its own, on which nothing else listens.

@@ -7,7 +7,8 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,24 @@ pub struct Finished {
     pub output: String,
     pub messages: String,
     pub time: Duration,
+}
+
+/// Stops a command's clock, from another thread, for a wait that is not of its making.
+#[derive(Clone, Default)]
+pub struct Pause(Arc<AtomicUsize>);
+
+impl Pause {
+    pub async fn during<T>(&self, wait: impl Future<Output = T>) -> T {
+        struct Resume<'a>(&'a AtomicUsize);
+        impl Drop for Resume<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Relaxed);
+            }
+        }
+        self.0.fetch_add(1, Relaxed);
+        let _resume = Resume(&self.0);
+        wait.await
+    }
 }
 
 /// Standard output and standard error, read as they come.
@@ -159,11 +178,14 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     let mut streams = Streams { pipes: [Some(output), Some(messages)], bytes: Default::default(), most_bytes };
     let family = vec![Pid::from_u32(child.id())];
     let mut watch = Watch { scratch, limits, size_at_start, system, family, next_looks: [start + TICK; 2] };
+    let (mut paused, mut last_look) = (Duration::ZERO, start);
     let cut_short = loop {
         streams.read(if streams.are_closed() { Duration::from_millis(1) } else { TICK / 2 });
+        let tick = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+        paused += if task.pause.0.load(Relaxed) > 0 { tick } else { Duration::ZERO };
         if streams.overflow() || has_exited(&child) {
             break None;
-        } else if start.elapsed() > task.timeout || task.is_cancelled.load(Relaxed) {
+        } else if start.elapsed() > task.timeout + paused || task.is_cancelled.load(Relaxed) {
             break Some(Ending::Timeout);
         } else if let Some(limit) = watch.passed_limit() {
             break Some(Ending::Limit(limit));
@@ -187,7 +209,7 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
         .or_else(at_the_end)
         .unwrap_or(Ending::Status(status.code().unwrap_or(128 + status.signal().unwrap_or(0))));
     let [output, messages] = streams.bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(Finished { ending, output, messages, time })
+    Ok(Finished { ending, output, messages, time: time.saturating_sub(paused) })
 }
 
 /// It leaves the child unreaped, so that its id cannot be given to another process.

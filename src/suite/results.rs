@@ -91,6 +91,9 @@ pub struct Row {
     /// Known from the answers, and kept out of the results file.
     #[serde(skip)]
     pub usage: Usage,
+    /// A content filter is why there is no answer, so asking again would hardly bring one.
+    #[serde(skip)]
+    pub is_filtered: bool,
     /// The language and toolchain of this verdict, which the results file has once for all rows.
     #[serde(skip)]
     pub toolchain: Option<(&'static str, String)>,

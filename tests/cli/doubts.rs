@@ -117,7 +117,7 @@ fn a_refusal_is_counted_as_having_no_code() {
     let counts = "1 not compiling, 2 having no code";
     folder.ok("show given").prints(counts);
     folder.ok("report");
-    assert!(Browser::open(&folder.path("results/report.html")).text("#leaderboard").contains(counts));
+    assert!(Browser::open(&folder.path("results/report.html")).text("#usage").contains(counts));
     let written: Vec<_> = folder.json("show given").iter().map(|row| row.get("no_code").cloned()).collect();
     assert_eq!(written, [Some(json!(true)), Some(json!(true)), None]);
     folder.ok("export given").prints(r#""why","no_code""#).prints(r#""It has no code.","true""#);

@@ -30,6 +30,8 @@ mod quotas;
 mod random_histories;
 mod recall;
 mod relay;
+mod report_browsing;
+mod report_rankings;
 mod reports;
 mod repositories;
 mod reviewing;

@@ -141,3 +141,13 @@ fn an_agent_starts_its_case_again_after_the_wait() {
     add_agent(&folder, "a", ask, &format!("endpoint = '{}'", server.url));
     assert_eq!(column(&folder.ok("-C suite run -m a --wait --json").tells("Sleeping").rows(), "outcome"), ["pass"]);
 }
+
+#[test]
+fn answers_whose_counts_are_lost_still_count_against_max_cost() {
+    let server = Server::new(|request| match request.number {
+        0 => using("stop", json!({ "cost": 0.1 })),
+        _ => Response::events(&[delta("because"), finish()]),
+    });
+    keyword_suite(&["a", "b", "c", "d"]).run(&format!("run -m m --max-cost 0.25 --endpoint {}", server.url)).exits(3);
+    assert_eq!(server.chats().len(), 2);
+}

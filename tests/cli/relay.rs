@@ -83,6 +83,7 @@ fn every_fault_is_an_error_but_a_conversation_that_outgrew_the_context() {
         (|number| after_one(number, Response::error(400, "Your credit balance is too low")), 3),
         (|number| after_one(number, Response::error(400, "messages.1 is not as we like it")), 3),
         (|number| after_one(number, Response::ending("cut", "network_error")), 3),
+        (|number| after_one(number, Response::new(413, "text/html", "Request Entity Too Large")), 3),
         (|_| Response::error(401, "no: sk-secret-123456"), 2),
         (|number| after_one(number, Response::error(400, "prompt is too long")), 0),
     ];
@@ -201,4 +202,40 @@ fn signatures_go_back_with_their_calls_and_keep_alives_go_nowhere() {
         (&signature, &encrypted)
     );
     assert!(!messages[0].to_string().contains("c2ln"));
+}
+
+const UNTIL_IT_WORKS: &str = "for (;;) await (await chat({ stream: true })).text();";
+
+#[test]
+fn streams_that_keep_breaking_are_paid_for_and_end_the_case() {
+    let server = Server::new(|_| Response::events(&[delta(&"word ".repeat(600))]));
+    let folder = with_agent(&server, UNTIL_IT_WORKS, "input_price = 0\noutput_price = 1000");
+    folder.run("-C suite run -m a --retries 2").exits(3);
+    assert_eq!((server.chats().len(), &stored(&folder)["cost"]), (3, &json!(3.0)));
+}
+
+#[test]
+fn an_agent_stops_at_what_the_run_has_left() {
+    let server = Server::saying("because");
+    let folder = with_agent(&server, UNTIL_IT_WORKS, "input_price = 1000\noutput_price = 0");
+    folder.run("-C suite run -m a --max-cost 0.25").exits(3).tells("Raise --max-cost").never_says("quota");
+    folder.run("-C suite run -m a --max-cost 0.65").exits(3);
+    assert_eq!(server.chats().len(), 3 + 4);
+}
+
+#[test]
+fn waiting_for_a_rate_limit_takes_none_of_the_agents_time() {
+    let script = "for (const turn of [1, 2, 3]) console.log(await (await chat({})).text());";
+    let folder = with_agent(&Server::saying("because"), script, "timeout = 6\nrequests_per_minute = 15");
+    assert_eq!(folder.json("-C suite run -m a")[0]["exit_status"], 0);
+}
+
+#[test]
+fn a_reply_that_the_relays_own_limit_cut_is_no_failure() {
+    let server = Server::new(|request| match request.number {
+        0 => Response::error(402, "more credits, or fewer max_tokens. You can only afford 1100"),
+        _ => Response::ending("It", "length"),
+    });
+    let folder = with_agent(&server, "await (await chat({ max_tokens: 32000 })).text();", "");
+    folder.run("-C suite run -m a").exits(3).tells("the relay lowers it").tells("add credit");
 }

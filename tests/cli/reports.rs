@@ -10,7 +10,7 @@ const HOSTILE: &str =
     "</script><script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\"><!--";
 
 /// Three mined cases. `good` passes them all; `bad` passes the first, and has had an earlier run.
-fn two_models() -> Folder {
+pub fn two_models() -> Folder {
     let folder = Folder::new();
     ring_project(&folder);
     folder.ok("mine project");
@@ -31,14 +31,14 @@ fn two_models() -> Folder {
     folder
 }
 
-fn shown_rows(browser: &mut Browser) -> u64 {
+pub fn shown_rows(browser: &mut Browser) -> u64 {
     browser
         .value("[...document.querySelectorAll('#matrix tbody tr')].filter(row => row.offsetHeight).length")
         .as_u64()
         .unwrap()
 }
 
-fn choose(browser: &mut Browser, filter: &str, value: &str) {
+pub fn choose(browser: &mut Browser, filter: &str, value: &str) {
     let select = format!("document.getElementById('{filter}')");
     browser.value(&format!(
         "{select}.value = '{value}'; {select}.dispatchEvent(new Event('change', {{ bubbles: true }}))"

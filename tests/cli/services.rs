@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::column;
 use crate::support::samples::keyword_suite;
-use crate::support::server::{Request, Response, Server};
+use crate::support::server::{Request, Response, Server, delta};
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -164,4 +164,19 @@ fn doctor_says_what_was_refused_adapted_and_miscounted() {
     folder.write("bugreplay.toml", "[models.big]\ninput_price = 1\noutput_price = 1");
     folder.ok(&format!("doctor -m big --endpoint {}", quiet.url)).prints("Nothing was refused");
     assert_eq!(quiet.chats().len(), 1);
+}
+
+#[test]
+fn only_a_server_that_never_gives_a_finish_reason_may_leave_it_out() {
+    let without = || Response::events(&[delta("because")]).then(0, "data: [DONE]\n\n");
+    for (gives_reasons, requests) in [(false, 2), (true, 3)] {
+        let server =
+            Server::new(
+                move |request| {
+                    if gives_reasons && request.number != 1 { Response::answer("because") } else { without() }
+                },
+            );
+        keyword_suite(&["a", "b"]).ok(&format!("run -m m --endpoint {}", server.url));
+        assert_eq!(server.chats().len(), requests);
+    }
 }

@@ -8,8 +8,8 @@ use crate::cli::answer_view::{Tone, explanation, lines};
 use crate::cli::overrule::decide;
 use crate::cli::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
-use crate::compare::headline;
 use crate::compare::queue::{Group, Member, Side, queue};
+use crate::compare::{Entrant, Ranking};
 use crate::grade::with_grader;
 use crate::run::View;
 use crate::suite::case::Case;
@@ -45,7 +45,12 @@ pub fn run(context: &Context, labels: &[String], with_sure: bool, has_terminal: 
     say(format!("Decided {}; {in_doubt} left in doubt.", counted(decided, "verdict")));
     if sides.len() > 1 && exit == Exit::Done {
         let sides = read_sides(context, &catalog, labels)?;
-        headline(sides.iter().map(|side| (side.name.clone(), &side.results))).into_iter().for_each(say);
+        let entrants =
+            sides.iter().map(|side| Entrant { name: side.name.clone(), results: &side.results, competes: true });
+        Ranking::new(entrants.collect(), |id| catalog.get(id).is_some())
+            .headline(&context.program)
+            .into_iter()
+            .for_each(say);
     }
     Ok(exit)
 }

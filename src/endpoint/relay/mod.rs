@@ -25,8 +25,8 @@ use self::passage::Passage;
 pub use self::traffic::Traffic;
 use self::traffic::{Books, Waiting};
 use super::fault::{Fault, FaultKind};
-use super::quota::{self, Reset};
-use super::{Client, Pace, Request, Status, request, tokens_in};
+use super::{Client, Dispatch, Notice, Pace, Request, Status, quota, request, tokens_in};
+use crate::sandbox::Pause;
 
 const LONGEST_REQUEST: usize = 32 << 20;
 /// An agent could not write an edit in less.
@@ -37,6 +37,9 @@ type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
 pub struct Relay<'a> {
     client: &'a Client<'a>,
     pace: &'a Pace,
+    dispatch: &'a Dispatch,
+    /// The agent's clock, which stands still while the relay makes it wait.
+    pause: Pause,
     names_the_model: bool,
     on_status: &'a dyn Fn(Status),
     books: Rc<RefCell<Books>>,
@@ -56,10 +59,19 @@ fn refusal(status: u16, message: &str) -> Response<Body> {
 }
 
 impl<'a> Relay<'a> {
-    pub fn new(client: &'a Client<'a>, pace: &'a Pace, names_the_model: bool, on_status: &'a dyn Fn(Status)) -> Self {
+    pub fn new(
+        client: &'a Client<'a>,
+        pace: &'a Pace,
+        dispatch: &'a Dispatch,
+        pause: Pause,
+        names_the_model: bool,
+        on_status: &'a dyn Fn(Status),
+    ) -> Self {
         Self {
             client,
             pace,
+            dispatch,
+            pause,
             names_the_model,
             on_status,
             books: Rc::default(),
@@ -116,16 +128,13 @@ impl<'a> Relay<'a> {
         }
         self.books.borrow_mut().begin(&body);
         self.books.borrow().signatures.restore(&mut body);
-        if model.max_cost.is_some_and(|most| self.books.borrow().cost(model) > Some(most)) {
-            return self.give_up(Fault::new(
-                FaultKind::QuotaSpent(Reset::Never),
-                "this one case has cost more than `max_cost`".into(),
-            ));
+        if let Some(refusal) = self.reason_not_to_ask().await {
+            return refusal;
         }
-        let waiting = Waiting::new(&self.books);
-        let (mut failures, mut adapted, tokens) = (0, Vec::new(), tokens_in(body.to_string().len()) as u64);
+        let (mut failures, mut adapted, tokens) = (0, Vec::new(), tokens_in(self.books.borrow().request_bytes) as u64);
         loop {
-            let turn = client.take_turn(self.pace, tokens, self.on_status).await;
+            let turn = self.pause.during(client.take_turn(self.pace, tokens, self.on_status)).await;
+            let waiting = Waiting::new(&self.books);
             let (refused, own_limit) = (client.refused.borrow().clone(), request::own_limit(&body));
             let limit = self.lowered_limit.get().map_or(own_limit, |lowered| lowered.min(own_limit.or(lowered)));
             let request = Request::relayed(model, body.clone(), limit, &refused);
@@ -152,11 +161,27 @@ impl<'a> Relay<'a> {
             };
             failures += 1;
             self.books.borrow_mut().trouble = Some(fault.clone());
-            if !client.outlast(&fault, failures, self.pace, self.on_status).await {
+            if !self.pause.during(client.outlast(&fault, failures, self.pace, self.on_status)).await {
                 client.settle_adaptations(&adapted, fault.kind != FaultKind::Rejected, self.on_status);
                 return self.give_up(fault);
             }
         }
+    }
+
+    /// A stream that breaks has reached the agent already, which then asks again at once and without end.
+    async fn reason_not_to_ask(&self) -> Option<Response<Body>> {
+        let cost = self.books.borrow().cost(self.client.model);
+        if let Some(stop) = cost.and_then(|cost| self.dispatch.check_unfinished(cost)) {
+            self.books.borrow_mut().over_budget = Some(stop);
+            self.is_hopeless.notify_one();
+            return Some(refusal(402, "the run has reached `max_cost`"));
+        }
+        let (fault, failures) = (self.books.borrow().trouble.clone()?, self.books.borrow().broken_replies);
+        if failures == 0 || self.pause.during(self.client.outlast(&fault, failures, self.pace, self.on_status)).await {
+            return None;
+        }
+        self.is_hopeless.notify_one();
+        Some(self.give_up(fault))
     }
 
     /// Agents ask for tens of thousands of tokens whatever the model. Says whether a lower limit is worth a try.
@@ -176,7 +201,12 @@ impl<'a> Relay<'a> {
         // A limit in `extra_body` goes out whatever is decided here.
         let lowered = lowered
             .filter(|lowered| self.lowered_limit.get() != Some(*lowered) && self.lowered_limit.get() != Some(None));
-        lowered.inspect(|lowered| self.lowered_limit.set(Some(*lowered))).is_some()
+        if let Some(limit) = lowered {
+            self.lowered_limit.set(lowered);
+            self.books.borrow_mut().cause_of_lower_limit = limit.map(|_| fault.clone());
+            self.client.tell_once(Notice::LoweredLimit, self.on_status);
+        }
+        lowered.is_some()
     }
 
     fn give_up(&self, fault: Fault) -> Response<Body> {
@@ -207,17 +237,20 @@ impl<'a> Relay<'a> {
             )
         });
         // The one refusal that is known to be the agent's own doing: it let its conversation outgrow the context.
-        let has_overflowed = books.answers > 0 && books.trouble.take_if(|it| it.kind == FaultKind::TooLong).is_some();
+        let has_overflowed = books.answers > 0 && books.trouble.take_if(|it| it.is_about_the_context()).is_some();
         let mut fault = books.trouble.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
         if let Some(tokens) = books.largest_prompt_at_ollama
             && let Some(cut) = client.cut_by_ollama(&books.messages, tokens).await
         {
             fault = Some(cut);
         }
+        let (over_budget, has_answers) = (books.over_budget.take(), books.answers > 0);
         let mut traffic = Traffic { has_overflowed, ..books.into_traffic(client) };
-        if let Some(fault) = fault {
+        if over_budget.is_some() {
+            traffic.outage = Some(("the run reached `max_cost` during this case".into(), over_budget));
+        } else if let Some(fault) = fault {
             traffic.usage.finish_reason = fault.finish_reason.as_ref().map(|reason| client.secrets.in_error(reason));
-            traffic.usage.skipped = (fault.kind == FaultKind::TooLong)
+            traffic.usage.skipped = (fault.is_about_the_context() || fault.kind == FaultKind::TooLong && !has_answers)
                 .then(|| "The agent's prompt does not fit the model's context.".into());
             traffic.outage = Some((client.secrets.in_message(&fault.cause), client.stop_for(&fault).await));
         }

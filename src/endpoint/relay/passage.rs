@@ -1,10 +1,13 @@
 //! One reply on its way to the agent. A stream is passed on line by line, so that no echoed key can slip through in two halves.
 
+use std::cell::Cell;
 use std::io;
+use std::rc::Rc;
 
 use futures_util::{StreamExt, stream};
 use hyper::Response;
 use hyper::body::Frame as BodyFrame;
+use serde_json::json;
 
 use super::traffic::Waiting;
 use super::{Body, whole};
@@ -20,6 +23,7 @@ pub struct Passage {
     secrets: Secrets,
     /// The relay asked for the token counts, and the agent may not expect an event without choices.
     hides_usage: bool,
+    gives_finish_reasons: Rc<Cell<bool>>,
     framer: Framer,
     assembly: Assembly,
     /// What has arrived and is not yet passed on.
@@ -36,9 +40,19 @@ impl Passage {
         hides_usage: bool,
         waiting: &Waiting,
     ) -> Result<Self, Fault> {
-        let (framer, assembly, secrets) = (Framer::default(), Assembly::default(), client.secrets.clone());
-        let mut passage =
-            Self { source, secrets, hides_usage, framer, assembly, held: Vec::new(), fault: None, has_ended: false };
+        let (framer, assembly, secrets) =
+            (Framer::default(), Assembly::new(client.gives_finish_reasons.get()), client.secrets.clone());
+        let mut passage = Self {
+            source,
+            secrets,
+            hides_usage,
+            gives_finish_reasons: client.gives_finish_reasons.clone(),
+            framer,
+            assembly,
+            held: Vec::new(),
+            fault: None,
+            has_ended: false,
+        };
         while !passage.has_ended && !passage.framer.is_events() {
             passage.receive().await?;
         }
@@ -79,12 +93,22 @@ impl Passage {
         for line in String::from_utf8_lossy(&lines).split_inclusive('\n') {
             let frames = self.framer.push(format!("{}\n", line.trim_end()).as_bytes());
             let is_usage = |frame: &Frame| matches!(frame, Frame::Value(value) if value["usage"].is_object() && value["choices"][0].is_null());
+            // Without a finish reason, an agent would ask again and again.
+            if matches!(frames[..], [Frame::Done]) && !self.assembly.has_finished() && !self.gives_finish_reasons.get()
+            {
+                let reason = if self.assembly.tool_calls.count() > 0 { "tool_calls" } else { "stop" };
+                passed += &format!(
+                    "data: {}\n\n",
+                    json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": reason }] })
+                );
+            }
             // Few agents can read a keep-alive that comes as data.
             if !frames.iter().any(|frame| matches!(frame, Frame::KeepAlive) || self.hides_usage && is_usage(frame)) {
                 passed += line;
             }
             frames.into_iter().for_each(|frame| self.assembly.take(frame));
         }
+        self.gives_finish_reasons.update(|has| has || self.assembly.facts().finish_reason.is_some());
         self.secrets.in_answer(&passed)
     }
 

@@ -39,7 +39,14 @@ pub(super) struct Books {
     /// The first path that the agent asked for and the relay does not serve.
     pub unknown_path: Option<String>,
     pub signatures: Signatures,
+    /// The replies in a row that began and did not end well.
+    pub broken_replies: u32,
+    pub cause_of_lower_limit: Option<Fault>,
+    pub over_budget: Option<Stop>,
+    /// The tokens that are paid for, with guesses where the server gave no counts.
+    spent: Reply,
     /// Of the last request.
+    pub request_bytes: usize,
     pub messages: Value,
     pub largest_prompt_at_ollama: Option<u64>,
     /// Whether any part of any reply has come, and the longest wait for one.
@@ -57,7 +64,7 @@ fn sum<T: std::iter::Sum>(a: Option<T>, b: Option<T>) -> Option<T> {
 impl Books {
     pub fn begin(&mut self, body: &Value) {
         self.requests += 1;
-        self.messages = body["messages"].clone();
+        (self.messages, self.request_bytes) = (body["messages"].clone(), body.to_string().len());
     }
 
     pub fn note_sent(&mut self, model: &Model, sent: &Sampling) {
@@ -65,7 +72,7 @@ impl Books {
     }
 
     pub fn cost(&self, model: &Model) -> Option<f64> {
-        model.cost_of(&self.traffic.usage)
+        model.cost_of(&self.spent)
     }
 
     pub fn unanswered_for(&self) -> Option<Duration> {
@@ -109,10 +116,13 @@ impl Waiting {
 
     pub fn settle(&self, assembly: &Assembly, fault: Option<Fault>) {
         let books = &mut *self.0.borrow_mut();
-        let (usage, facts) = (&mut books.traffic.usage, assembly.facts());
-        usage.prompt_tokens = sum(usage.prompt_tokens, facts.prompt_tokens);
-        usage.completion_tokens = sum(usage.completion_tokens, facts.completion_tokens);
-        usage.cost = sum(usage.cost, facts.cost);
+        let (usage, facts, used) = (&mut books.traffic.usage, assembly.facts(), assembly.usage(books.request_bytes));
+        let spent = &mut books.spent;
+        for (total, counted) in [(&mut *usage, facts), (spent, &used)] {
+            total.prompt_tokens = sum(total.prompt_tokens, counted.prompt_tokens);
+            total.completion_tokens = sum(total.completion_tokens, counted.completion_tokens);
+            total.cost = sum(total.cost, counted.cost);
+        }
         usage.served_model = usage.served_model.take().or(facts.served_model.clone());
         books.traffic.tool_calls += assembly.tool_calls.count();
         books.traffic.has_reasoned |= assembly.has_reasoned();
@@ -121,9 +131,11 @@ impl Waiting {
             books.largest_prompt_at_ollama = books.largest_prompt_at_ollama.max(facts.prompt_tokens);
         }
         if fault.is_some() {
-            books.trouble = fault;
+            (books.trouble, books.broken_replies) = (fault, books.broken_replies + 1);
         } else if assembly.check_whole().is_ok() {
-            (books.trouble, books.waiting_since, books.answers) = (None, None, books.answers + 1);
+            // An answer that the relay's own limit cut short is no fault of the agent's.
+            books.trouble = books.cause_of_lower_limit.clone().filter(|_| facts.hit_output_limit());
+            (books.waiting_since, books.broken_replies, books.answers) = (None, 0, books.answers + 1);
             books.traffic.last_text = reasoning::split(assembly.text()).0;
         }
     }

@@ -1,7 +1,8 @@
 //! Gemini, through its OpenAI API.
 //!
-//! It is reported to count reasoning only in `total_tokens`, and it wants the signature of each tool call back. Both
-//! are handled for every endpoint, in `assembly.rs` and `relay/signatures.rs`.
+//! It is reported to count reasoning only in `total_tokens`, and to be in "high demand" for minutes at a time. It also
+//! wants the signature of each tool call back. Those are handled for every endpoint, in `assembly.rs`, `fault.rs` and
+//! `relay/signatures.rs`.
 
 use super::{ErrorRule, FaultKind, Service, USUAL};
 use crate::endpoint::quota::Reset;
@@ -17,8 +18,6 @@ pub const GEMINI: Service = Service {
         // The wait that it suggests beside a daily quota does not help (google-gemini/gemini-cli, googleQuotaErrors.ts).
         ErrorRule::new(&[429], "(?-i)PerDay", FaultKind::QuotaSpent(Reset::MidnightPacific))
             .advising("That is midnight, Pacific time."),
-        // Reported by many users, who saw it last for minutes.
-        ErrorRule::new(&[503], "high demand|overloaded", FaultKind::Overloaded),
     ],
     ..USUAL
 };

@@ -22,7 +22,7 @@ pub const OPENROUTER: Service = Service {
         // Reported: can1357/oh-my-pi#9569. Without a limit, it reserves the model's largest output.
         ErrorRule::new(&[402], "fewer max_tokens", FaultKind::OutputUnaffordable),
         // Guardrails and moderation (api_reference/errors-and-debugging.mdx).
-        ErrorRule::new(&[403], "request blocked|moderation|flagged", FaultKind::Filtered),
+        ErrorRule::new(&[403], r#"(?s)"message".*(request blocked|moderation|flagged)"#, FaultKind::Filtered),
         // Reported: truefoundry/models#826.
         ErrorRule::new(&[404], "data policy", FaultKind::Forbidden).advising(
             "No provider of this model fits your privacy settings. Choose another model, or change them at https://openrouter.ai/settings/privacy if that provider may keep your code.",

@@ -70,14 +70,24 @@ impl Browser {
     pub fn click(&mut self, selector: &str) {
         let find = format!("document.querySelector({selector:?})");
         self.value(&format!("{find}.scrollIntoView({{ block: 'center' }})"));
-        self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
+        self.settle();
         let at = self.value(&format!(
             "(box => [box.x + box.width / 2, box.y + box.height / 2])({find}.getBoundingClientRect())"
         ));
-        for kind in ["mousePressed", "mouseReleased"] {
+        let at = [0, 1].map(|axis| at[axis].as_f64().unwrap() as u32);
+        self.drag(at, at);
+    }
+
+    /// Lets the page draw what has changed.
+    pub fn settle(&mut self) {
+        self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
+    }
+
+    pub fn drag(&mut self, from: [u32; 2], to: [u32; 2]) {
+        for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
             self.call(
                 "Input.dispatchMouseEvent",
-                json!({ "type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1 }),
+                json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 }),
             );
         }
     }
