@@ -54,10 +54,12 @@ impl Comparison<'_> {
 
     /// The same between two models, neither of which came from the other.
     fn differences(&self, [old, new]: [&str; 2]) -> String {
-        let (cases, won, lost) = (counted(self.pairs.len(), "case"), self.fixed().len(), self.regressed().len());
+        let cases = counted(self.pairs.len(), "case");
+        let [won, lost] = [self.fixed(), self.regressed()]
+            .map(|pairs| if pairs.is_empty() { "none".into() } else { pairs.len().to_string() });
         match self.pairs.iter().any(|pair| pair.change != 0.0 && pair.change.abs() < 1.0) {
             true => format!("of {cases}, {new} passes {won} more often than {old}, and fails {lost} more often"),
-            false => format!("of {cases}, {new} passes {won} that {old} fails, and fails {lost} that it passes"),
+            false => format!("of {cases}, {new} passes {won} that {old} fails, and fails {lost} that {old} passes"),
         }
     }
 

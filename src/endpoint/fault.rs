@@ -114,7 +114,7 @@ static BAD_MODEL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static FILTERED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"content[_ ](filter|policy|management policy)|prohibited_content"));
-static OVERLOADED: LazyLock<Regex> = LazyLock::new(|| pattern("overloaded|high demand"));
+static OVERLOADED: LazyLock<Regex> = LazyLock::new(|| pattern("overloaded_error|model is overloaded|high demand"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<(style|script)\b.*?</(style|script)>|<[^>]*>"));
 
 pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {

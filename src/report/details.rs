@@ -187,7 +187,8 @@ fn reasons(row: &Row, shows_code: bool) -> Vec<String> {
         named("Changed, though it must be left alone", &row.touched),
         row.false_done.filter(|is_false| *is_false).map(|_| "It says that it is done, and is not".to_owned()),
         row.corrections.map(|count| format!("Corrections by a person: {count}")),
-        yes_or_no("Does what the real fix did", row.fix),
+        // Beside a test, this estimate would only confuse.
+        yes_or_no("Does what the real fix did", row.fix.filter(|_| row.tests.is_none())),
         yes_or_no("Compiles", row.compiles.filter(|_| !row.has_no_code())),
         row.has_no_code().then(|| "Has code: no".to_owned()),
         row.required_concepts().map(|count| format!("Concepts that the answer must mention: {count}")),

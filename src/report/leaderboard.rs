@@ -9,7 +9,7 @@ use crate::compare::figures::{self, Figure, percent};
 use crate::compare::{Comparison, Placed, Role, Score, Tally};
 use crate::suite::results::Kind;
 
-const CONTROLS: &str = "Controls are no models. They check the cases: control_fix hands in the real fix and should pass \
+const CONTROLS: &str = "Controls are not models. They check the cases: control_fix hands in the real fix and should pass \
     them all, and control_unchanged hands back the bug and should pass none.";
 
 /// A column with a picture of the score.
@@ -73,11 +73,11 @@ impl Report<'_> {
                 @for run in runs.iter().filter(|run| run.role == Role::Unfinished && run.scored.by_case(Kind::Bug).next().is_some()) {
                     p { (self.ranking.why_unranked(run)) " " (self.against_the_leader(run)) }
                 }
-                p.faint {
-                    @if runs.iter().any(|run| run.role == Role::Control) { (CONTROLS) " " }
-                    @if scores.iter().any(|score| score.tally.tested > 0) { "A tested verdict comes from running the case's tests. " }
-                    @if scores.iter().any(|score| score.tally.overruled > 0) { "An overruled one is a person's, in place of the grader's. " }
-                    @for note in figures::notes_on_verdicts(&scores, self.program) { (with_code(&note)) " " }
+                ul.faint.notes {
+                    @if runs.iter().any(|run| run.role == Role::Control) { li { (CONTROLS) } }
+                    @if scores.iter().any(|score| score.tally.tested > 0) { li { "A tested verdict comes from running the case's tests." } }
+                    @if scores.iter().any(|score| score.tally.overruled > 0) { li { "An overruled verdict is a person's, in place of the grader's." } }
+                    @for note in figures::notes_on_verdicts(&scores, self.program) { li { (with_code(&note)) } }
                 }
             }
         }

@@ -10,6 +10,9 @@ use crate::compare::figures::counted;
 use crate::compare::{Role, Tally, pass_rate, passes};
 use crate::suite::results::{Evidence, Kind, Outcome, Row};
 
+/// Beyond this, the browser is told to draw only the rows that are in sight.
+const MANY_CASES: usize = 50;
+
 /// Among the ranked models.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Agreement {
@@ -59,13 +62,15 @@ impl Report<'_> {
                     output #shown aria-live="polite" { (counted(self.cases.len(), "case")) }
                 }
                 div.scrolls.tall {
-                    table #matrix style={ "--columns:" (self.columns().count()) } {
+                    table #matrix.long[self.cases.len() > MANY_CASES] style={ "--columns:" (self.columns().count()) } {
                         thead { tr {
                             th { "case" }
                             @for run in self.columns() {
                                 th scope="col" data-run=(run.name) {
-                                    (run.name)
-                                    @if run.role == Role::Unfinished { " (not ranked)" }
+                                    span {
+                                        @for part in run.name.split_inclusive('_') { (part) wbr; }
+                                        @if run.role == Role::Unfinished { " (not ranked)" }
+                                    }
                                 }
                             }
                         } }

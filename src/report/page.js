@@ -67,6 +67,7 @@ function attemptViews(details, name, real) {
     const edit = pane(attempt.edit);
     const facts = [attempt.evidence, ...attempt.usage].filter(Boolean).join(", ");
     const number = attempts.length > 1 ? `Attempt ${attempt.number}: ` : "";
+    const commands = overruling(attempt, attempts.length, runs[name], details.id);
     const doubt = attempt.doubtful ? " The verdict is doubtful, so read the answer." : "";
     return element(
       "section",
@@ -74,9 +75,10 @@ function attemptViews(details, name, real) {
       element("h3", "", `${number}${attempt.outcome}${attempt.doubtful ? "?" : ""}${facts && ` (${facts})`}`),
       attempt.evidence && element("p", "faint", EVIDENCE[attempt.evidence] + doubt),
       element("ul", "", attempt.reasons.map((reason) => element("li", "", reason))),
+      attempt.doubtful ? commands : [],
       element("div", "pair", pane(real), edit ?? answer),
       edit && answer,
-      overruling(attempt, attempts.length, runs[name], details.id),
+      attempt.doubtful ? [] : commands,
     );
   });
 }

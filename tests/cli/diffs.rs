@@ -53,7 +53,13 @@ fn only_what_is_comparable_is_compared() {
     let folder = two_runs("y y y", "y n");
     folder.write("cases/c1.toml", keyword_case("c1", "In other words?"));
     let output = folder.ok("diff old new --fail-on-regression");
-    assert!(output.out.starts_with("No verdict changed between old and new, in 1 case.\n\n"), "{}", output.out);
+    assert!(
+        output
+            .out
+            .starts_with("No verdict changed between old and new, in 1 case. Another 2 could not be compared.\n\n"),
+        "{}",
+        output.out
+    );
     output.never_says("unclear").never_says("would help");
     assert_eq!(folder.json("diff old new")[0]["not_compared"], json!(["c1", "c2"]));
 }

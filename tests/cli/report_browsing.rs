@@ -38,7 +38,7 @@ fn the_command_that_overrules_a_verdict_works_as_shown_and_leaves_a_mark() {
     folder.ok(command.as_str().unwrap().split_once("bugreplay ").unwrap().1);
 
     let mut browser = page(&folder);
-    assert_eq!(browser.text(FIRST_CELL), "pass*");
+    assert_eq!(browser.value(&format!("document.querySelector('{FIRST_CELL}').textContent")), "pass*");
     assert!(browser.text("#leaderboard table").contains("1 overruled"));
     browser.click(FIRST_CELL);
     assert!(browser.text(".command").contains("overrule m a --clear"));

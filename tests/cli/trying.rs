@@ -53,5 +53,5 @@ fn two_models_are_compared_at_the_end() {
     let (folder, server) = (Folder::new(), Server::saying("No idea."));
     ring_project(&folder);
     let output = folder.ok(&format!("try project --limit 1 -m a -m b --endpoint {}", server.url));
-    output.prints("No verdict changed between b and a, in 1 case.");
+    output.prints("a and b have the same verdicts, on 1 case.");
 }
