@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the weights by which `mine` judges commits, and write them to src/mine/judge/weights.tsv.
+"""Fit the weights by which `mine` judges commits, and write them to src/mine/classifier/weights.tsv.
 
     scripts/fit_signs.py BINARY 'CLONES/{owner}+{name}'
 
@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LABELS = Path(__file__).parent / "commit_labels.tsv"
-TABLE = Path(__file__).parent.parent / "src/mine/judge/weights.tsv"
+TABLE = Path(__file__).parent.parent / "src/mine/classifier/weights.tsv"
 ALWAYS = "any commit"
 THRESHOLD = 0.55
 PASSES = 20

@@ -9,11 +9,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::history::{History, Id, make_repository};
 use crate::sandbox::Scratch;
-use crate::suite::answers::LONGEST_REPLY;
-use crate::suite::case::{Case, Files};
+use crate::suite::cases::case::{Case, Files};
+use crate::suite::cases::spec::stays_inside;
 use crate::suite::decode;
-use crate::suite::spec::stays_inside;
-use crate::suite::work::FilePatch;
+use crate::suite::results::agent_work::FilePatch;
+use crate::suite::results::answers::LONGEST_REPLY;
 
 /// What tools leave behind, beside what the project's own `.gitignore` lists.
 const LITTER: &str = ".aider* .opencode/ __pycache__/ .pytest_cache/ node_modules/ CMakeFiles/ *.o";

@@ -18,8 +18,8 @@ pub use self::folder::Start;
 pub use self::launch::Launch;
 use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Relay, Status, Stop, Traffic, seconds};
 use crate::sandbox::{Ending, Finished, Network, Sandbox, Task};
-use crate::suite::answers::{Reply, Sampling};
-use crate::suite::work::{Conduct, Work};
+use crate::suite::results::agent_work::{Conduct, Work};
+use crate::suite::results::answers::{Reply, Sampling};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(180);
 const LONGEST_MESSAGE: usize = 64 << 10;

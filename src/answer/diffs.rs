@@ -5,9 +5,9 @@ use super::blocks::Block;
 use super::subject::{Replacement, Subject, Version, contains, splice};
 use super::{Reader, Reading};
 use crate::history;
-use crate::suite::case::Files;
-use crate::suite::prompt::fenced;
-use crate::suite::work::{FilePatch, Work};
+use crate::suite::cases::case::Files;
+use crate::suite::cases::prompt::fenced;
+use crate::suite::results::agent_work::{FilePatch, Work};
 use crate::syntax::roles::{Role, role_of};
 
 impl Reader<'_> {

@@ -27,7 +27,7 @@ use self::edits::Edits;
 use self::imports::Offered;
 use self::place::{Placement, Target};
 use self::subject::{Subject, Version};
-use crate::suite::work::FilePatch;
+use crate::suite::results::agent_work::FilePatch;
 use crate::syntax::{Language, lexer};
 
 /// Why another reading is possible.

@@ -2,9 +2,9 @@
 
 use super::Reader;
 use super::subject::Subject;
-use crate::suite::case::Case;
-use crate::suite::prompt::{each_code, fenced};
-use crate::suite::work::FilePatch;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::prompt::{each_code, fenced};
+use crate::suite::results::agent_work::FilePatch;
 
 /// A whole right reply: the case's own, or one made from the real fix.
 pub fn of(case: &Case) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::suite::case::{Case, Files};
+use crate::suite::cases::case::{Case, Files};
 use crate::syntax::imports::{self, Import};
 use crate::syntax::outline::{self, Item, ItemKind};
 use crate::syntax::tree::Tree;

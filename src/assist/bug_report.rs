@@ -6,14 +6,14 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::surroundings::Surroundings;
+use super::related_code::Surroundings;
 use crate::answer::blocks::loose_json;
 use crate::grade::checks::rubric::Prose;
 use crate::grade::{Tools, proof};
 use crate::mine::draft::{concepts, question};
-use crate::suite::case::Case;
-use crate::suite::reasoning;
-use crate::suite::spec::Spec;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::Spec;
+use crate::suite::results::reasoning;
 use crate::syntax::pattern;
 
 const LONGEST_REPORT: usize = 1200;

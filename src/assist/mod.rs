@@ -3,13 +3,13 @@
 //! The tests that came with a fix are tried first, since they cost nothing. Then a model, the writer, is asked for a
 //! test where there is none or a weak one. Whatever it writes is proved before it is kept, so no model ever judges.
 
-mod briefing;
 mod bug_report;
 mod cores;
 mod project;
+mod related_code;
 mod reply;
 mod rounds;
-mod surroundings;
+mod test_prompt;
 mod toolchains;
 mod wording;
 mod writer;
@@ -21,21 +21,22 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use self::briefing::{Briefing, Machine};
 use self::cores::Cores;
 use self::project::Project;
-use self::surroundings::Surroundings;
+use self::related_code::Surroundings;
+use self::test_prompt::{Briefing, Machine};
 pub use self::wording::ROUNDS as WORDING_ROUNDS;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
 use crate::endpoint::{Model, Status, Stop};
 use crate::grade::Tools;
 use crate::project_tests::{Found, TestFinder, Testing};
-use crate::suite::case::Case;
-use crate::suite::catalog::{Catalog, State};
-use crate::suite::spec::Spec;
-use crate::suite::writer_journal::WriterJournal;
-use crate::suite::{Suite, case_editor};
+use crate::suite::Suite;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::case_editor;
+use crate::suite::cases::catalog::{Catalog, State};
+use crate::suite::cases::spec::Spec;
+use crate::suite::results::writer_journal::WriterJournal;
 use crate::syntax::secrets::holds_secret;
 
 /// After this many cases in a row, the writer is taken to be too weak, or the project not to build here.

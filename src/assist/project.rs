@@ -3,7 +3,7 @@
 use crate::grade::Tools;
 use crate::history::Snapshot;
 use crate::project_tests::NO_REPOSITORY;
-use crate::suite::case::Case;
+use crate::suite::cases::case::Case;
 use crate::syntax::roles::{Role, role_of};
 use crate::syntax::secrets;
 

@@ -2,8 +2,8 @@
 
 use super::project::Project;
 use crate::answer::blocks::{self, Block};
-use crate::suite::case::{TestFile, TestFiles};
-use crate::suite::spec::stays_inside;
+use crate::suite::cases::case::{TestFile, TestFiles};
+use crate::suite::cases::spec::stays_inside;
 
 const MOST_WANTED: usize = 6;
 

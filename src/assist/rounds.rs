@@ -7,18 +7,18 @@ use std::cell::LazyCell;
 
 use anyhow::Result;
 
-use super::briefing::{Briefing, Machine};
 use super::project::Project;
 use super::reply::{self, Wanted, Written};
+use super::test_prompt::{Briefing, Machine};
 use super::writer::{NoReply, Writer, usual_room};
 use super::{Event, Work, is_weak};
-use crate::grade::trial::{Flaw, Proved, Strength, Trial};
+use crate::grade::validation::{Flaw, Proved, Strength, Trial};
 use crate::project_tests::{manifests_for, report_named_in};
-use crate::suite::answers::Reply;
-use crate::suite::case::{Case, HiddenTest, TestFile, TestFiles};
-use crate::suite::prompt::fenced;
-use crate::suite::spec::Test;
-use crate::suite::writer_journal::{Conversation, Topic};
+use crate::suite::cases::case::{Case, HiddenTest, TestFile, TestFiles};
+use crate::suite::cases::prompt::fenced;
+use crate::suite::cases::spec::Test;
+use crate::suite::results::answers::Reply;
+use crate::suite::results::writer_journal::{Conversation, Topic};
 use crate::suite::{decode, stable_hash};
 
 /// Long enough for a first build, which later runs need not repeat.

@@ -1,7 +1,7 @@
 //! What a written test can count on here, as the sandbox sees it.
 
 use crate::grade::Tools;
-use crate::suite::spec::Spec;
+use crate::suite::cases::spec::Spec;
 
 /// Each program that is there, with the first line of its version; then the packages that it can load.
 const PROBE: &str = r#"for program in cc c++ clang make cmake meson python3 python2 node go cargo java mvn bash zsh perl; do

@@ -2,19 +2,20 @@
 
 use anyhow::Result;
 
-use super::briefing::the_fix;
 use super::bug_report::{self, Reworded};
 use super::project::Project;
-use super::surroundings::Surroundings;
+use super::related_code::Surroundings;
+use super::test_prompt::the_fix;
 use super::writer::{NoReply, Writer};
 use super::{Event, Work, refuse_secrets, rounds};
 use crate::grade::Tools;
 use crate::project_tests::new_test_lines;
-use crate::suite::case::Case;
-use crate::suite::catalog::Catalog;
-use crate::suite::prompt::fenced;
-use crate::suite::writer_journal::Topic;
-use crate::suite::{case_editor, decode};
+use crate::suite::cases::case::Case;
+use crate::suite::cases::case_editor;
+use crate::suite::cases::catalog::Catalog;
+use crate::suite::cases::prompt::fenced;
+use crate::suite::decode;
+use crate::suite::results::writer_journal::Topic;
 use crate::syntax::secrets::{is_kept_for_secrets, redacted};
 
 pub const ROUNDS: usize = 2;

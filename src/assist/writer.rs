@@ -13,8 +13,8 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::{Event, OnEvent};
 use crate::endpoint::{Client, Dispatch, Model, Pace, Status, Stop};
-use crate::suite::answers::Reply;
-use crate::suite::writer_journal::{Topic, WriterJournal};
+use crate::suite::results::answers::Reply;
+use crate::suite::results::writer_journal::{Topic, WriterJournal};
 
 /// The bytes of a prompt, unless the model's context is smaller. Ollama's context costs the user's own memory.
 const ROOM: usize = 48_000;

@@ -6,20 +6,21 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
-use super::{Context, Exit, consent, progress};
+use super::output::progress;
+use super::output::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
+use super::{Context, Exit, consent};
 use crate::assist::{Event, Options, Outcome, Task, Usage, Work};
 use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
 use crate::mine::draft::question;
 use crate::project_tests::{Found, Recipe, Testing};
-use crate::run::choice::Choice;
-use crate::suite::case::Case;
-use crate::suite::catalog::{Catalog, Selection, State};
-use crate::suite::repos::remember_test_command;
+use crate::run::model_choice::Choice;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::catalog::{Catalog, Selection, State};
+use crate::suite::cases::spec::Spec;
 use crate::suite::settings::Settings;
-use crate::suite::spec::Spec;
+use crate::suite::settings::repos::remember_test_command;
 
 pub const DEFAULT_ROUNDS: usize = 4;
 const LONGEST_COMMAND_SHOWN: usize = 450;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::terminal::{is_interactive, note};
+use super::output::terminal::{is_interactive, note};
 
 /// `more` says what else could be sent.
 pub fn get<'a>(hosts: BTreeSet<String>, paths: impl Iterator<Item = &'a str>, more: Option<&str>) -> Result<()> {

@@ -7,20 +7,20 @@ use std::sync::Once;
 use anyhow::{Result, anyhow, bail};
 use indicatif::ProgressBar;
 
-use super::terminal::{counted, harmless, quoted, warn};
+use super::output::terminal::{counted, harmless, quoted, warn};
 use crate::grade::{Tools, compiler_language};
 use crate::history::History;
 use crate::machine;
 use crate::run::{Ledger, Trust};
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
-use crate::suite::cache::Cache;
-use crate::suite::case::Case;
-use crate::suite::catalog::{Catalog, Selection, State};
-use crate::suite::overrules::Overrules;
-use crate::suite::repos::{self, Repo};
+use crate::suite::cases::case::Case;
+use crate::suite::cases::catalog::{Catalog, Selection, State};
+use crate::suite::results::cache::Cache;
+use crate::suite::results::overrules::Overrules;
+use crate::suite::results::verdict_log::VerdictLog;
+use crate::suite::settings::repos::{self, Repo};
 use crate::suite::settings::{FILE, Settings};
-use crate::suite::verdict_log::VerdictLog;
 
 pub struct Context {
     pub suite: Suite,

@@ -8,11 +8,11 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::project_tests::{Recipe, Testing};
-use crate::run::choice::{Choice, DEFAULT_RETRIES};
-use crate::suite::catalog::Selection;
-use crate::suite::label::Label;
+use crate::run::model_choice::{Choice, DEFAULT_RETRIES};
+use crate::suite::cases::catalog::Selection;
+use crate::suite::cases::spec::stays_inside;
+use crate::suite::results::label::Label;
 use crate::suite::settings::ModelEntry;
-use crate::suite::spec::stays_inside;
 
 const TEST_TIMEOUT_S: u64 = 300;
 const TEST_BUDGET_S: u64 = 60;

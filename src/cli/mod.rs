@@ -1,39 +1,12 @@
 //! The command line: a file per command. Nothing else prints.
 
-mod add_tests;
-mod answer_view;
 mod assisting;
-mod check;
+mod commands;
 mod consent;
 mod context;
-mod curate;
-mod diff;
-mod doctor;
-mod dry_run;
-mod export;
 mod flags;
-mod grade;
-mod init;
 mod interrupt;
-mod list;
-mod markdown;
-mod mine;
-mod models;
-mod new;
-mod overrule;
-mod progress;
-mod recall;
-mod report;
-mod review;
-mod reword;
-mod run;
-mod setup;
-mod shortfall;
-mod show;
-mod tables;
-mod terminal;
-mod test_view;
-mod try_out;
+mod output;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -42,7 +15,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::commands::{
+    accept_reject, add_tests, check, diff, doctor, export, grade, init, list, mine, models, new, overrule, recall,
+    report, review, reword, run, setup, show, try_out,
+};
 use self::context::Context;
+use self::output::terminal;
 use crate::agent::bridge;
 use crate::sandbox::guards;
 use crate::suite::Suite;
@@ -93,10 +71,10 @@ enum Command {
     Review(review::Flags),
     /// Make drafts into cases
     #[command(after_help = "Example:\n  bugreplay accept --all")]
-    Accept(curate::AcceptFlags),
+    Accept(accept_reject::AcceptFlags),
     /// Put drafts or cases aside; their commits are not proposed again
     #[command(after_help = "Example:\n  bugreplay reject CASE")]
-    Reject(curate::Which),
+    Reject(accept_reject::Which),
     /// List the cases
     #[command(after_help = "Example:\n  bugreplay list --drafts")]
     List(flags::Cases),
@@ -210,8 +188,8 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::AddTests(flags) => add_tests::run(&context, flags),
         Command::Recall(flags) => recall::run(&context, flags),
         Command::Review(flags) => review::run(&context, flags),
-        Command::Accept(flags) => curate::accept(&context, flags),
-        Command::Reject(which) => curate::reject(&context, which),
+        Command::Accept(flags) => accept_reject::accept(&context, flags),
+        Command::Reject(which) => accept_reject::reject(&context, which),
         Command::List(cases) => list::run(&context, cases),
         Command::Check(flags) => check::run(&context, flags),
         Command::Models(flags) => models::run(&context, flags),

@@ -2,8 +2,8 @@
 
 mod conclusion;
 pub mod figures;
-pub mod queue;
 mod ranking;
+pub mod review_queue;
 mod same_edit;
 mod score;
 mod statistics;

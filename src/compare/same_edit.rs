@@ -3,11 +3,10 @@
 use crate::answer::Reader;
 use crate::grade::Grader;
 use crate::grade::checks::rubric::Prose;
-use crate::suite::case::{Case, Files};
-use crate::suite::reasoning;
-use crate::suite::results::{Outcome, Row};
-use crate::suite::spec::Check;
-use crate::suite::work::{Answer, FilePatch};
+use crate::suite::cases::case::{Case, Files};
+use crate::suite::cases::spec::Check;
+use crate::suite::results::agent_work::{Answer, FilePatch};
+use crate::suite::results::{Outcome, Row, reasoning};
 use crate::syntax::lexer::same_code;
 
 /// All that an answer does to a case.

@@ -1,7 +1,7 @@
 //! Keeps a run within `max_cost`, though the cost of an answer is known only once it has come.
 
 use super::Stop;
-use crate::suite::answers::Reply;
+use crate::suite::results::answers::Reply;
 
 /// Sums of prices are not exact.
 const SLACK: f64 = 1e-9;

@@ -7,14 +7,14 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::assembly::Assembly;
 use super::fault::{Fault, FaultKind};
 use super::http::Connection;
-use super::pace::{RateLimits, Turn};
+use super::rate_limiter::{RateLimits, Turn};
+use super::reply_builder::Assembly;
 use super::request::{Refused, Request};
 use super::secrets::Secrets;
-use super::{Dispatch, Exchange, Model, Notice, Pace, Status, add_costs, ollama, tokens_in, waiting};
-use crate::suite::answers::Reply;
+use super::{Dispatch, Exchange, Model, Notice, Pace, Status, add_costs, backoff, ollama, tokens_in};
+use crate::suite::results::answers::Reply;
 
 /// An overloaded service gets this many times the usual retries: with the default, about half an hour.
 const PATIENCE_WITH_OVERLOAD: u32 = 4;
@@ -182,7 +182,7 @@ impl<'a> Client<'a> {
 
     /// Waits, if the fault is worth another try.
     pub(super) async fn outlast(&self, fault: &Fault, failures: u32, pace: &Pace, on_status: &dyn Fn(Status)) -> bool {
-        let (wait, retries) = (waiting::backoff(failures, fault), self.model.retries);
+        let (wait, retries) = (backoff::backoff(failures, fault), self.model.retries);
         let (most_failures, holds_others_back) = match fault.kind {
             FaultKind::Transient => (retries, fault.wait.is_some()),
             FaultKind::Throttled | FaultKind::TooManyAtOnce => (retries, true),

@@ -8,8 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Notify;
 
 use super::budget::{Budget, Grant};
-use super::{Exchange, Model, Notice, Status, Stop, add_costs, waiting};
-use crate::suite::answers::Finish;
+use super::{Exchange, Model, Notice, Status, Stop, add_costs, backoff};
+use crate::suite::results::answers::Finish;
 
 /// After this many requests in a row get no answer, the endpoint is taken to be down.
 const MOST_FAILURES: usize = 5;
@@ -66,7 +66,7 @@ impl Dispatch {
     async fn admit(&self) -> bool {
         while self.stop.borrow().is_none() {
             if let Some(time) = self.asleep_until.get().filter(|time| *time > Timestamp::now()) {
-                waiting::sleep_until(time).await;
+                backoff::sleep_until(time).await;
                 continue;
             }
             let grant = self.budget.borrow_mut().request();

@@ -10,10 +10,10 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use super::backoff;
 use super::quota::Reset;
 use super::services::{self, ErrorRule};
-use super::waiting;
-use crate::suite::answers::CONTENT_FILTER;
+use crate::suite::results::answers::CONTENT_FILTER;
 
 /// A longer wait than this is a spent quota.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
@@ -118,7 +118,7 @@ static OVERLOADED: LazyLock<Regex> = LazyLock::new(|| pattern("overloaded_error|
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<(style|script)\b.*?</(style|script)>|<[^>]*>"));
 
 pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Fault {
-    let wait = waiting::asked_for(headers, body);
+    let wait = backoff::asked_for(headers, body);
     let rule = rule_for(status, body);
     let kind = match rule.map_or_else(|| usual_meaning(status, body, wait), |rule| rule.means) {
         FaultKind::QuotaSpent(Reset::Sliding) if wait.is_some_and(|wait| wait <= LONGEST_SLIDE) => FaultKind::Throttled,

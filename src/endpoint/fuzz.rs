@@ -2,9 +2,9 @@
 
 use reqwest::header::HeaderMap;
 
-use super::assembly::Assembly;
 use super::fault;
 use super::framing::Framer;
+use super::reply_builder::Assembly;
 
 const SAMPLES: [&str; 9] = [
     "data: : wait\n\nevent: ping\ndata: x\n\nevent: error\ndata: {\"message\":\"a\"}\n\ndata: [DONE]\n\n",

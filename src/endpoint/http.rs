@@ -10,11 +10,11 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
-use super::assembly::Assembly;
 use super::fault::{self, Fault, FaultKind};
 use super::framing::Framer;
+use super::reply_builder::Assembly;
 use super::services::KeyHeaders;
-use super::{Model, Reach, Status, quota, waiting};
+use super::{Model, Reach, Status, backoff, quota};
 
 pub const LONGEST_FRAME: usize = 16 << 20;
 const LONGEST_COMPLAINT: usize = 64 << 10;
@@ -104,7 +104,7 @@ impl<'a> Connection<'a> {
         let wait = response
             .headers()
             .contains_key("retry-after")
-            .then(|| waiting::asked_for(response.headers(), ""))
+            .then(|| backoff::asked_for(response.headers(), ""))
             .flatten();
         let with_wait = |fault: Fault| Fault { wait: fault.wait.or(wait), ..fault };
         let mut framer = Framer::default();

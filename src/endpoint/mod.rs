@@ -6,7 +6,7 @@
 //! for again. What is particular to one service is in `services/`.
 
 mod address;
-mod assembly;
+mod backoff;
 mod budget;
 mod client;
 mod dispatch;
@@ -18,16 +18,16 @@ mod http;
 mod listing;
 mod model;
 mod ollama;
-mod pace;
 mod probe;
 mod quota;
+mod rate_limiter;
 mod relay;
+mod reply_builder;
 mod request;
 mod secrets;
 mod services;
 mod stop;
 mod tool_calls;
-mod waiting;
 
 use std::fmt;
 use std::time::Duration;
@@ -39,13 +39,13 @@ pub use self::client::Client;
 pub use self::dispatch::Dispatch;
 pub use self::listing::Offer;
 pub use self::model::{Model, tokens_in};
-pub use self::pace::Pace;
 pub use self::probe::{PROBE_TOKENS, PROBE_TOKENS_FOR_THINKING};
+pub use self::rate_limiter::Pace;
 pub use self::relay::{Relay, Traffic};
 use self::request::Request;
 pub use self::request::system_prompt;
 pub use self::stop::Stop;
-use crate::suite::answers::{Reply, Sampling};
+use crate::suite::results::answers::{Reply, Sampling};
 
 /// A reply, or an error in its place.
 pub struct Exchange {

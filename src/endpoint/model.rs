@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::services::Quota;
 use super::{Address, Reach};
-use crate::suite::answers::{Reply, Sampling};
+use crate::suite::results::answers::{Reply, Sampling};
 
 const HOSTED_JOBS: usize = 4;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Model;
 use super::services::{self, Switch};
-use crate::suite::answers::Sampling;
+use crate::suite::results::answers::Sampling;
 
 const AS_JSON: &str =
     "Reply with one JSON object that has two strings: \"explanation\", and \"code\" for all of the code.";

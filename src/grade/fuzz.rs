@@ -3,10 +3,10 @@
 use super::{Tools, with_grader};
 use crate::sandbox::{Limits, Policy, Sandbox};
 use crate::suite::Suite;
-use crate::suite::cache::Cache;
-use crate::suite::case::{Case, Files};
-use crate::suite::spec::Spec;
-use crate::suite::work::{Answer, Work};
+use crate::suite::cases::case::{Case, Files};
+use crate::suite::cases::spec::Spec;
+use crate::suite::results::agent_work::{Answer, Work};
+use crate::suite::results::cache::Cache;
 
 const C: &str = "int sum(int *items, int count)\n{\n    int total = 0;\n    for (int i = 0; i <= count; i++)\n        total += items[i];\n    return total;\n}";
 const PYTHON: &str = "def last(items):\n    if not items:\n        return None\n    return items[len(items)]";

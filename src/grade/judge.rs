@@ -5,8 +5,8 @@
 
 use super::rates::weight;
 use super::signal::{Observation, Signal};
+use crate::suite::cases::spec::{Check, Spec};
 use crate::suite::results::{Evidence, Outcome, Row};
-use crate::suite::spec::{Check, Spec};
 
 /// What follows for one check.
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 //!
 //! `answer` reads the reply into an edit, the `checks` observe it and give signals, and `judge` decides.
 
+pub mod cache;
 pub mod checks;
 #[cfg(test)]
 mod fuzz;
@@ -9,7 +10,6 @@ pub mod judge;
 mod mutants;
 pub mod proof;
 mod rates;
-pub mod remembered;
 pub mod signal;
 mod tools;
 
@@ -18,19 +18,19 @@ use std::sync::OnceLock;
 use self::checks::compiles::CompileCheck;
 use self::checks::fix::{self, Comparer};
 use self::checks::simulation::SimulationCheck;
-use self::checks::tests::TestCheck;
-pub use self::checks::tests::{BUILD_CACHE, trial};
-use self::checks::{conduct, reading, recall, rubric};
+use self::checks::test_check::TestCheck;
+pub use self::checks::test_check::{BUILD_CACHE, validation};
+use self::checks::{agent_rules, reading, recall, rubric};
 use self::judge::Finding;
 use self::signal::{Observation, Signal};
 pub use self::tools::{Checkout, Tools};
 use crate::answer::subject::{Subject, Version};
 use crate::answer::{Reader, Reading, blocks};
-use crate::suite::case::Case;
-use crate::suite::results::{Evidence, Row};
-use crate::suite::spec::{Check, Spec};
-use crate::suite::work::{Answer, Work};
-use crate::suite::{prompt, reasoning};
+use crate::suite::cases::case::Case;
+use crate::suite::cases::prompt;
+use crate::suite::cases::spec::{Check, Spec};
+use crate::suite::results::agent_work::{Answer, Work};
+use crate::suite::results::{Evidence, Row, reasoning};
 use crate::syntax::Language;
 
 /// Goes up when a release changes how answers are judged.
@@ -147,14 +147,14 @@ impl<'a> Grader<'a> {
         let reading = if judges_code(case) { self.read(&answer, work) } else { Reading::default() };
         let mut seen = reading::observe(self.subject, Answer { text: &answer, work }, &reading);
         seen.extend(rubric::observe(case, &blocks::as_prose(&answer).unwrap_or_else(|| answer.clone()), &mut row));
-        seen.extend(work.and_then(|work| conduct::keep(case, work, &mut row)));
+        seen.extend(work.and_then(|work| agent_rules::keep(case, work, &mut row)));
         seen.extend(self.test_check.iter().flat_map(|check| check.observe(&reading, &mut row)));
         if case.has(Check::Compiles) {
             self.check_code(&reading, effort, &mut row, &mut seen);
         }
         seen.extend(case.recall.as_ref().map(|wanted| recall::observe(case, wanted, &answer, &mut row).0));
         let findings = judge::decide(case, &seen, &mut row);
-        row.false_done = work.map(|_| conduct::is_falsely_done(&answer, &findings));
+        row.false_done = work.map(|_| agent_rules::is_falsely_done(&answer, &findings));
         Verdict { row, signals: seen.iter().map(|it| it.signal).collect(), findings, version: reading.version }
     }
 

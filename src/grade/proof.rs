@@ -4,17 +4,16 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Tools;
 use super::checks::fix::is_library_error;
 use super::checks::rubric::Prose;
-use super::checks::tests::Standing;
-use super::{Effort, Grader, unchanged_answer, with_grader};
+use super::checks::test_check::Standing;
+use super::{Effort, Grader, Tools, unchanged_answer, with_grader};
 use crate::answer::reference;
-use crate::suite::case::Case;
-use crate::suite::prompt;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::prompt;
+use crate::suite::cases::spec::Check;
+use crate::suite::cases::term::Term;
 use crate::suite::results::Outcome;
-use crate::suite::spec::Check;
-use crate::suite::term::Term;
 use crate::syntax::{Language, lexer};
 
 /// Words in which a short term would be found by accident.

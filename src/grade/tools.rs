@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use super::checks::tests::Runs;
+use super::checks::test_check::Runs;
 use crate::compiler::{Dialect, Toolchain, VERSION_SOURCE, version_in};
 use crate::history::{History, Id};
 use crate::sandbox::{Dependencies, Sandbox, Scratch, Task};
-use crate::suite::cache::Cache;
-use crate::suite::repos::Repo;
-use crate::suite::spec::Spec;
+use crate::suite::cases::spec::Spec;
+use crate::suite::results::cache::Cache;
+use crate::suite::settings::repos::Repo;
 use crate::syntax::Language;
 
 impl From<Language> for Dialect {

@@ -1,14 +1,14 @@
 //! Finds the fixes in a history and drafts cases from them.
 
-mod choice;
+mod bug_kind;
+mod classifier;
 pub mod draft;
-mod hindsight;
-mod judge;
-mod kind;
+mod later_fixes;
 mod message;
 mod patch;
 pub mod reference;
 mod scan;
+mod selection;
 mod size;
 mod symptom;
 pub mod work_tree;
@@ -20,9 +20,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::choice::Choice;
 pub use self::draft::{Draft, Drafter};
 use self::scan::{Candidate, Scanner, assess};
+use self::selection::Choice;
 use crate::history::{Commit, Id};
 use crate::project_tests::{Found, TestFinder, Testing};
 

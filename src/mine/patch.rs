@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 use crate::history::{self, FileChange, History, Hunk};
+use crate::suite::cases::spec::stays_inside;
 use crate::suite::decode;
-use crate::suite::spec::stays_inside;
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind};
 use crate::syntax::lines::LineStarts;

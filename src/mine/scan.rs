@@ -6,9 +6,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::hindsight::{Hindsight, Traces, is_revert};
-use super::judge::{Judgement, Shape, judge, shapes};
-use super::kind::Kind;
+use super::bug_kind::Kind;
+use super::classifier::{Judgement, Shape, judge, shapes};
+use super::later_fixes::{Hindsight, Traces, is_revert};
 use super::message::Message;
 use super::patch::Patch;
 use super::size::Limits;

@@ -1,7 +1,7 @@
 //! How large a fix may be, and what its size is called.
 
 use super::patch::Patch;
-use crate::suite::spec::Code;
+use crate::suite::cases::spec::Code;
 
 pub struct Limits {
     changed_lines: usize,

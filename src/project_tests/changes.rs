@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::history::{Commit, FileChange, History, Id, hunks};
-use crate::suite::case::{TestFile, TestFiles};
+use crate::suite::cases::case::{TestFile, TestFiles};
 use crate::suite::decode;
 use crate::syntax::roles::{Role, role_of};
 use crate::syntax::{Language, inline_tests, secrets};

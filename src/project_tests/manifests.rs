@@ -4,10 +4,10 @@
 use toml::{Table, Value};
 
 use super::runners::{entering, folder_of, quoted};
-use crate::grade::trial::Trial;
+use crate::grade::validation::Trial;
 use crate::history::Snapshot;
-use crate::suite::case::{HiddenTest, TestFile, TestFiles};
-use crate::suite::spec::Test;
+use crate::suite::cases::case::{HiddenTest, TestFile, TestFiles};
+use crate::suite::cases::spec::Test;
 use crate::syntax::Language;
 
 /// The files to lay over the tree. There are none if its own will do.

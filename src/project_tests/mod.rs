@@ -16,11 +16,11 @@ pub use self::changes::{TestFinder, new_test_lines};
 pub use self::manifests::manifests_for;
 pub use self::runners::{Recipe, report_named_in};
 use self::runners::{Runner, Survey};
-use crate::grade::trial::{Failure, Flaw, Trial};
+use crate::grade::validation::{Failure, Flaw, Trial};
 use crate::grade::{Checkout, Tools};
 use crate::history::Snapshot;
-use crate::suite::case::{Case, HiddenTest};
-use crate::suite::spec::Test;
+use crate::suite::cases::case::{Case, HiddenTest};
+use crate::suite::cases::spec::Test;
 
 pub const NO_REPOSITORY: &str = "It needs the repository, and none that the settings name has its commit";
 

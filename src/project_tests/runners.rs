@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::history::Snapshot;
 use crate::sandbox::Dependencies;
-use crate::suite::case::Case;
-use crate::suite::spec::stays_inside;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::stays_inside;
 use crate::syntax::Language;
 
 /// The test files that the fix touched.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use self::functions::Function;
 use self::sources::Source;
-use crate::suite::spec::{RECALL_TAG, Recall, Spec};
+use crate::suite::cases::spec::{RECALL_TAG, Recall, Spec};
 use crate::suite::{slug, stable_hash};
 use crate::syntax::Language;
 

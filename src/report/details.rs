@@ -10,11 +10,10 @@ use super::{Report, ReportedCase, ReportedRun};
 use crate::answer::subject::Version;
 use crate::compare::figures::{counted, dollars, duration};
 use crate::endpoint::system_prompt;
-use crate::grade::Tools;
 use crate::grade::checks::recall::Diff;
-use crate::grade::{Grader, with_grader};
+use crate::grade::{Grader, Tools, with_grader};
+use crate::suite::cases::spec::Recall;
 use crate::suite::results::{Evidence, Outcome, Row};
-use crate::suite::spec::Recall;
 use crate::syntax::layout::{self, Indentation};
 use crate::text::quoted;
 

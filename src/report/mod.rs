@@ -24,9 +24,9 @@ use sha2::{Digest, Sha256};
 use crate::compare::figures::counted;
 use crate::compare::{Entrant, Placed, Ranking, Role, Score};
 use crate::grade::Tools;
-use crate::suite::answers::Run;
-use crate::suite::catalog::{Catalog, Listed};
-use crate::suite::label::RunName;
+use crate::suite::cases::catalog::{Catalog, Listed};
+use crate::suite::results::answers::Run;
+use crate::suite::results::label::RunName;
 use crate::suite::results::{Kind, Results, Row};
 use crate::text::harmless;
 

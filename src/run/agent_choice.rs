@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::choice::{Choice, filled, timeout_of};
+use super::model_choice::{Choice, filled, timeout_of};
 use crate::agent::{Agent, Launch};
-use crate::suite::answers::Sampling;
+use crate::suite::results::answers::Sampling;
 use crate::suite::settings::{self, Settings};
 use crate::suite::{Suite, stable_hash};
 

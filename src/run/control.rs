@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 
 use crate::answer::reference;
 use crate::grade::{proof, unchanged_answer};
-use crate::suite::answers::Reply;
-use crate::suite::case::Case;
-use crate::suite::spec::Check;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::Check;
+use crate::suite::results::answers::Reply;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Control {

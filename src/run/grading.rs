@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::grade::{GRADER, Grader, Tools, remembered, with_grader};
-use crate::suite::answers::{Entry, Finish, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
-use crate::suite::case::Case;
-use crate::suite::catalog::{Catalog, Listed};
-use crate::suite::overrules::{Decision, Overrules};
+use crate::grade::{GRADER, Grader, Tools, cache, with_grader};
+use crate::suite::cases::case::Case;
+use crate::suite::cases::catalog::{Catalog, Listed};
+use crate::suite::cases::spec::Spec;
+use crate::suite::results::agent_work::Answer;
+use crate::suite::results::answers::{Entry, Finish, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
+use crate::suite::results::overrules::{Decision, Overrules};
+use crate::suite::results::verdict_log::{Line, VerdictLog};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
-use crate::suite::spec::Spec;
-use crate::suite::verdict_log::{Line, VerdictLog};
-use crate::suite::work::Answer;
 
 /// Which stored verdicts spare the grader. Any of them stands in where this machine cannot judge.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +90,7 @@ impl Grading<'_> {
             self.kept_verdicts.fetch_add(usize::from(stored.is_some()), Relaxed);
             return stored.or(Some(self.of_entry(case, row, entry)));
         }
-        remembered::keep_verdict(case, case.fingerprint(), answer, self.tools, &row);
+        cache::keep_verdict(case, case.fingerprint(), answer, self.tools, &row);
         Some(self.found_here(case, row, entry, answer))
     }
 
@@ -107,7 +107,7 @@ impl Grading<'_> {
         let Some((entry, answer)) = entry.and_then(|entry| Some((entry, entry.reply.as_answer()?))) else {
             return Some(Row { attempt, ..unanswered(case, fingerprint, entry.map(|entry| &entry.reply)) });
         };
-        let cached = || remembered::verdict(case, fingerprint, answer, self.tools);
+        let cached = || cache::verdict(case, fingerprint, answer, self.tools);
         (self.stored_row(case, fingerprint, entry, self.trust))
             .or_else(|| Some(self.found_here(case, cached()?, entry, answer)))
     }

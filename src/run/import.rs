@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::grading::Trust;
-use super::ledger::{Ledger, Scope, View};
-use crate::suite::answers::{Entry, Origin, Reply, Run, Runs};
-use crate::suite::catalog::State;
-use crate::suite::journal::Journal;
-use crate::suite::label::Label;
-use crate::suite::{did_you_mean, imported, reasoning};
+use super::result_store::{Ledger, Scope, View};
+use crate::suite::cases::catalog::State;
+use crate::suite::did_you_mean;
+use crate::suite::results::answers::{Entry, Origin, Reply, Run, Runs};
+use crate::suite::results::journal::Journal;
+use crate::suite::results::label::Label;
+use crate::suite::results::{imported, reasoning};
 
 pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warnings: &mut Vec<String>) -> Result<View> {
     let cases: HashMap<&str, _> = scope.cases.iter().map(|case| (case.id.as_str(), case)).collect();

@@ -2,17 +2,17 @@
 
 use anyhow::{Result, bail};
 
+use super::answerer::{Contestant, Source};
 use super::asking::work_through;
-use super::contestant::{Contestant, Source};
 use super::grading::Trust;
-use super::ledger::{Ledger, Scope, View};
 use super::plan::{Plan, Question, Wishes};
+use super::result_store::{Ledger, Scope, View};
 use crate::agent::Start;
 use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Status, Stop};
 use crate::grade::Tools;
-use crate::suite::answers::{Entry, Origin, Reply, Runs};
-use crate::suite::journal::Journal;
 use crate::suite::results::Results;
+use crate::suite::results::answers::{Entry, Origin, Reply, Runs};
+use crate::suite::results::journal::Journal;
 
 pub enum Event<'a> {
     /// It waits for this label, with which it shares a server or a key.

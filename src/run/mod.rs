@@ -1,15 +1,15 @@
 //! Asks models and controls for what their runs lack, and grades what they say.
 
 mod agent_choice;
+pub mod answerer;
 mod asking;
-pub mod choice;
-pub mod contestant;
 pub mod control;
 mod grading;
 mod import;
 mod job;
-mod ledger;
+pub mod model_choice;
 mod plan;
+mod result_store;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -20,8 +20,8 @@ use futures_util::future::try_join_all;
 pub use self::grading::Trust;
 pub use self::import::import;
 pub use self::job::{Event, Job};
-pub use self::ledger::{Ledger, Scope, View};
 pub use self::plan::Wishes;
+pub use self::result_store::{Ledger, Scope, View};
 use crate::endpoint::{Model, Pace};
 
 /// Works through the jobs side by side, but one after another where they share a local server or a key's quota.

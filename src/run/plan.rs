@@ -1,10 +1,10 @@
 //! Which run a label is in, and what that run still lacks.
 
-use super::contestant::{Contestant, Source};
-use super::ledger::attempts;
+use super::answerer::{Contestant, Source};
+use super::result_store::attempts;
 use crate::endpoint::Reach;
-use crate::suite::answers::{Entry, LIMITS, Origin, Run, Runs};
-use crate::suite::case::Case;
+use crate::suite::cases::case::Case;
+use crate::suite::results::answers::{Entry, LIMITS, Origin, Run, Runs};
 use crate::suite::results::{Outcome, Results};
 
 #[derive(Clone, Copy)]

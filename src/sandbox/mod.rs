@@ -6,8 +6,8 @@ pub mod guards;
 mod sanitizer;
 mod scratch;
 mod seatbelt;
-mod sight;
 mod template;
+mod visible_paths;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -22,8 +22,8 @@ use std::time::Duration;
 pub use self::dependencies::Dependencies;
 pub use self::scratch::Scratch;
 use self::scratch::Yard;
-use self::sight::Sight;
 pub use self::template::Template;
+use self::visible_paths::Sight;
 pub use self::watch::{Ending, Finished, Pause};
 
 /// What lets a toolchain find its parts. No other variable gets in, so no key does.

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::machine::{Followed, parameter_key, run};
 use super::program::Symbol;
-use super::world::{Choice, World};
+use super::scenario::{Choice, World};
 
 const FUNCTIONS: usize = 150;
 const TYPES: [&str; 9] =

@@ -6,8 +6,8 @@ use super::fault::{FaultKind, Step, Stop, fault};
 use super::machine::{Machine, set};
 use super::memory::{Content, Kind, Label, State, Value, Write};
 use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
-use super::world::{Source, mix};
-use super::{documented, likeness};
+use super::scenario::{Source, mix};
+use super::{argument_hash, standard_results};
 
 const DEEPEST_CALL: usize = 5;
 const USUAL_ROUNDS: u64 = 4;
@@ -68,7 +68,7 @@ impl<'p> Machine<'p> {
         for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
             let is_count = |next: &&Argument| matches!(next.shape, Shape::Scalar(Scalar::Int { bytes: 8, .. }));
             let count = call.arguments.get(at + 1).filter(is_count).map(|_| arguments[at + 1].bits);
-            let own = likeness::of(&mut self.memory, argument, *value, count);
+            let own = argument_hash::of(&mut self.memory, argument, *value, count);
             message = mix(message, own);
             digest = if call.role == Role::Complains { digest } else { mix(digest, own) };
             if !value.is_pointer() {
@@ -100,7 +100,7 @@ impl<'p> Machine<'p> {
             }
         };
         let result = self.unknown(key, call.result, source, Label::Result(&name.name), allowed);
-        if documented::results(&name.name, &arguments).is_some_and(|possible| !possible.contains(&result.bits)) {
+        if standard_results::results(&name.name, &arguments).is_some_and(|possible| !possible.contains(&result.bits)) {
             return Err(Stop::Unknowable);
         }
         if matches!(call.role, Role::Logs | Role::Complains) {

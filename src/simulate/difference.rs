@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::calls::Event;
+use super::describe;
 use super::fault::{FaultKind, Stop};
 use super::machine::{MOST_STEPS, Run};
 use super::memory::{Content, Kind, Label, Memory, Object, State, Value};
 use super::program::{Role, Scalar, Shape};
+use super::scenario::{Source, mix};
 use super::stores::Pairing;
-use super::story;
-use super::world::{Source, mix};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
@@ -51,9 +51,9 @@ impl Difference {
 fn ending(run: &Run) -> String {
     let memory = &run.machine.memory;
     match (run.end, run.result) {
-        (Ok(value), Shape::Scalar(scalar)) => format!("returns {}", story::value(memory, value, scalar)),
+        (Ok(value), Shape::Scalar(scalar)) => format!("returns {}", describe::value(memory, value, scalar)),
         (Ok(_), _) => "returns".to_owned(),
-        (Err(Stop::Fault(fault)), _) => story::fault(memory, fault),
+        (Err(Stop::Fault(fault)), _) => describe::fault(memory, fault),
         _ => format!("ends in {}()", run.machine.events.last().map_or("", |event| &event.name.name)),
     }
 }
@@ -77,7 +77,7 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
             all.push(Difference::new(
                 Topic::Fault(lapse.kind),
                 ending(fix),
-                story::fault(&other.machine.memory, *lapse),
+                describe::fault(&other.machine.memory, *lapse),
             ));
         }
     }
@@ -121,7 +121,7 @@ fn reaches(fix: &Memory, other: &Memory) -> Option<Difference> {
         } else {
             (object.reach.1 > allowed.1).then_some(object.reach.1 - 1)?
         };
-        let element = story::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
+        let element = describe::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
         Some(Difference::new(Topic::Reach(object.key), None, format!("touches {element}")))
     })
 }
@@ -152,7 +152,7 @@ fn effects<'r, 'p>(run: &'r Run<'p>) -> Vec<&'r Event<'p>> {
 
 fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
     let (expected, given) = (effects(fix), effects(other));
-    let told = |run: &Run, event: &Event| format!("calls {}", story::call(&run.machine.memory, event));
+    let told = |run: &Run, event: &Event| format!("calls {}", describe::call(&run.machine.memory, event));
     let mut extra: Vec<Option<&Event>> = given.iter().copied().map(Some).collect();
     let mut take = |is_wanted: &dyn Fn(&Event) -> bool| {
         let at = extra.iter().position(|event| event.is_some_and(is_wanted))?;
@@ -231,7 +231,7 @@ fn ownership(fix: &Run, other: &Run, results: [Value; 2]) -> Vec<Difference> {
     let (own_lost, other_lost) = (lost(expected, results[0]), lost(given, results[1]));
     let lent = |lost: &[(u32, bool)]| lost.iter().filter(|(_, is_lent)| *is_lent).count();
     if let Some((block, _)) = other_lost.last().filter(|_| other_lost.len() > own_lost.len()) {
-        all.push(Difference::new(Topic::Leak, None, format!("leaks {}", story::object(given, *block))));
+        all.push(Difference::new(Topic::Leak, None, format!("leaks {}", describe::object(given, *block))));
     } else if lent(&other_lost) < lent(&own_lost)
         && given.objects.iter().any(|it| it.is_own() && it.is_handed_over && it.state == State::Freed)
     {
@@ -240,7 +240,7 @@ fn ownership(fix: &Run, other: &Run, results: [Value; 2]) -> Vec<Difference> {
     for (memory, counterpart, is_fix) in [(expected, given, true), (given, expected, false)] {
         for (object, at) in memory.objects.iter().zip(1..).filter(|(it, _)| !it.is_own() && it.state == State::Freed) {
             if counterpart.find(object.key).is_none_or(|own| counterpart.object(own).state == State::Live) {
-                let mut sides = [Some(format!("frees {}", story::object(memory, at))), None];
+                let mut sides = [Some(format!("frees {}", describe::object(memory, at))), None];
                 sides.rotate_left(usize::from(!is_fix));
                 let [fix, other] = sides;
                 all.push(Difference::new(Topic::Freed(mix(object.key, is_fix.into())), fix, other));

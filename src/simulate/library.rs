@@ -5,7 +5,7 @@ use super::fault::{FaultKind, Step, Stop, fault};
 use super::machine::Machine;
 use super::memory::{Content, Kind, Label, State, Value};
 use super::program::{Call, Scalar, Shape};
-use super::world::{Source, key_of, mix};
+use super::scenario::{Source, key_of, mix};
 
 pub const MODELLED: &str = "malloc calloc realloc free strdup strndup memcpy memmove memset memcmp memchr strlen strnlen \
     strcmp strncmp strcasecmp strncasecmp strcpy strncpy strcat strchr strrchr strstr strspn strcspn strpbrk snprintf sprintf \

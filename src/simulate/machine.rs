@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::arithmetic::{self, wrapped};
+use super::branch_hints::Sightings;
 use super::calls::Event;
 use super::fault::{FaultKind, Step, Stop, fault};
 use super::memory::{Input, Kind, Label, Memory, Value};
 use super::program::{Body, Expr, Function, Instruction, Operator, Program, Scalar, Shape, Yields};
-use super::steering::Sightings;
-use super::world::{ByKey, Source, World, mix};
+use super::scenario::{ByKey, Source, World, mix};
 
 /// Instructions, after which a run counts as endless.
 pub const MOST_STEPS: u32 = 2000;

@@ -3,7 +3,7 @@
 use super::arithmetic::wrapped;
 use super::fault::{Fault, FaultKind, Step, Stop, fault};
 use super::program::{Expr, Program, Scalar, Symbol, Table};
-use super::world::{ByKey, Choice, Source, World, mix};
+use super::scenario::{ByKey, Choice, Source, World, mix};
 
 const MOST_WRITES: usize = 400;
 /// Pointers from a parameter to an object.

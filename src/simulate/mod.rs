@@ -2,31 +2,31 @@
 
 #[cfg(test)]
 mod against_compiler;
+mod argument_hash;
 mod arithmetic;
+mod branch_hints;
 mod c;
 mod calls;
+mod counterexample;
+mod describe;
 mod difference;
-mod documented;
-mod example;
 mod fault;
 mod library;
-mod likeness;
 mod machine;
 mod memory;
 mod program;
-mod scene;
+mod scenario;
 mod search;
-mod steering;
+mod standard_results;
 mod stores;
-mod story;
 mod strings;
+mod target;
 mod trial;
 mod versions;
-mod world;
 
-pub use self::example::Counterexample;
+pub use self::counterexample::Counterexample;
 use self::program::Program;
-use self::scene::Scene;
+use self::target::Scene;
 pub use self::trial::{Conduct, Tally};
 
 /// A change to a macro can reach every function of a file.

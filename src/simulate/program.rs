@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::world::key_of;
+use super::scenario::key_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scalar {

@@ -1,10 +1,10 @@
 //! Looks for worlds as a fuzzer does, and keeps the tamest for each way in which a comparison can come out.
 
 use super::arithmetic::{float_bits, largest};
+use super::branch_hints::Nudge;
 use super::machine::Run;
 use super::program::Scalar;
-use super::steering::Nudge;
-use super::world::{ByKey, Choice, ODD, Source, World, mix, strangeness};
+use super::scenario::{ByKey, Choice, ODD, Source, World, mix, strangeness};
 
 const FIRST_SEEDS: u64 = 12;
 const MOST_KEPT: usize = 3000;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::arithmetic::float;
+use super::describe;
 use super::difference::{Difference, Topic};
 use super::memory::{Content, Kind, Label, Memory, State, Value};
 use super::program::Scalar;
-use super::story;
-use super::world::mix;
+use super::scenario::mix;
 
 /// Of a long fill or copy, the bytes at each end that are compared.
 const SAMPLED_BYTES: i64 = 12;
@@ -88,8 +88,8 @@ impl<'m, 'p> Pairing<'m, 'p> {
                 if all.len() < MOST_TOLD && !self.same(expected, given, scalar) {
                     let (memory, object) =
                         if is_by_fix { (&*self.fix, pair[0].object) } else { (&*self.other, pair[1].object) };
-                    let place = story::name(memory, Label::Within { object, offset, size: scalar.size(), member });
-                    let left = |memory, value| match story::value(memory, value, scalar) {
+                    let place = describe::name(memory, Label::Within { object, offset, size: scalar.size(), member });
+                    let left = |memory, value| match describe::value(memory, value, scalar) {
                         same if same == place => format!("leaves {place} as it was"),
                         other => format!("leaves {place} = {other}"),
                     };

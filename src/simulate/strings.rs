@@ -5,7 +5,7 @@ use super::fault::{FaultKind, Step, Stop};
 use super::machine::{Machine, set};
 use super::memory::{Kind, Label, Value};
 use super::program::{Call, Scalar};
-use super::world::{Source, mix};
+use super::scenario::{Source, mix};
 
 const NO_LIMIT: u64 = u64::MAX;
 

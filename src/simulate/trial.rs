@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::calls::Event;
+use super::counterexample::{Counterexample, Pair};
 use super::difference::{self, Difference, Topic};
-use super::example::{Counterexample, Pair};
 use super::fault::FaultKind;
 use super::machine::{Followed, Run};
 use super::memory::Input;
 use super::program::{Program, Role};
-use super::scene::{Scene, start, symptoms};
+use super::scenario::{Choice, ODD, Source, World};
 use super::search::{Search, strangeness_of};
-use super::world::{Choice, ODD, Source, World};
+use super::target::{Scene, start, symptoms};
 
 /// Steps after the scene's own worlds.
 const STEPS: u64 = 200_000;

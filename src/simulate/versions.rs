@@ -2,7 +2,7 @@
 
 use super::machine::Followed;
 use super::program::{Function, Program, Shape};
-use super::scene::Scene;
+use super::target::Scene;
 
 /// In tokens. A longer callee would lead the search away from the bug.
 const LONGEST_FOLLOWED: usize = 300;

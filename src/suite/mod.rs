@@ -1,35 +1,13 @@
 //! The suite folder, and every file format in it.
 
-pub mod answers;
-pub mod cache;
-pub mod case;
-pub mod case_editor;
-pub mod case_writer;
-pub mod catalog;
+pub mod cases;
 mod disk;
-pub mod earlier;
-pub mod flaws;
-pub mod git_files;
-mod home_made;
-pub mod imported;
-pub mod journal;
-pub mod label;
 mod lenient;
-pub mod overrules;
 mod parse;
-pub mod prompt;
-pub mod reasoning;
-pub mod repos;
 pub mod results;
 pub mod schema;
 pub mod settings;
-pub mod spec;
 mod spelling;
-pub mod starter;
-pub mod term;
-pub mod verdict_log;
-pub mod work;
-pub mod writer_journal;
 
 use std::path::{Path, PathBuf};
 
@@ -37,8 +15,8 @@ use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
 pub use disk::{LARGEST_SOURCE, create_new, decode, read_text, read_up_to, replace};
-use label::Label;
 pub use parse::NewerFormat;
+use results::label::Label;
 
 /// The newest version of the file formats that this program reads, and the one it writes.
 pub const FORMAT: u32 = 1;

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use super::cases::spec::Spec;
 use super::results::Results;
 use super::settings::Settings;
-use super::spec::Spec;
 use super::{Suite, create_new, disk};
 
 pub struct Schema(LazyLock<Value>);
@@ -18,8 +18,9 @@ pub static CASE: Schema = Schema(LazyLock::new(|| leniently(of::<Spec>("bugrepla
 pub static SETTINGS: Schema = Schema(LazyLock::new(|| leniently(of::<Settings>("bugreplay settings"))));
 pub static RESULTS: Schema = Schema(LazyLock::new(|| of::<Results>("bugreplay results")));
 pub(super) static LOCAL_SETTINGS: Schema =
-    Schema(LazyLock::new(|| leniently(of::<super::repos::LocalSettings>("bugreplay local settings"))));
-pub(super) static IMPORTED: Schema = Schema(LazyLock::new(|| of::<super::imported::Imported>("bugreplay answer")));
+    Schema(LazyLock::new(|| leniently(of::<super::settings::repos::LocalSettings>("bugreplay local settings"))));
+pub(super) static IMPORTED: Schema =
+    Schema(LazyLock::new(|| of::<super::results::imported::Imported>("bugreplay answer")));
 
 /// Taplo is what checks TOML in VS Code, Neovim, Helix and Zed.
 const TAPLO: &str = r#"[[rule]]

@@ -1,6 +1,6 @@
 //! An agent's only way to the model. It holds the key, outlasts the faults that it can, and counts what passes.
 
-mod passage;
+mod forwarding;
 mod signatures;
 mod traffic;
 
@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Notify;
 
-use self::passage::Passage;
+use self::forwarding::Passage;
 pub use self::traffic::Traffic;
 use self::traffic::{Books, Waiting};
 use super::fault::{Fault, FaultKind};

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::signatures::Signatures;
-use crate::endpoint::assembly::Assembly;
 use crate::endpoint::fault::Fault;
+use crate::endpoint::reply_builder::Assembly;
 use crate::endpoint::{Client, Model, Stop};
-use crate::suite::answers::{Reply, Sampling};
-use crate::suite::reasoning;
+use crate::suite::results::answers::{Reply, Sampling};
+use crate::suite::results::reasoning;
 
 #[derive(Default)]
 pub struct Traffic {

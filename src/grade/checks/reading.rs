@@ -3,7 +3,7 @@
 use crate::answer::subject::Subject;
 use crate::answer::{Guess, Reading};
 use crate::grade::signal::{Observation, Signal};
-use crate::suite::work::Answer;
+use crate::suite::results::agent_work::Answer;
 
 pub fn observe(subject: &Subject, answer: Answer, reading: &Reading) -> Vec<Observation> {
     let guess = reading.guess.map(|guess| match guess {

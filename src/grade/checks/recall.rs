@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::answer::blocks;
 use crate::grade::signal::{Observation, Signal};
-use crate::suite::case::Case;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::Recall;
 use crate::suite::results::{Indent, Row};
-use crate::suite::spec::Recall;
 use crate::syntax::lexer::indent_of;
 
 /// Lines after these are not searched for the expected ones.

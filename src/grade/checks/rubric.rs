@@ -7,9 +7,9 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::grade::signal::{Observation, Signal};
+use crate::suite::cases::spec::{Check, Spec};
+use crate::suite::cases::term::Term;
 use crate::suite::results::Row;
-use crate::suite::spec::{Check, Spec};
-use crate::suite::term::Term;
 use crate::syntax::lexer::is_word_letter;
 
 /// Paired marks around text. `*p` has no partner, and the `_` of `ring_push` stands inside a word.

@@ -2,12 +2,12 @@
 
 use super::context::{is_common_method, is_keyword};
 use crate::grade::checks::rubric::Prose;
-use crate::mine::judge::{Shape, shapes, token_balance};
-use crate::mine::kind::Kind;
+use crate::mine::bug_kind::Kind;
+use crate::mine::classifier::{Shape, shapes, token_balance};
 use crate::mine::patch::Patch;
-use crate::suite::spec::{Check, Spec};
+use crate::suite::cases::spec::{Check, Spec};
+use crate::suite::cases::term::Term;
 use crate::suite::stable_hash;
-use crate::suite::term::Term;
 use crate::syntax::Language;
 use crate::syntax::mentions::has_word;
 

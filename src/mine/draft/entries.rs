@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::history::Hunk;
 use crate::mine::patch::{FilePatch, Patch};
-use crate::suite::spec::Code;
+use crate::suite::cases::spec::Code;
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::{Language, lexer};
 

@@ -11,23 +11,23 @@ mod source_file;
 use std::collections::BTreeMap;
 
 use self::source_file::FileCache;
-use super::judge::shapes;
-use super::kind::Kind;
+use super::bug_kind::Kind;
+use super::classifier::shapes;
 use super::message::Message;
 use super::patch::Patch;
 use super::size::{self, Limits};
 use super::symptom::{self, Clarity};
 use super::{Reason, reference};
 use crate::grade::Tools;
+use crate::grade::cache::{self, Depth};
 use crate::grade::proof::{self, Proof};
-use crate::grade::remembered::{self, Depth};
 use crate::history::{Commit, FileChange, History, Id};
 use crate::project_tests::Found;
-use crate::suite::case::{Case, Files};
-use crate::suite::catalog::Catalog;
+use crate::suite::cases::case::{Case, Files};
+use crate::suite::cases::catalog::Catalog;
+use crate::suite::cases::spec::{Code, Source, Spec};
+use crate::suite::cases::term::Term;
 use crate::suite::slug;
-use crate::suite::spec::{Code, Source, Spec};
-use crate::suite::term::Term;
 use crate::syntax::outline::bare_name;
 use crate::syntax::{Language, secrets};
 
@@ -67,7 +67,7 @@ enum Origin<'a> {
 impl Draft {
     /// So that `accept` need not prove it again.
     pub fn remember_proof(&self, tools: &Tools) {
-        remembered::proof(&self.case, tools, Depth::Screened, || self.proof.clone());
+        cache::proof(&self.case, tools, Depth::Screened, || self.proof.clone());
     }
 
     /// What stands against a fix that the user chose, and that the miner would have left out.

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::grade::proof;
-use crate::grade::trial::Failure;
-use crate::mine::kind::Kind;
+use crate::grade::validation::Failure;
+use crate::mine::bug_kind::Kind;
 use crate::mine::symptom::{Clarity, Origin, Symptom};
-use crate::suite::case::Case;
-use crate::suite::spec::Spec;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::Spec;
 use crate::suite::stable_hash;
 use crate::syntax::mentions::has_word;
 use crate::syntax::{lexer, pattern, secrets};

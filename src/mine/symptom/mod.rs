@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use self::phrases::*;
-use super::judge::token_balance;
+use super::classifier::token_balance;
 use super::message;
 use super::patch::Patch;
 use crate::history::{FileChange, History};

@@ -7,7 +7,7 @@ use super::types::{INT, Type};
 use super::{Parser, Typed};
 use crate::simulate::arithmetic::{float_bits, largest};
 use crate::simulate::program::{Expr, Scalar};
-use crate::simulate::world::key_of;
+use crate::simulate::scenario::key_of;
 
 pub fn int(value: i64) -> Typed {
     Typed { expr: Expr::Number(value), kind: INT }

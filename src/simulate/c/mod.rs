@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 use self::statements::Builder;
 use self::types::{Record, Signature, Type};
 use super::program::{Expr, Function, Program, Symbol};
-use super::world::{key_of, mix};
+use super::scenario::{key_of, mix};
 
 /// Bounds the recursion of the parser, and so of the interpreter.
 const DEEPEST: usize = 120;

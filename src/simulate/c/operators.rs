@@ -5,7 +5,7 @@ use super::types::{BOOL, INT, Member, Type, UNKNOWN_SIZE, common, promoted};
 use super::{Parser, Typed};
 use crate::simulate::arithmetic;
 use crate::simulate::program::{Expr, Operator, Scalar, Shape, Yields};
-use crate::simulate::world::key_of;
+use crate::simulate::scenario::key_of;
 
 fn operator_of(token: &str) -> Option<Operator> {
     Some(match token {

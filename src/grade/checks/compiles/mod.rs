@@ -1,9 +1,9 @@
 //! The `compiles` check: the answer has code, and adds no error that the reference lacks.
 
-mod bystanders;
-mod left_out;
+mod inactive_branches;
 mod parsed;
 mod snippet;
+mod unrelated_functions;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
@@ -18,8 +18,8 @@ use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard,
 use crate::grade::compiler_language;
 use crate::grade::signal::{Observation, Signal};
 use crate::machine;
-use crate::suite::case::Files;
-use crate::suite::spec::filled;
+use crate::suite::cases::case::Files;
+use crate::suite::cases::spec::filled;
 use crate::syntax::tree::hopeless_line;
 use crate::syntax::{Language, standard_names};
 
@@ -196,7 +196,9 @@ impl<'a> CompileCheck<'a> {
         }
         let mut version = version.clone();
         if let Reach::Near = reach {
-            version.elsewhere.extend_from_slice(self.bystanders.get_or_init(|| bystanders::emptied(self.subject)));
+            version
+                .elsewhere
+                .extend_from_slice(self.bystanders.get_or_init(|| unrelated_functions::emptied(self.subject)));
         }
         let mut files = self.subject.files(&version);
         files.retain(|path, _| case.language_of(path).is_c_family());
@@ -219,7 +221,7 @@ impl<'a> CompileCheck<'a> {
                 Some(code) => self.filled(code),
                 None => return Ok(Baseline::default()),
             };
-            let markers = left_out::mark(self.subject, &mut sources);
+            let markers = inactive_branches::mark(self.subject, &mut sources);
             let mut report = self.compile(compiler, &sources)?;
             let complaints =
                 report.errors.iter().map(|error| error.message.replace('\'', " ")).collect::<Vec<_>>().join("\n");
@@ -233,7 +235,7 @@ impl<'a> CompileCheck<'a> {
             } else {
                 lacking.clear();
             }
-            let left_out = left_out::unreached(markers, &mut report.errors);
+            let left_out = inactive_branches::unreached(markers, &mut report.errors);
             let mut errors = HashMap::new();
             report.errors.iter().for_each(|error| *errors.entry(error.message.clone()).or_default() += 1);
             Ok(Baseline {
@@ -253,7 +255,7 @@ impl<'a> CompileCheck<'a> {
 
     fn hides_change(&self, version: &Version, baseline: &Baseline) -> bool {
         !baseline.left_out.is_empty()
-            && left_out::hides_change(self.subject, &self.sources(version, Reach::Whole), &baseline.left_out)
+            && inactive_branches::hides_change(self.subject, &self.sources(version, Reach::Whole), &baseline.left_out)
     }
 
     fn compare(&self, compiler: &Compiler, reach: Reach, mut sources: Files, code: &[&str]) -> io::Result<Observation> {

@@ -3,8 +3,8 @@
 use crate::answer::subject::Subject;
 use crate::grade::checks::fix::{Comparer, Form};
 use crate::grade::signal::{Observation, Signal};
-use crate::suite::case::Case;
-use crate::suite::spec::PLACEHOLDER;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::PLACEHOLDER;
 use crate::syntax::lexer::{self, Kind, balance};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, standard_names};

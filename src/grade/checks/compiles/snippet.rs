@@ -1,8 +1,8 @@
 //! Chooses what of an answer goes in a snippet's placeholder, for a case without `[[code]]`.
 
 use crate::answer::blocks::Block;
-use crate::suite::case::Case;
-use crate::suite::spec::PLACEHOLDER;
+use crate::suite::cases::case::Case;
+use crate::suite::cases::spec::PLACEHOLDER;
 use crate::syntax::lexer;
 use crate::syntax::outline::{self, Item, ItemKind};
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::lookup::{Definition, File};
 use crate::mine::draft::entries::comment_at_end;
-use crate::suite::spec::{Code, Context};
+use crate::suite::cases::spec::{Code, Context};
 use crate::syntax::lexer;
 use crate::syntax::outline::ItemKind;
 

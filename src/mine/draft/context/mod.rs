@@ -17,7 +17,7 @@ use super::Drafter;
 use super::source_file::SourceFile;
 use crate::history::Id;
 use crate::mine::patch::Patch;
-use crate::suite::spec::{Code, Context};
+use crate::suite::cases::spec::{Code, Context};
 use crate::syntax::imports::Import;
 use crate::syntax::mentions::has_word;
 use crate::syntax::outline::{Item, ItemKind, bare_name};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::mine::patch::Patch;
-use crate::suite::spec::Code;
+use crate::suite::cases::spec::Code;
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, Kind, Token};
 

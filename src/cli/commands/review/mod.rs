@@ -1,0 +1,31 @@
+//! `bugreplay review`.
+
+mod drafts;
+mod screen;
+mod verdicts;
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::{Context, Exit};
+
+#[derive(Args)]
+pub struct Flags {
+    /// Go through these labels' doubtful verdicts, first those that could change their comparison [default: go through
+    /// the drafts]
+    #[arg(value_name = "LABEL")]
+    labels: Vec<String>,
+    /// Go through the sure verdicts too
+    #[arg(long, requires = "labels")]
+    all: bool,
+}
+
+pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
+    let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    match flags.labels.is_empty() {
+        true => drafts::run(context, has_terminal),
+        false => verdicts::run(context, &flags.labels, flags.all, has_terminal),
+    }
+}
