@@ -14,14 +14,14 @@ const AIDER_FLAGS: &str = "--yes-always --no-auto-commits --no-dirty-commits --n
     --no-show-model-warnings --no-show-release-notes --no-detect-urls --no-pretty --no-fancy-input";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum AgentKind {
     OpenCode,
     Aider,
     Custom,
 }
 
 pub struct Launch {
-    kind: Kind,
+    kind: AgentKind,
     program: PathBuf,
     arguments: Vec<String>,
     /// The files that the arguments name, such as a script.
@@ -47,9 +47,9 @@ impl Launch {
         };
         let Some((name, arguments)) = words.split_first() else { bail!("the command is empty") };
         let (kind, install) = match (name.as_str(), arguments) {
-            ("opencode", []) => (Kind::OpenCode, "Install it with `npm install -g opencode-ai`"),
-            ("aider", []) => (Kind::Aider, "Install it with `pipx install aider-chat`"),
-            _ => (Kind::Custom, "Install it or give its path; the agents known by name are opencode and aider"),
+            ("opencode", []) => (AgentKind::OpenCode, "Install it with `npm install -g opencode-ai`"),
+            ("aider", []) => (AgentKind::Aider, "Install it with `pipx install aider-chat`"),
+            _ => (AgentKind::Custom, "Install it or give its path; the agents known by name are opencode and aider"),
         };
         let program = if name.contains('/') { file(name) } else { find_program(name).or_else(|| file(name)) };
         let program = program.with_context(|| format!("there is no program `{name}`. {install}"))?;
@@ -66,14 +66,14 @@ impl Launch {
     }
 
     pub fn needs_an_endpoint(&self) -> bool {
-        self.kind != Kind::Custom
+        self.kind != AgentKind::Custom
     }
 
     pub(super) fn task(&self, question: &str, model: Option<&str>) -> Task {
         let name = model.unwrap_or_default();
         let words = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let (arguments, variables, has_prompt) = match self.kind {
-            Kind::OpenCode => {
+            AgentKind::OpenCode => {
                 let options = json!({ "baseURL": BASE_URL, "apiKey": KEY });
                 let provider =
                     json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { name: {} } });
@@ -89,7 +89,7 @@ impl Launch {
                     false,
                 )
             }
-            Kind::Aider => {
+            AgentKind::Aider => {
                 let own = vec![format!("--model=openai/{name}"), format!("--message={question}")];
                 (
                     [own, words(AIDER_FLAGS)].concat(),
@@ -97,7 +97,7 @@ impl Launch {
                     true,
                 )
             }
-            Kind::Custom => {
+            AgentKind::Custom => {
                 let arguments = self.arguments.iter().map(|word| filled(word, question, model)).collect();
                 (arguments, Vec::new(), self.arguments.iter().any(|word| word.contains(PROMPT)))
             }
@@ -119,31 +119,31 @@ impl Launch {
             .any(|it| finished.messages.contains(it));
         let lacks_a_part = matches!(finished.ending, Ending::Status(126 | 127))
             || lacks_a_library && finished.ending != Ending::Status(0);
-        self.kind != Kind::Custom || lacks_a_part && finished.output.trim().is_empty()
+        self.kind != AgentKind::Custom || lacks_a_part && finished.output.trim().is_empty()
     }
 
     /// `last_text` is the last that the model said.
     pub(super) fn final_message(&self, finished: &Finished, last_text: &str) -> String {
         let event = |line| serde_json::from_str::<Value>(line).ok().filter(|event| event["type"] == "text");
         match self.kind {
-            Kind::OpenCode => {
+            AgentKind::OpenCode => {
                 let said = finished.output.lines().rev().find_map(event);
                 said.as_ref().and_then(|event| event["part"]["text"].as_str()).unwrap_or(last_text).to_owned()
             }
-            Kind::Aider => last_text.to_owned(),
-            Kind::Custom => finished.output.clone(),
+            AgentKind::Aider => last_text.to_owned(),
+            AgentKind::Custom => finished.output.clone(),
         }
     }
 
     /// What OpenCode ended on, as when it could not read a reply. The model's own mistakes come back to it as tool results.
     pub(super) fn last_error(&self, finished: &Finished) -> Option<String> {
         let last = finished.output.lines().rev().find_map(|line| serde_json::from_str::<Value>(line).ok())?;
-        let error = Some(&last["error"]).filter(|_| self.kind == Kind::OpenCode && last["type"] == "error")?;
+        let error = Some(&last["error"]).filter(|_| self.kind == AgentKind::OpenCode && last["type"] == "error")?;
         Some(error["data"]["message"].as_str().map_or_else(|| error.to_string(), str::to_owned))
     }
 
     pub(super) fn permission_requests(&self, finished: &Finished) -> Option<usize> {
         let notices = finished.messages.lines().chain(finished.output.lines().filter(|line| !line.starts_with('{')));
-        (self.kind == Kind::OpenCode).then(|| notices.filter(|line| line.contains("permission requested")).count())
+        (self.kind == AgentKind::OpenCode).then(|| notices.filter(|line| line.contains("permission requested")).count())
     }
 }

@@ -16,9 +16,9 @@ use tokio::task::spawn_blocking;
 use self::folder::Folder;
 pub use self::folder::Start;
 pub use self::launch::Launch;
-use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Relay, Status, Stop, Traffic, seconds};
+use crate::endpoint::{Client, Dispatcher, Exchange, Model, RateLimiter, Relay, Status, Stop, Traffic, seconds};
 use crate::sandbox::{Ending, Finished, Network, Sandbox, Task};
-use crate::suite::results::agent_work::{Conduct, Work};
+use crate::suite::results::agent_work::{AgentActivity, Work};
 use crate::suite::results::answers::{Reply, Sampling};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(180);
@@ -40,9 +40,9 @@ pub struct Agent {
 }
 
 /// Ends the agent when the run is interrupted.
-struct Leash(Arc<AtomicBool>);
+struct CancelOnDrop(Arc<AtomicBool>);
 
-impl Drop for Leash {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Relaxed);
     }
@@ -54,8 +54,8 @@ impl Agent {
         start: Start,
         sandbox: &Arc<Sandbox>,
         client: Option<&Client<'_>>,
-        pace: &Pace,
-        dispatch: &Dispatch,
+        limiter: &RateLimiter,
+        dispatcher: &Dispatcher,
         on_status: &dyn Fn(Status),
     ) -> Result<Exchange> {
         let (task, settings) = (self.task(&start.question)?, self.settings_in(sandbox));
@@ -66,14 +66,14 @@ impl Agent {
         let socket = UnixListener::bind(folder.scratch.temporary().join(bridge::SOCKET));
         let socket = socket.context("cannot open the relay's socket. Set TMPDIR to a short path")?;
         let relay = client
-            .map(|client| Relay::new(client, pace, dispatch, task.pause.clone(), self.names_the_model, on_status));
-        let leash = Leash(task.is_cancelled.clone());
+            .map(|client| Relay::new(client, limiter, dispatcher, task.pause.clone(), self.names_the_model, on_status));
+        let cancel_on_drop = CancelOnDrop(task.is_cancelled.clone());
         let (sandbox, own_folder) = (sandbox.clone(), folder.clone());
         let running = spawn_blocking(move || sandbox.run(&own_folder.scratch, &task));
         let relaying = async {
             if let Some(relay) = &relay {
                 relay.serve(socket).await;
-                leash.0.store(true, Relaxed);
+                cancel_on_drop.0.store(true, Relaxed);
             }
             std::future::pending().await
         };
@@ -152,7 +152,7 @@ impl Agent {
                 format!("{error}. Check `agent`, and name what it needs beyond its own program in `read_only`.");
             return exchange(Reply::error(error), Some(Stop::bad_setting(cause)));
         }
-        let conduct = Conduct {
+        let activity = AgentActivity {
             files_changed,
             requests: is_counted.then_some(traffic.requests),
             tool_calls: is_counted.then_some(traffic.tool_calls),
@@ -171,7 +171,7 @@ impl Agent {
         };
         let transcript: String = parts.iter().filter(|(_, text)| !text.trim().is_empty()).map(part).collect();
         let message = self.launch.final_message(finished, &traffic.last_text);
-        let work = Work { diff: self.without_secrets(&diff), conduct, transcript: self.without_secrets(&transcript) };
+        let work = Work { diff: self.without_secrets(&diff), activity, transcript: self.without_secrets(&transcript) };
         let own_error = self.launch.last_error(finished).filter(|_| !traffic.has_overflowed);
         let own_error =
             own_error.map(|error| (format!("the agent ended with an error: {}", end_of(&error, 400)), None));

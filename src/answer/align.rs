@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::lines::{Line, likeness};
+use super::lines::{NormalLine, likeness};
 use crate::syntax::lexer::indent_of;
 
 /// Beyond this many pairs of lines, only equal lines are matched.
@@ -24,7 +24,7 @@ enum Step {
 }
 
 /// `skips[i]` says that any target lines may be left out before line `i`.
-pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
+pub fn align(fragment: &[NormalLine], skips: &[bool], target: &[NormalLine]) -> Alignment {
     let (rows, columns) = (fragment.len(), target.len());
     let mut partners = vec![None; rows];
     if rows * columns > MOST_PAIRS {
@@ -32,13 +32,14 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
     }
     let known: HashSet<&str> = target.iter().filter(|line| line.is_telling()).map(|line| line.key.as_str()).collect();
     // Indentation tells one `}` from the next, once a line that stands only once shows how the fragment is indented.
-    let depth = |line: &Line| indent_of(line.text).len() as isize;
+    let depth = |line: &NormalLine| indent_of(line.text).len() as isize;
     let shift = fragment.iter().filter(|line| line.is_telling()).find_map(|line| {
         let mut same = target.iter().filter(|other| other.key == line.key);
         same.next().filter(|_| same.next().is_none()).map(|other| depth(line) - depth(other))
     });
-    let is_shifted = |line: &Line, other: &Line| shift.is_some_and(|shift| depth(line) - depth(other) != shift);
-    let worth = |line: &Line, column: usize| {
+    let is_shifted =
+        |line: &NormalLine, other: &NormalLine| shift.is_some_and(|shift| depth(line) - depth(other) != shift);
+    let worth = |line: &NormalLine, column: usize| {
         let other = &target[column];
         let bonus = if line.is_telling() && is_shifted(line, other) { -0.15 } else { 0.0 };
         if line.key == other.key {
@@ -61,7 +62,7 @@ pub fn align(fragment: &[Line], skips: &[bool], target: &[Line]) -> Alignment {
         (likeness >= LEAST_LIKENESS).then_some(bonus + likeness * 0.85)
     };
     // A line that the fragment has too is less likely to have been moved than another is to have been deleted.
-    let is_kept = |line: &Line| line.is_telling() && fragment.iter().any(|own| own.key == line.key);
+    let is_kept = |line: &NormalLine| line.is_telling() && fragment.iter().any(|own| own.key == line.key);
     let deletions: Vec<f32> = target.iter().map(|line| if is_kept(line) { 0.3 } else { 0.04 }).collect();
     // Two layers: the best score of any ending, and of one that is in the middle of a deletion.
     let mut best = vec![0.0f32; columns + 1];

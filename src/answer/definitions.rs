@@ -242,11 +242,11 @@ fn stops_early(text: &str, original: &str) -> bool {
     let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
     // A line that the answer adds, such as a `return`, may also stand among those that it leaves out.
     let last_given = new.last().and_then(|last| old.iter().rposition(|line| line.key == last.key));
-    let is_left_out = |(at, line): &(usize, &lines::Line)| {
+    let is_left_out = |(at, line): &(usize, &lines::NormalLine)| {
         last_given.map_or_else(|| !new.iter().any(|own| own.key == line.key), |last| *at > last)
     };
     let left_out: Vec<_> = old.iter().enumerate().rev().take_while(is_left_out).map(|(_, line)| line).collect();
-    let indent = |line: &lines::Line| lexer::indent_of(line.text).len();
+    let indent = |line: &lines::NormalLine| lexer::indent_of(line.text).len();
     let body_indent = new.iter().map(indent).filter(|own| Some(*own) > new.first().map(indent)).min();
     let last_statement = new.iter().rfind(|line| Some(indent(line)) == body_indent && line.is_telling());
     let is_finished = last_statement.is_some_and(|line| matches!(line.tokens[0], "return" | "raise"));

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::subject::{Replacement, Subject, Version};
 use crate::syntax::conditionals::{conditions_at, groups};
 use crate::syntax::imports::{self, Import};
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lexer::{self, TokenKind};
 use crate::syntax::{Language, standard_names};
 
 /// An import of the answer's, with the line of prose before its block.
@@ -169,8 +169,8 @@ impl<'a> ChangedFile<'a> {
         let mut line = 0;
         for token in lexer::with_comments(self.language, self.old) {
             let is_of_the_next_item = ["///", "/**"].iter().any(|start| token.text.starts_with(start));
-            let is_preamble = token.kind == Kind::Comment && !is_of_the_next_item
-                || token.kind == Kind::Quoted
+            let is_preamble = token.kind == TokenKind::Comment && !is_of_the_next_item
+                || token.kind == TokenKind::Quoted
                 || ["package ", "#!", "r\"\"\""].iter().any(|start| self.old[token.offset..].starts_with(start));
             if token.line >= line && !is_preamble {
                 break;

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lexer::{self, TokenKind};
 
 /// A line that is not blank.
 #[derive(Clone, Debug)]
-pub struct Line<'a> {
+pub struct NormalLine<'a> {
     /// In its text, counted from 0.
     pub number: usize,
     pub text: &'a str,
@@ -20,7 +20,7 @@ pub struct Line<'a> {
     pub balance: i32,
 }
 
-impl Line<'_> {
+impl NormalLine<'_> {
     pub fn is_code(&self) -> bool {
         !self.tokens.is_empty()
     }
@@ -52,9 +52,9 @@ impl Line<'_> {
     }
 }
 
-pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line> = (text.lines().enumerate())
-        .map(|(number, text)| Line { number, text, key: String::new(), tokens: Vec::new(), balance: 0 })
+pub fn of(language: Language, text: &str) -> Vec<NormalLine<'_>> {
+    let mut lines: Vec<NormalLine> = (text.lines().enumerate())
+        .map(|(number, text)| NormalLine { number, text, key: String::new(), tokens: Vec::new(), balance: 0 })
         .collect();
     // A fragment may begin in the middle of a comment.
     let skipped = text
@@ -64,7 +64,7 @@ pub fn of(language: Language, text: &str) -> Vec<Line<'_>> {
     let first_line = text[..skipped].matches('\n').count();
     let mut previous = ":";
     for token in lexer::tokens(language, &text[skipped..]) {
-        let is_long_string = token.kind == Kind::Quoted && token.text.contains('\n');
+        let is_long_string = token.kind == TokenKind::Quoted && token.text.contains('\n');
         let is_docstring = language == Language::Python && matches!(previous, ":" | "r");
         let own = lines.iter_mut().skip(first_line + token.line);
         match is_long_string {
@@ -101,9 +101,9 @@ pub fn is_ellipsis(trimmed: &str) -> bool {
 }
 
 /// How alike two lines are, from 0 to 1, by the tokens that they share.
-pub fn likeness(a: &Line, b: &Line) -> f32 {
+pub fn likeness(a: &NormalLine, b: &NormalLine) -> f32 {
     let weight = |token: &&str| if token.starts_with(lexer::is_word_letter) || token.len() > 2 { 1.0 } else { 0.3 };
-    let [own, mut unused] = [a, b].map(Line::as_first_branch);
+    let [own, mut unused] = [a, b].map(NormalLine::as_first_branch);
     let (left, right): (f32, f32) = (own.iter().map(weight).sum(), unused.iter().map(weight).sum());
     let starts_alike = own.first() == unused.first();
     let mut shared = 0.0;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::align::align;
 use super::directions::Place;
-use super::lines::{self, Line, is_ellipsis};
+use super::lines::{self, NormalLine, is_ellipsis};
 use super::patch::Hunk;
 use super::subject::Replacement;
 use crate::syntax::{Language, layout};
@@ -18,7 +18,7 @@ pub struct Target<'a> {
     language: Language,
     text: &'a str,
     first_line: usize,
-    pub lines: Vec<Line<'a>>,
+    pub lines: Vec<NormalLine<'a>>,
 }
 
 #[derive(Debug, Default)]
@@ -46,7 +46,7 @@ impl<'a> Target<'a> {
 
     pub fn place(&self, text: &str) -> Placement {
         let raw: Vec<&str> = text.lines().collect();
-        let stands_for_code = |line: &Line| {
+        let stands_for_code = |line: &NormalLine| {
             (is_ellipsis(line.text.trim()) || self.is_abridged_signature(line))
                 && !self.lines.iter().any(|own| own.key == line.key)
         };
@@ -72,7 +72,7 @@ impl<'a> Target<'a> {
                 let dropped = self.lines[span.clone()].iter().filter(|line| line.is_telling()).count();
                 let matched = pairs().filter(|(line, partner)| line.is_telling() && line.key == partner.key).count();
                 placement.is_guess |= balance(own) != balance(&self.lines[span.clone()]) || dropped > 2 * matched + 2;
-                let is_new = |(line, partner): (&Line, &Option<usize>)| line.is_telling() && partner.is_none();
+                let is_new = |(line, partner): (&NormalLine, &Option<usize>)| line.is_telling() && partner.is_none();
                 placement.is_guess |= matched == 0 && own.iter().zip(partners).any(is_new);
                 let anchor = pairs().find(|(line, _)| line.is_code()).or_else(|| pairs().next());
                 let (line, partner) = anchor.map_or(("", ""), |(line, partner)| (line.text, partner.text));
@@ -87,7 +87,7 @@ impl<'a> Target<'a> {
                     && indent(line) > indent(own[0].text);
                 placement.replacements.push(self.replace(span, new, (if wraps { own[0].text } else { line }, partner)));
             } else {
-                placement.is_partial |= own.iter().any(Line::is_telling);
+                placement.is_partial |= own.iter().any(NormalLine::is_telling);
             }
         }
         let has_ellipsis = skips.iter().skip(1).any(|skip| *skip);
@@ -104,7 +104,7 @@ impl<'a> Target<'a> {
     }
 
     /// As `def f(self, ...):`. In C and C++ those dots are code.
-    fn is_abridged_signature(&self, line: &Line) -> bool {
+    fn is_abridged_signature(&self, line: &NormalLine) -> bool {
         let text = line.text.trim_end();
         !self.language.is_c_family()
             && ["(...)", " ...)"].iter().any(|dots| text.contains(dots))
@@ -112,7 +112,7 @@ impl<'a> Target<'a> {
     }
 
     /// A fragment that is one whole block takes the place of the block with the same first line.
-    fn block_like(&self, fragment: &[Line], partners: &[Option<usize>]) -> Option<Range<usize>> {
+    fn block_like(&self, fragment: &[NormalLine], partners: &[Option<usize>]) -> Option<Range<usize>> {
         let head =
             fragment.first().filter(|head| head.is_telling() && block_length(fragment) == Some(fragment.len()))?;
         let mut same = (0..self.lines.len()).filter(|at| self.lines[*at].key == head.key);
@@ -131,7 +131,7 @@ impl<'a> Target<'a> {
     /// The stretches of the fragment between its ellipses, written or silent.
     fn parts(
         &self,
-        fragment: &[Line],
+        fragment: &[NormalLine],
         skips: &[bool],
         partners: &[Option<usize>],
         is_guess: &mut bool,
@@ -166,9 +166,10 @@ impl<'a> Target<'a> {
     }
 
     /// From the first partner to the last, and on to where the brackets come out as the fragment's do.
-    fn aligned_span(&self, own: &[Line], partners: &[Option<usize>]) -> Option<Range<usize>> {
-        let is_anchor =
-            |(line, partner): (&Line, &Option<usize>)| partner.is_some() && (line.is_telling() || !line.is_code());
+    fn aligned_span(&self, own: &[NormalLine], partners: &[Option<usize>]) -> Option<Range<usize>> {
+        let is_anchor = |(line, partner): (&NormalLine, &Option<usize>)| {
+            partner.is_some() && (line.is_telling() || !line.is_code())
+        };
         let paired = || partners.iter().flatten().copied();
         if !own.iter().zip(partners).any(is_anchor) && paired().count() < 2 {
             return None;
@@ -188,7 +189,7 @@ impl<'a> Target<'a> {
 
     /// Inserts lines where the prose says. `quote` is the lines of the file that the answer has just quoted.
     pub fn insert(&self, text: &str, place: &Place, quote: Option<&Range<usize>>) -> Option<Placement> {
-        let is_quoted = |line: &Line| quote.is_some_and(|lines| lines.contains(&(self.first_line + line.number)));
+        let is_quoted = |line: &NormalLine| quote.is_some_and(|lines| lines.contains(&(self.first_line + line.number)));
         let ends_statement = |start: usize| {
             (start + 1..=self.lines.len())
                 .find(|end| balance(&self.lines[start..*end]) <= 0 || self.opens_block(end - 1))
@@ -206,7 +207,7 @@ impl<'a> Target<'a> {
             Place::StartOfLoop => (only_loop()?..self.lines.len()).take(2).find(|at| self.opens_block(*at))? + 1,
             Place::AfterLoop => {
                 let head = only_loop()?;
-                let is_inside = |line: &&Line| indent(line.text) > indent(self.lines[head].text);
+                let is_inside = |line: &&NormalLine| indent(line.text) > indent(self.lines[head].text);
                 let by_indent = || 1 + self.lines[head + 1..].iter().take_while(is_inside).count();
                 head + block_length(&self.lines[head..]).unwrap_or_else(by_indent)
             }
@@ -250,7 +251,7 @@ impl<'a> Target<'a> {
             placement.is_guess = true;
             return placement;
         }
-        let is_same = |(own, quoted): (&Line, &Line)| {
+        let is_same = |(own, quoted): (&NormalLine, &NormalLine)| {
             own.key == quoted.key || super::squeeze(own.text) == super::squeeze(quoted.text)
         };
         let starts = (0..self.lines.len()).filter(|start| {
@@ -304,17 +305,17 @@ impl<'a> Target<'a> {
 }
 
 /// The lines up to the brace that closes the one which the first or the second of them opens.
-fn block_length(lines: &[Line]) -> Option<usize> {
+fn block_length(lines: &[NormalLine]) -> Option<usize> {
     let opening = lines.iter().take(2).position(|line| line.tokens.last() == Some(&"{"))?;
     let mut depth = 0;
-    let is_closed = |(at, line): (usize, &Line)| {
+    let is_closed = |(at, line): (usize, &NormalLine)| {
         depth += line.balance;
         at > opening && depth <= 0
     };
     lines.iter().enumerate().position(is_closed).map(|last| last + 1)
 }
 
-fn balance(lines: &[Line]) -> i32 {
+fn balance(lines: &[NormalLine]) -> i32 {
     lines.iter().map(|line| line.balance).sum()
 }
 

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::blocks::Block;
 use super::lines::is_ellipsis;
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lexer::{self, TokenKind};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Look {
@@ -80,7 +80,7 @@ fn look_of(line: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> L
     if is_known(text) {
         return Look::Code;
     }
-    let longest_phrase = code.split(|token| token.kind != Kind::Word).map(<[_]>::len).max().unwrap_or(0);
+    let longest_phrase = code.split(|token| token.kind != TokenKind::Word).map(<[_]>::len).max().unwrap_or(0);
     let is_indented = !lexer::indent_of(line).is_empty();
     let has_backticks = code.iter().any(|token| token.text.starts_with('`')) && !(is_indented || last.text == ";");
     if has_backticks || LIST_ITEM.is_match(text) || text.starts_with("**") && !is_indented || longest_phrase > 7 {

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::related_code::Surroundings;
+use super::related_code::RelatedCode;
 use crate::answer::blocks::loose_json;
 use crate::grade::checks::rubric::Prose;
 use crate::grade::{Tools, proof};
@@ -71,7 +71,7 @@ fn sentences(value: &Value) -> Option<String> {
 }
 
 /// The draft in the words of a reply, or why those are refused.
-pub fn apply(draft: &Case, reply: &str, model: &str, around: &Surroundings, tools: &Tools) -> Result<Reworded, String> {
+pub fn apply(draft: &Case, reply: &str, model: &str, around: &RelatedCode, tools: &Tools) -> Result<Reworded, String> {
     let (reply, _) = reasoning::split(reply);
     let mut reports = reply.match_indices('{').take(100).filter_map(|(at, _)| loose_json::<Report>(&reply[at..]));
     let report = reports
@@ -137,7 +137,7 @@ fn refuse_unfit(draft: &Case, symptom: &str, tools: &Tools) -> Result<(), String
 }
 
 /// Returns what there is to say of it.
-fn add_context(spec: &mut Spec, names: &[&str], around: &Surroundings) -> Vec<String> {
+fn add_context(spec: &mut Spec, names: &[&str], around: &RelatedCode) -> Vec<String> {
     let (mut added, mut unknown) = (Vec::new(), Vec::new());
     for name in names.iter().take(MOST_NEEDS) {
         match around.definition(name) {

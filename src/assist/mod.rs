@@ -23,8 +23,8 @@ use rayon::prelude::*;
 
 use self::cores::Cores;
 use self::project::Project;
-use self::related_code::Surroundings;
-use self::test_prompt::{Briefing, Machine};
+use self::related_code::RelatedCode;
+use self::test_prompt::{Machine, TestPrompt};
 pub use self::wording::ROUNDS as WORDING_ROUNDS;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
@@ -163,12 +163,12 @@ impl<'a> Work<'a> {
             toolchains: "",
             manifests: &Default::default(),
         };
-        Some(Briefing::new(&project, &machine, room).prompt(&project, &[], "", room))
+        Some(TestPrompt::new(&project, &machine, room).prompt(&project, &[], "", room))
     }
 
     pub fn wording_prompt(&self, case: &Case, model: &Model) -> String {
         let project = Project::or_own_files(case, self.tools);
-        wording::prompt(case, &Surroundings::new(&project), self.tools, usual_room(model))
+        wording::prompt(case, &RelatedCode::new(&project), self.tools, usual_room(model))
     }
 
     fn on_a_core<T>(&self, work: impl FnOnce() -> T) -> T {

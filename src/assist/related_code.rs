@@ -29,7 +29,7 @@ struct File<'a> {
     items: OnceLock<Vec<Item>>,
 }
 
-pub struct Surroundings<'a> {
+pub struct RelatedCode<'a> {
     project: &'a Project<'a>,
     /// The changed files, then the nearest to them.
     sources: Vec<File<'a>>,
@@ -75,7 +75,7 @@ impl File<'_> {
     }
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> RelatedCode<'a> {
     pub fn new(project: &'a Project<'a>) -> Self {
         let case = project.case;
         let (first, language) = (case.code.first().map_or("", |code| &code.path), case.language());

@@ -9,10 +9,10 @@ use anyhow::Result;
 
 use super::project::Project;
 use super::reply::{self, Wanted, Written};
-use super::test_prompt::{Briefing, Machine};
+use super::test_prompt::{Machine, TestPrompt};
 use super::writer::{NoReply, Writer, usual_room};
 use super::{Event, Work, is_weak};
-use crate::grade::validation::{Flaw, Proved, Strength, Trial};
+use crate::grade::validation::{Flaw, Proved, Strength, TestValidator};
 use crate::project_tests::{manifests_for, report_named_in};
 use crate::suite::cases::case::{Case, HiddenTest, TestFile, TestFiles};
 use crate::suite::cases::prompt::fenced;
@@ -46,7 +46,7 @@ pub struct Rounds {
 
 struct Talk<'a> {
     project: &'a Project<'a>,
-    trial: Trial<'a>,
+    trial: TestValidator<'a>,
     model: &'a str,
     manifests: TestFiles,
     timeout_s: f64,
@@ -65,7 +65,7 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
     let manifests =
         work.on_a_core(|| project.tree.as_ref().map(|tree| manifests_for(&trial, tree)).unwrap_or_default());
     let machine = Machine { tools: work.tools, testing: &options.testing, toolchains, manifests: &manifests };
-    let briefing = LazyCell::new(|| work.on_a_core(|| Briefing::new(project, &machine, usual_room(writer.model))));
+    let test_prompt = LazyCell::new(|| work.on_a_core(|| TestPrompt::new(project, &machine, usual_room(writer.model))));
     let Conversation { replies: earlier, superseded, .. } = writer.journal.conversation(&topic);
     let timeout_s = WRITTEN_TEST_TIMEOUT_S.min(options.testing.timeout.as_secs_f64());
     let mut talk = Talk::new(project, trial, &writer.model.name, manifests.clone(), timeout_s);
@@ -85,7 +85,7 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
                 ""
             };
             match writer.ask(&topic, round, |room| {
-                briefing.prompt(project, &talk.wanted, &format!("{}{last}", talk.feedback), room)
+                test_prompt.prompt(project, &talk.wanted, &format!("{}{last}", talk.feedback), room)
             })? {
                 Ok(reply) => replies.push(reply),
                 Err(no_reply) => {
@@ -124,7 +124,13 @@ fn merit(proved: &Proved) -> (bool, f64, bool) {
 }
 
 impl<'a> Talk<'a> {
-    fn new(project: &'a Project<'a>, trial: Trial<'a>, model: &'a str, manifests: TestFiles, timeout_s: f64) -> Self {
+    fn new(
+        project: &'a Project<'a>,
+        trial: TestValidator<'a>,
+        model: &'a str,
+        manifests: TestFiles,
+        timeout_s: f64,
+    ) -> Self {
         let (kept, best, failure, wanted, feedback) = Default::default();
         Self {
             project,

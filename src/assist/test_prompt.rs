@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::iter::once;
 
 use super::project::Project;
-use super::related_code::{Surroundings, excerpt};
+use super::related_code::{RelatedCode, excerpt};
 use super::reply::Wanted;
 use crate::grade::Tools;
 use crate::project_tests::Testing;
@@ -39,7 +39,7 @@ struct Part {
     pieces: Vec<String>,
 }
 
-pub struct Briefing {
+pub struct TestPrompt {
     essentials: String,
     parts: Vec<Part>,
 }
@@ -76,9 +76,9 @@ pub fn the_fix(case: &Case) -> String {
     message.into_iter().chain(diffs).chain(others).collect::<Vec<_>>().join("\n\n")
 }
 
-impl Briefing {
+impl TestPrompt {
     pub fn new(project: &Project, machine: &Machine, room: usize) -> Self {
-        let (case, around) = (project.case, Surroundings::new(project));
+        let (case, around) = (project.case, RelatedCode::new(project));
         let sample = around.sample_test();
         let whole_file = room / 3 / case.code.iter().map(|code| &code.path).collect::<BTreeSet<_>>().len().max(1);
         let essentials = [

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::bug_report::{self, Reworded};
 use super::project::Project;
-use super::related_code::Surroundings;
+use super::related_code::RelatedCode;
 use super::test_prompt::the_fix;
 use super::writer::{NoReply, Writer};
 use super::{Event, Work, refuse_secrets, rounds};
@@ -84,7 +84,7 @@ fn ask(work: &Work, writer: &Writer, case: &Case) -> Result<Result<Reworded, NoR
         return Ok(Err(NoReply::Impossible(cause)));
     }
     let (topic, project) = (topic(&writer.model.name, case), Project::or_own_files(case, work.tools));
-    let around = work.on_a_core(|| Surroundings::new(&project));
+    let around = work.on_a_core(|| RelatedCode::new(&project));
     let mut earlier = writer.journal.conversation(&topic).replies.into_iter().filter(|_| !work.options.is_fresh);
     let (mut feedback, mut refusal) = (String::new(), String::new());
     for round in 1..=ROUNDS {
@@ -108,7 +108,7 @@ fn ask(work: &Work, writer: &Writer, case: &Case) -> Result<Result<Reworded, NoR
 }
 
 /// The task and the fix, then as much else as there is room for.
-pub fn prompt(case: &Case, around: &Surroundings, tools: &Tools, room: usize) -> String {
+pub fn prompt(case: &Case, around: &RelatedCode, tools: &Tools, room: usize) -> String {
     let shown = case
         .context
         .iter()

@@ -12,7 +12,7 @@ use futures_util::stream::poll_fn;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::{Event, OnEvent};
-use crate::endpoint::{Client, Dispatch, Model, Pace, Status, Stop};
+use crate::endpoint::{Client, Dispatcher, Model, RateLimiter, Status, Stop};
 use crate::suite::results::answers::Reply;
 use crate::suite::results::writer_journal::{Topic, WriterJournal};
 
@@ -86,11 +86,11 @@ pub fn with_writer<T: Send>(
         has_stopped: AtomicBool::new(false),
         usage: Mutex::default(),
     };
-    let (dispatch, pace) = (Dispatch::new(Some(model), costs), Pace::default());
+    let (dispatcher, limiter) = (Dispatcher::new(Some(model), costs), RateLimiter::default());
     let serve = async |Request { case, prompt, reply_to }| {
         let on_status = |status: Status| on_event(Event::Status(&case, status));
-        let ask = async || Ok(client.ask(&prompt, &pace, &dispatch, &on_status).await);
-        if let Ok(Some(exchange)) = dispatch.send(&on_status, ask).await {
+        let ask = async || Ok(client.ask(&prompt, &limiter, &dispatcher, &on_status).await);
+        if let Ok(Some(exchange)) = dispatcher.send(&on_status, ask).await {
             drop(reply_to.send(exchange.reply));
         }
     };
@@ -102,7 +102,7 @@ pub fn with_writer<T: Send>(
         );
         worker.join().map_err(|_| anyhow!("a thread that worked on a case failed"))
     })?;
-    Ok((outcome?, usage, dispatch.into_stop()))
+    Ok((outcome?, usage, dispatcher.into_stop()))
 }
 
 impl Writer<'_> {

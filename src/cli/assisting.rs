@@ -14,8 +14,8 @@ use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
 use crate::mine::draft::question;
-use crate::project_tests::{Found, Recipe, Testing};
-use crate::run::model_choice::Choice;
+use crate::project_tests::{Found, TestCommand, Testing};
+use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::catalog::{Catalog, Selection, State};
 use crate::suite::cases::spec::Spec;
@@ -29,7 +29,7 @@ const ALSO_SENT: &str =
 const ALSO_SENT_FOR_QUESTIONS: &str = "So would the real fixes, their tests and their callers.";
 
 /// The one model that `run`'s flags name, if they name any. `work` is "tests" or "questions".
-pub fn chosen_writer(context: &Context, choice: Choice, work: &str) -> Result<Option<Model>> {
+pub fn chosen_writer(context: &Context, choice: ModelChoice, work: &str) -> Result<Option<Model>> {
     let flags = &choice.flags;
     if choice.label.is_some() || !flags.agent.is_empty() || flags.structured.is_some() || flags.cold_start.is_some() {
         bail!(
@@ -83,7 +83,7 @@ pub fn tell_of_questions(context: &Context, specs: &[&Spec]) {
 }
 
 /// The model that writes, under its own settings.
-pub fn writer(choice: &Choice, name: &str, settings: &Settings) -> Result<Model> {
+pub fn writer(choice: &ModelChoice, name: &str, settings: &Settings) -> Result<Model> {
     if name.starts_with("control:") {
         bail!("`{name}` is a control, and cannot write. Name a model.");
     }
@@ -102,7 +102,7 @@ pub fn options(testing: Testing, model: Option<Model>) -> Options {
 pub struct Commands<'a> {
     context: &'a Context,
     testing: &'a Testing,
-    seen: Mutex<Vec<(Option<String>, Recipe)>>,
+    seen: Mutex<Vec<(Option<String>, TestCommand)>>,
 }
 
 impl<'a> Commands<'a> {
@@ -117,7 +117,7 @@ impl<'a> Commands<'a> {
         }
         note(format!("{id}: the project's tests run with `{}`", shortened(&test.spec.command, LONGEST_COMMAND_SHOWN)));
         if seen.iter().all(|(other, _)| other != name) && (self.testing.given.is_some() || !has_command) {
-            let junit = recipe.junit.as_deref().filter(|_| *recipe != Recipe::new(&recipe.command, None));
+            let junit = recipe.junit.as_deref().filter(|_| *recipe != TestCommand::new(&recipe.command, None));
             match remember_test_command(&self.context.suite, name.as_deref(), &recipe.command, junit) {
                 Ok(()) => note("It is remembered as `test_command` in bugreplay.toml."),
                 Err(fault) => warn(format!("{fault:#}")),

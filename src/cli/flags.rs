@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use crate::project_tests::{Recipe, Testing};
-use crate::run::model_choice::{Choice, DEFAULT_RETRIES};
+use crate::project_tests::{TestCommand, Testing};
+use crate::run::model_choice::{DEFAULT_RETRIES, ModelChoice};
 use crate::suite::cases::catalog::Selection;
 use crate::suite::cases::spec::stays_inside;
 use crate::suite::results::label::Label;
@@ -87,7 +87,7 @@ impl Tests {
             bail!("--test-command needs a shell command, and --test-junit a path inside the repository. Correct them.");
         }
         Ok(Testing {
-            given: command.map(|command| Recipe::new(command, junit)),
+            given: command.map(|command| TestCommand::new(command, junit)),
             timeout: Duration::from_secs(self.test_timeout),
             budget: Duration::from_secs(self.test_budget),
         })
@@ -153,7 +153,7 @@ pub struct Models {
     max_cost: Option<f64>,
 }
 
-impl From<Models> for Choice {
+impl From<Models> for ModelChoice {
     fn from(models: Models) -> Self {
         let flags = ModelEntry {
             endpoint: models.endpoint,

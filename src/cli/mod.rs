@@ -23,8 +23,8 @@ use self::context::Context;
 use self::output::terminal;
 use crate::agent::bridge;
 use crate::sandbox::guards;
-use crate::suite::Suite;
 use crate::suite::settings::Settings;
+use crate::suite::{Suite, TRY_FOLDER};
 
 /// Find out which model can fix your bugs, by replaying the fixes in your git history.
 #[derive(Parser)]
@@ -164,7 +164,7 @@ fn runtime() -> Result<tokio::runtime::Runtime> {
 fn dispatch(arguments: Arguments) -> Result<Exit> {
     let Arguments { folder, json, unsandboxed, command } = arguments;
     let usual_folder = match command {
-        Command::Try(_) => Some(try_out::FOLDER.into()),
+        Command::Try(_) => Some(TRY_FOLDER.into()),
         // Here, even inside another suite.
         Command::Init => Some(PathBuf::new()),
         _ => None,

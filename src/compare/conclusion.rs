@@ -4,7 +4,7 @@ use super::figures::counted;
 use super::ranking::ROUNDING;
 use super::statistics::cases_to_tell;
 use super::{Comparison, Placed, Ranking, Verdict, test};
-use crate::suite::results::{Kind, Outcome, Row};
+use crate::suite::results::{CaseKind, Outcome, Row};
 use crate::text::quoted;
 
 impl Comparison<'_> {
@@ -135,7 +135,7 @@ impl<'a> Ranking<'a> {
             return None;
         };
         let names = [second.name.as_str(), first.name.as_str()];
-        Some((Comparison::new(second.results, first.results, Kind::Bug, names), names))
+        Some((Comparison::new(second.results, first.results, CaseKind::Bug, names), names))
     }
 
     /// What to say of the ranking, which looks surer than it is. None for fewer than two scores.

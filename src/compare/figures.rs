@@ -1,7 +1,7 @@
 //! Scores in words, the same in a terminal, in Markdown and in the report.
 
-use super::{Score, Standing};
-use crate::suite::results::{Indent, Kind};
+use super::{Score, VerdictClass};
+use crate::suite::results::{CaseKind, Indent};
 
 const DOUBT_NOTE: &str =
     "A ? marks a doubtful verdict. \"If doubts flip\" is the passes with all of those gone one way, then the other.";
@@ -21,8 +21,8 @@ const UNFINISHED: Figure = ("unfinished", |score| {
 });
 
 /// In groups that belong side by side.
-pub fn groups(kind: Kind) -> &'static [&'static [Figure]] {
-    if kind == Kind::Recall { &[RECALL] } else { &[VERDICTS, DOUBTS, EVIDENCE, USAGE, FAULTS] }
+pub fn groups(kind: CaseKind) -> &'static [&'static [Figure]] {
+    if kind == CaseKind::Recall { &[RECALL] } else { &[VERDICTS, DOUBTS, EVIDENCE, USAGE, FAULTS] }
 }
 
 /// Lines are counted exactly, so a verdict on recall is never doubtful or estimated.
@@ -53,10 +53,10 @@ const RECALL: &[Figure] = &[
 const VERDICTS: &[Figure] = &[
     PASSED,
     ("95% range", |score| score.interval.map(|(low, high)| format!("{:.0}–{}", low * 100.0, percent(high)))),
-    (Standing::SurePass.title(), |score| Some(score.tally.sure_passes.to_string())),
-    (Standing::DoubtfulPass.title(), |score| Some(score.tally.doubtful_passes.to_string())),
-    (Standing::DoubtfulFailure.title(), |score| Some(score.tally.doubtful_failures.to_string())),
-    (Standing::SureFailure.title(), |score| Some(score.tally.sure_failures.to_string())),
+    (VerdictClass::SurePass.title(), |score| Some(score.tally.sure_passes.to_string())),
+    (VerdictClass::DoubtfulPass.title(), |score| Some(score.tally.doubtful_passes.to_string())),
+    (VerdictClass::DoubtfulFailure.title(), |score| Some(score.tally.doubtful_failures.to_string())),
+    (VerdictClass::SureFailure.title(), |score| Some(score.tally.sure_failures.to_string())),
 ];
 
 const DOUBTS: &[Figure] = &[("if doubts flip", |score| {
@@ -104,7 +104,7 @@ pub fn present<'a>(figures: &'a [Figure], scores: &'a [Score]) -> impl Iterator<
 }
 
 /// The same, of all the figures for a kind of case.
-pub fn all_present(kind: Kind, scores: &[Score]) -> impl Iterator<Item = &Figure> {
+pub fn all_present(kind: CaseKind, scores: &[Score]) -> impl Iterator<Item = &Figure> {
     groups(kind).iter().flat_map(|group| present(group, scores))
 }
 

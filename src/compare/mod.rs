@@ -17,8 +17,8 @@ use serde::Serialize;
 pub use self::ranking::{Entrant, Placed, Ranking, Role};
 pub use self::score::{Score, pass_rate, passes};
 pub use self::summary::Summary;
-pub use self::tally::{Standing, Tally};
-use crate::suite::results::{Evidence, Kind, Outcome, Results, Row};
+pub use self::tally::{Tally, VerdictClass};
+use crate::suite::results::{CaseKind, Evidence, Outcome, Results, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
 
@@ -40,7 +40,7 @@ pub struct Pair<'a> {
 }
 
 pub struct Comparison<'a> {
-    pub kind: Kind,
+    pub kind: CaseKind,
     pub pairs: Vec<Pair<'a>>,
     /// Each with the reason.
     pub not_compared: Vec<(&'a str, String)>,
@@ -50,7 +50,7 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// `names` are those of the two sides.
-    pub fn new(old: &'a Results, new: &'a Results, kind: Kind, names: [&str; 2]) -> Self {
+    pub fn new(old: &'a Results, new: &'a Results, kind: CaseKind, names: [&str; 2]) -> Self {
         let cases: BTreeSet<&str> =
             old.by_case(kind).chain(new.by_case(kind)).map(|rows| rows[0].case.as_str()).collect();
         let (mut pairs, mut not_compared) = (Vec::new(), Vec::new());

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::figures::counted;
 use super::{Score, pass_rate};
-use crate::suite::results::{Kind, Outcome, Results, Row};
+use crate::suite::results::{CaseKind, Outcome, Results, Row};
 
 /// The ranked runs must share this much of the cases of the most complete one.
 const LEAST_SHARED: f64 = 0.75;
@@ -65,7 +65,8 @@ impl<'a> Ranking<'a> {
         // Results that came without their cases are all that there is to show.
         let deleted: BTreeSet<&str> =
             if ids().any(&is_in_suite) { ids().filter(|id| !is_in_suite(id)).collect() } else { BTreeSet::new() };
-        let bugs = |results: &'a Results| results.by_case(Kind::Bug).filter(|rows| !deleted.contains(&*rows[0].case));
+        let bugs =
+            |results: &'a Results| results.by_case(CaseKind::Bug).filter(|rows| !deleted.contains(&*rows[0].case));
         let id = |rows: &'a [Row]| rows[0].case.as_str();
 
         let mut models: Vec<(usize, bool, BTreeSet<&str>)> = (entrants.iter().enumerate())
@@ -103,10 +104,10 @@ impl<'a> Ranking<'a> {
             };
             let is_shared = |row: &Row| shared.as_ref().is_none_or(|shared| shared.contains(&*row.case));
             let is_scored = |row: &Row| {
-                role == Role::Unfinished || row.kind() != Kind::Bug || !row.outcome.counts() || is_shared(row)
+                role == Role::Unfinished || row.kind() != CaseKind::Bug || !row.outcome.counts() || is_shared(row)
             };
             let scored = results.only(|row| !deleted.contains(&*row.case) && is_scored(row));
-            Placed { index, name, role, results, score: Score::of(scored.by_case(Kind::Bug)), scored }
+            Placed { index, name, role, results, score: Score::of(scored.by_case(CaseKind::Bug)), scored }
         };
         let mut runs: Vec<Placed> = entrants.into_iter().enumerate().map(place).collect();
         let share = |run: &Placed| run.score.share.unwrap_or(-1.0);
@@ -145,7 +146,7 @@ impl<'a> Ranking<'a> {
     pub fn why_unranked(&self, run: &Placed) -> String {
         let (name, cases) = (&run.name, counted(self.of_all, "case"));
         let skipped =
-            run.scored.by_case(Kind::Bug).filter(|rows| rows.iter().all(|row| row.outcome == Outcome::Skipped));
+            run.scored.by_case(CaseKind::Bug).filter(|rows| rows.iter().all(|row| row.outcome == Outcome::Skipped));
         let next = match skipped.count() {
             skipped if run.score.cases + skipped >= self.of_all => "The others were skipped",
             _ => "Run it again to ask for the others",

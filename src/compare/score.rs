@@ -1,7 +1,7 @@
 //! A run's rows in figures: never a single number.
 
 use super::statistics::wilson;
-use super::{Standing, Tally};
+use super::{Tally, VerdictClass};
 use crate::suite::results::{Evidence, Indent, Outcome, Row, Usage, fraction};
 
 #[derive(Default)]
@@ -19,8 +19,8 @@ pub struct Score {
     /// Its 95% interval. Repeats of a case do not narrow it.
     pub interval: Option<(f64, f64)>,
     pub tally: Tally,
-    /// Of each of `Standing::ALL`. Every case weighs the same, as in `share`.
-    pub standing_shares: [f64; 4],
+    /// Of each of `VerdictClass::ALL`. Every case weighs the same, as in `share`.
+    pub class_shares: [f64; 4],
     pub truncated: usize,
     pub errors: usize,
     pub skipped: usize,
@@ -78,9 +78,9 @@ impl Score {
         };
         let rates: Vec<f64> = cases.iter().copied().filter_map(pass_rate).collect();
         let share = (!rates.is_empty()).then(|| rates.iter().sum::<f64>() / rates.len() as f64);
-        let share_of = |standing| {
+        let share_of = |class| {
             let rate = |rows: &&[Row]| {
-                let own = rows.iter().filter(|row| Standing::of(row) == Some(standing)).count();
+                let own = rows.iter().filter(|row| VerdictClass::of(row) == Some(class)).count();
                 own as f64 / passes(rows).1.max(1) as f64
             };
             cases.iter().map(rate).sum::<f64>() / rates.len().max(1) as f64
@@ -94,7 +94,7 @@ impl Score {
             share,
             interval: share.map(|share| wilson(share, rates.len())),
             tally: Tally::of(all()),
-            standing_shares: Standing::ALL.map(share_of),
+            class_shares: VerdictClass::ALL.map(share_of),
             truncated: with(Outcome::Truncated),
             errors: with(Outcome::Error),
             skipped: with(Outcome::Skipped),
@@ -129,7 +129,7 @@ impl Score {
 
     /// If every doubtful verdict were a failure, and if every one were a pass.
     pub fn share_if_doubts_flip(&self) -> (f64, f64) {
-        let [sure, doubtful_passes, doubtful_failures, _] = self.standing_shares;
+        let [sure, doubtful_passes, doubtful_failures, _] = self.class_shares;
         (sure, sure + doubtful_passes + doubtful_failures)
     }
 

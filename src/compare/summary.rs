@@ -2,7 +2,7 @@
 
 use super::figures::{self, DETAILS, counted};
 use super::{Comparison, Pair, Verdict, passes};
-use crate::suite::results::{Kind, Row};
+use crate::suite::results::{CaseKind, Row};
 
 pub struct Summary {
     pub lead: String,
@@ -40,7 +40,7 @@ impl Summary {
         ];
         lists.retain(|(_, cases)| !cases.is_empty());
         let scores = comparison.scores();
-        let is_recall = comparison.kind == Kind::Recall;
+        let is_recall = comparison.kind == CaseKind::Recall;
         let figures = figures::all_present(comparison.kind, &scores)
             .chain(figures::present(DETAILS, &scores).filter(|_| !is_recall))
             .filter(|_| !comparison.pairs.is_empty())

@@ -7,14 +7,14 @@ use crate::suite::results::{Evidence, Outcome, Row};
 
 /// A counted verdict, with how far it can be trusted. A truncated answer is a failure.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum VerdictClass {
     SurePass,
     DoubtfulPass,
     DoubtfulFailure,
     SureFailure,
 }
 
-impl Standing {
+impl VerdictClass {
     pub const ALL: [Self; 4] = [Self::SurePass, Self::DoubtfulPass, Self::DoubtfulFailure, Self::SureFailure];
 
     pub fn of(row: &Row) -> Option<Self> {
@@ -55,12 +55,12 @@ impl Tally {
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
         let mut tally = Self::default();
         for row in rows {
-            let Some(standing) = Standing::of(row) else { continue };
-            *match standing {
-                Standing::SurePass => &mut tally.sure_passes,
-                Standing::DoubtfulPass => &mut tally.doubtful_passes,
-                Standing::DoubtfulFailure => &mut tally.doubtful_failures,
-                Standing::SureFailure => &mut tally.sure_failures,
+            let Some(class) = VerdictClass::of(row) else { continue };
+            *match class {
+                VerdictClass::SurePass => &mut tally.sure_passes,
+                VerdictClass::DoubtfulPass => &mut tally.doubtful_passes,
+                VerdictClass::DoubtfulFailure => &mut tally.doubtful_failures,
+                VerdictClass::SureFailure => &mut tally.sure_failures,
             } += 1;
             *match row.evidence {
                 Evidence::Tested => &mut tally.tested,
@@ -79,10 +79,10 @@ impl Tally {
     /// "3 sure passes, 1 pass?, 2 sure fails".
     pub fn verdicts(&self) -> Option<String> {
         listed(&[
-            (self.sure_passes, Standing::SurePass.title(), "es"),
-            (self.doubtful_passes, Standing::DoubtfulPass.title(), ""),
-            (self.doubtful_failures, Standing::DoubtfulFailure.title(), ""),
-            (self.sure_failures, Standing::SureFailure.title(), "s"),
+            (self.sure_passes, VerdictClass::SurePass.title(), "es"),
+            (self.doubtful_passes, VerdictClass::DoubtfulPass.title(), ""),
+            (self.doubtful_failures, VerdictClass::DoubtfulFailure.title(), ""),
+            (self.sure_failures, VerdictClass::SureFailure.title(), "s"),
         ])
     }
 

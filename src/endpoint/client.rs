@@ -10,10 +10,10 @@ use anyhow::Result;
 use super::fault::{Fault, FaultKind};
 use super::http::Connection;
 use super::rate_limiter::{RateLimits, Turn};
-use super::reply_builder::Assembly;
+use super::reply_builder::ReplyBuilder;
 use super::request::{Refused, Request};
 use super::secrets::Secrets;
-use super::{Dispatch, Exchange, Model, Notice, Pace, Status, add_costs, backoff, ollama, tokens_in};
+use super::{Dispatcher, Exchange, Model, Notice, RateLimiter, Status, add_costs, backoff, ollama, tokens_in};
 use crate::suite::results::answers::Reply;
 
 /// An overloaded service gets this many times the usual retries: with the default, about half an hour.
@@ -53,38 +53,46 @@ impl<'a> Client<'a> {
         })
     }
 
-    pub async fn ask(&self, prompt: &str, pace: &Pace, dispatch: &Dispatch, on_status: &dyn Fn(Status)) -> Exchange {
+    pub async fn ask(
+        &self,
+        prompt: &str,
+        limiter: &RateLimiter,
+        dispatcher: &Dispatcher,
+        on_status: &dyn Fn(Status),
+    ) -> Exchange {
         let (mut failures, mut adapted, mut wasted) = (0, Vec::new(), None);
         let (reply, settings, stop) = loop {
             let output = self.model.count("max_tokens").unwrap_or(self.reply_tokens.get());
-            let turn = self.take_turn(pace, tokens_in(prompt.len()) as u64 + output, on_status).await;
+            let turn = self.take_turn(limiter, tokens_in(prompt.len()) as u64 + output, on_status).await;
             let (refused, context) = (self.refused.borrow().clone(), self.context.get());
-            let (mut request, mut assembly) =
-                (Request::new(self.model, prompt, &refused, context), Assembly::new(self.gives_finish_reasons.get()));
+            let (mut request, mut builder) = (
+                Request::new(self.model, prompt, &refused, context),
+                ReplyBuilder::new(self.gives_finish_reasons.get()),
+            );
             on_status(Status::Sent);
-            let outcome = self.try_once(&request, &mut assembly, on_status).await;
-            let usage = assembly.usage(prompt.len());
+            let outcome = self.try_once(&request, &mut builder, on_status).await;
+            let usage = builder.usage(prompt.len());
             turn.end(usage.prompt_tokens.unwrap_or(0).saturating_add(usage.completion_tokens.unwrap_or(0)));
             let fault = match outcome {
                 Ok(reply) => {
-                    pace.ease();
+                    limiter.ease();
                     self.reply_tokens.set(usage.completion_tokens.unwrap_or(0));
                     self.settle_adaptations(&adapted, true, on_status);
-                    self.note_quirks(&assembly, &mut request, on_status);
-                    self.gives_finish_reasons.update(|has| has || assembly.has_finished());
+                    self.note_quirks(&builder, &mut request, on_status);
+                    self.gives_finish_reasons.update(|has| has || builder.has_finished());
                     break (Reply { cost: self.model.cost_of(&usage), ..reply }, request.sent, None);
                 }
                 Err(fault) => fault,
             };
             let cost = self.model.cost_of(&usage).filter(|cost| *cost > 0.0);
             wasted = add_costs(wasted, cost);
-            let over_budget = cost.and_then(|cost| dispatch.pay_for_failed_try(cost));
+            let over_budget = cost.and_then(|cost| dispatcher.pay_for_failed_try(cost));
             if over_budget.is_none() {
                 if self.adapt(&request, &fault, &mut adapted) || self.enlarge_context(&fault, context) {
                     continue;
                 }
                 failures += 1;
-                if self.outlast(&fault, failures, pace, on_status).await {
+                if self.outlast(&fault, failures, limiter, on_status).await {
                     continue;
                 }
             }
@@ -102,7 +110,12 @@ impl<'a> Client<'a> {
         Exchange { reply, settings, stop, cost_of_failed_tries: wasted.unwrap_or(0.0) }
     }
 
-    pub(super) async fn take_turn<'p>(&self, pace: &'p Pace, tokens: u64, on_status: &dyn Fn(Status)) -> Turn<'p> {
+    pub(super) async fn take_turn<'p>(
+        &self,
+        limiter: &'p RateLimiter,
+        tokens: u64,
+        on_status: &dyn Fn(Status),
+    ) -> Turn<'p> {
         let stated = || self.connection.tokens_per_minute.get().filter(|_| self.model.tokens_per_minute.is_none());
         let limits = || RateLimits {
             spacing: self.model.spacing(),
@@ -114,19 +127,19 @@ impl<'a> Client<'a> {
             }
             on_status(Status::Paced(wait, limit))
         };
-        pace.take_turn(limits, tokens, on_wait).await
+        limiter.take_turn(limits, tokens, on_wait).await
     }
 
     async fn try_once(
         &self,
         request: &Request<'_>,
-        assembly: &mut Assembly,
+        builder: &mut ReplyBuilder,
         on_status: &dyn Fn(Status),
     ) -> Result<Reply, Fault> {
-        self.connection.chat(&request.body, assembly, on_status).await?;
-        let mut reply = assembly.reply()?;
+        self.connection.chat(&request.body, builder, on_status).await?;
+        let mut reply = builder.reply()?;
         self.has_answered.set(true);
-        if assembly.is_from_ollamas_openai_api
+        if builder.is_from_ollamas_openai_api
             && let Some(tokens) = reply.prompt_tokens
             && let Some(fault) = self.cut_by_ollama(&request.body["messages"], tokens).await
         {
@@ -138,13 +151,13 @@ impl<'a> Client<'a> {
     }
 
     /// Records what the server did, where that is not what it was asked to do.
-    fn note_quirks(&self, assembly: &Assembly, request: &mut Request, on_status: &dyn Fn(Status)) {
-        if request.sent.get("thinking") == Some(&false.into()) && assembly.has_reasoned() {
+    fn note_quirks(&self, builder: &ReplyBuilder, request: &mut Request, on_status: &dyn Fn(Status)) {
+        if request.sent.get("thinking") == Some(&false.into()) && builder.has_reasoned() {
             request.sent.insert("thinking".into(), true.into());
             self.tell_once(Notice::ReasonsAnyway, on_status);
         }
-        if assembly.hidden_tokens > 0 {
-            self.tell_once(Notice::HiddenTokens(assembly.hidden_tokens), on_status);
+        if builder.hidden_tokens > 0 {
+            self.tell_once(Notice::HiddenTokens(builder.hidden_tokens), on_status);
         }
     }
 
@@ -181,7 +194,13 @@ impl<'a> Client<'a> {
     }
 
     /// Waits, if the fault is worth another try.
-    pub(super) async fn outlast(&self, fault: &Fault, failures: u32, pace: &Pace, on_status: &dyn Fn(Status)) -> bool {
+    pub(super) async fn outlast(
+        &self,
+        fault: &Fault,
+        failures: u32,
+        limiter: &RateLimiter,
+        on_status: &dyn Fn(Status),
+    ) -> bool {
         let (wait, retries) = (backoff::backoff(failures, fault), self.model.retries);
         let (most_failures, holds_others_back) = match fault.kind {
             FaultKind::Transient => (retries, fault.wait.is_some()),
@@ -193,10 +212,10 @@ impl<'a> Client<'a> {
             _ => return false,
         };
         if fault.kind == FaultKind::TooManyAtOnce {
-            self.tell_once(Notice::FewerAtOnce(pace.allow_fewer_at_once()), on_status);
+            self.tell_once(Notice::FewerAtOnce(limiter.allow_fewer_at_once()), on_status);
         }
         if holds_others_back {
-            pace.rest(wait);
+            limiter.rest(wait);
         }
         if failures <= most_failures {
             on_status(Status::Retrying(wait, &self.secrets.in_message(&fault.cause)));

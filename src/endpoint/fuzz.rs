@@ -4,7 +4,7 @@ use reqwest::header::HeaderMap;
 
 use super::fault;
 use super::framing::Framer;
-use super::reply_builder::Assembly;
+use super::reply_builder::ReplyBuilder;
 
 const SAMPLES: [&str; 9] = [
     "data: : wait\n\nevent: ping\ndata: x\n\nevent: error\ndata: {\"message\":\"a\"}\n\ndata: [DONE]\n\n",
@@ -20,13 +20,13 @@ const SAMPLES: [&str; 9] = [
 ];
 
 fn read(body: &[u8], piece: usize) -> Option<(Option<String>, Option<String>)> {
-    let (mut framer, mut assembly) = (Framer::default(), Assembly::default());
+    let (mut framer, mut builder) = (Framer::default(), ReplyBuilder::default());
     for bytes in body.chunks(piece) {
-        framer.push(bytes).into_iter().for_each(|frame| assembly.take(frame));
+        framer.push(bytes).into_iter().for_each(|frame| builder.take(frame));
     }
-    framer.finish().into_iter().for_each(|frame| assembly.take(frame));
-    assembly.set_times(None, std::time::Duration::from_secs(1));
-    assembly.reply().ok().map(|reply| (reply.answer, reply.reasoning))
+    framer.finish().into_iter().for_each(|frame| builder.take(frame));
+    builder.set_times(None, std::time::Duration::from_secs(1));
+    builder.reply().ok().map(|reply| (reply.answer, reply.reasoning))
 }
 
 #[test]

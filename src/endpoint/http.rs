@@ -12,7 +12,7 @@ use url::Url;
 
 use super::fault::{self, Fault, FaultKind};
 use super::framing::Framer;
-use super::reply_builder::Assembly;
+use super::reply_builder::ReplyBuilder;
 use super::services::KeyHeaders;
 use super::{Model, Reach, Status, backoff, quota};
 
@@ -92,7 +92,12 @@ impl<'a> Connection<'a> {
     }
 
     /// `assembly` gets whatever arrives, even if the reply fails.
-    pub async fn chat(&self, body: &Value, assembly: &mut Assembly, on_status: &dyn Fn(Status)) -> Result<(), Fault> {
+    pub async fn chat(
+        &self,
+        body: &Value,
+        builder: &mut ReplyBuilder,
+        on_status: &dyn Fn(Status),
+    ) -> Result<(), Fault> {
         let (patience, address) = (self.model.timeout, &self.model.address);
         let silence = || silence(patience);
         let url = if address.is_ollama() { address.ollama_url("chat") } else { address.url("chat/completions") };
@@ -108,26 +113,26 @@ impl<'a> Connection<'a> {
             .flatten();
         let with_wait = |fault: Fault| Fault { wait: fault.wait.or(wait), ..fault };
         let mut framer = Framer::default();
-        while !assembly.is_over {
+        while !builder.is_over {
             let bytes = match timeout_at(deadline, response.chunk()).await {
                 Ok(Ok(Some(bytes))) => bytes,
                 Ok(Ok(None)) => break,
-                _ if assembly.has_finished() => break,
+                _ if builder.has_finished() => break,
                 Ok(Err(error)) => return Err(fault::of_transport(error)),
                 Err(_) => return Err(silence()),
             };
-            let size = assembly.size();
+            let size = builder.size();
             let frames = framer.push(&bytes);
             let is_part_of_a_document = frames.is_empty() && !framer.is_events() && !bytes.trim_ascii().is_empty();
-            frames.into_iter().for_each(|frame| assembly.take(frame));
+            frames.into_iter().for_each(|frame| builder.take(frame));
             last_bytes = start.elapsed();
-            if assembly.size() > size {
+            if builder.size() > size {
                 first_text = first_text.or((framer.is_events() || address.is_ollama()).then_some(last_bytes));
-                on_status(assembly.status());
+                on_status(builder.status());
             }
-            if assembly.has_finished() {
+            if builder.has_finished() {
                 deadline = deadline.min(Instant::now() + USAGE_TIMEOUT);
-            } else if assembly.size() > size || is_part_of_a_document {
+            } else if builder.size() > size || is_part_of_a_document {
                 deadline = Instant::now() + patience;
             }
             if framer.held_bytes() > LONGEST_FRAME {
@@ -137,9 +142,9 @@ impl<'a> Connection<'a> {
                 ));
             }
         }
-        framer.finish().into_iter().for_each(|frame| assembly.take(frame));
-        assembly.set_times(first_text, last_bytes);
-        assembly.check_whole().map_err(with_wait)
+        framer.finish().into_iter().for_each(|frame| builder.take(frame));
+        builder.set_times(first_text, last_bytes);
+        builder.check_whole().map_err(with_wait)
     }
 
     /// An agent's request, in OpenAI's shape even for Ollama. The agent's own time limit bounds the wait.

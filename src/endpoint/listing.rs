@@ -10,7 +10,7 @@ use super::{Client, Reach, Stop};
 const MOST_PAGES: usize = 50;
 
 #[derive(Debug, Serialize)]
-pub struct Offer {
+pub struct ListedModel {
     pub id: String,
     /// In tokens.
     pub context: Option<u64>,
@@ -25,7 +25,7 @@ pub struct Offer {
     pub remote: bool,
 }
 
-impl Offer {
+impl ListedModel {
     fn of(listed: &Value, is_local: bool) -> Option<Self> {
         let id = [&listed["id"], &listed["name"]].into_iter().find_map(Value::as_str)?.to_owned();
         let provider = &listed["providers"][0];
@@ -62,7 +62,7 @@ impl Offer {
 }
 
 impl Client<'_> {
-    pub(super) async fn listing(&self) -> Result<Vec<Offer>, Fault> {
+    pub(super) async fn listing(&self) -> Result<Vec<ListedModel>, Fault> {
         let address = &self.model.address;
         let url = if address.is_ollama() { address.ollama_url("tags") } else { address.url("models") };
         let is_local = address.preset.is_some() && address.reach() != Reach::Public;
@@ -71,7 +71,7 @@ impl Client<'_> {
             let listing = self.connection.fetch(page.clone(), None).await?;
             let all = [&listing["data"], &listing["models"], &listing].into_iter().find_map(Value::as_array);
             let all = all.ok_or_else(|| Fault::new(FaultKind::BadPath, "the reply is no list of models".into()))?;
-            offers.extend(all.iter().filter_map(|listed| Offer::of(listed, is_local)));
+            offers.extend(all.iter().filter_map(|listed| ListedModel::of(listed, is_local)));
             let Some(last) = listing["last_id"].as_str().filter(|_| listing["has_more"] == true) else { break };
             page = url.clone();
             page.query_pairs_mut().append_pair("after_id", last);
@@ -88,7 +88,7 @@ impl Client<'_> {
     }
 
     /// By name.
-    pub async fn offers(&self) -> Result<Vec<Offer>, Stop> {
+    pub async fn offers(&self) -> Result<Vec<ListedModel>, Stop> {
         let mut offers = match self.listing().await {
             Ok(offers) => offers,
             Err(fault) => return Err(self.stop_for(&fault).await.unwrap_or_else(|| self.outage(&fault))),

@@ -1,7 +1,7 @@
 //! Gets an answer from a model server, through whatever faults can be outlasted.
 //!
-//! [`Client`] asks one model: it builds a request, reads the reply, and decides what each fault calls for. [`Pace`] and
-//! [`Dispatch`] decide when a request may go, and [`Relay`] does the same work for the requests of an agent. The server's
+//! [`Client`] asks one model: it builds a request, reads the reply, and decides what each fault calls for. [`RateLimiter`] and
+//! [`Dispatcher`] decide when a request may go, and [`Relay`] does the same work for the requests of an agent. The server's
 //! faults must never count against the model, so whatever is not known to be a whole reply is an error, and is asked
 //! for again. What is particular to one service is in `services/`.
 
@@ -9,7 +9,7 @@ mod address;
 mod backoff;
 mod budget;
 mod client;
-mod dispatch;
+mod dispatcher;
 mod fault;
 mod framing;
 #[cfg(test)]
@@ -36,11 +36,11 @@ use jiff::Timestamp;
 
 pub use self::address::{Address, Reach};
 pub use self::client::Client;
-pub use self::dispatch::Dispatch;
-pub use self::listing::Offer;
+pub use self::dispatcher::Dispatcher;
+pub use self::listing::ListedModel;
 pub use self::model::{Model, tokens_in};
 pub use self::probe::{PROBE_TOKENS, PROBE_TOKENS_FOR_THINKING};
-pub use self::rate_limiter::Pace;
+pub use self::rate_limiter::RateLimiter;
 pub use self::relay::{Relay, Traffic};
 use self::request::Request;
 pub use self::request::system_prompt;

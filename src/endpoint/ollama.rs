@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::fault::{Fault, FaultKind};
-use super::listing::Offer;
+use super::listing::ListedModel;
 use super::{Client, Reach};
 use crate::suite::settings;
 
@@ -22,7 +22,7 @@ pub fn context_for(longest_prompt_bytes: usize, max_tokens: Option<u64>) -> u64 
 
 impl Client<'_> {
     /// Ollama's entry for the model, if this is Ollama and has it. It also settles the size of the context.
-    pub async fn identify(&self) -> Result<Option<Offer>> {
+    pub async fn identify(&self) -> Result<Option<ListedModel>> {
         let model = self.model;
         // Behind a URL there may be an Ollama too, with a cloud model under a name of the user's.
         let may_be_cloud = model.local_only && model.address.preset.is_none() && model.address.reach() != Reach::Public;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Client, Dispatch, Exchange, Notice, Pace, Status, Stop, tokens_in};
+use super::{Client, Dispatcher, Exchange, Notice, RateLimiter, Status, Stop, tokens_in};
 
 pub const PROBE_TOKENS: u32 = 16;
 /// Some services refuse to reason within a smaller limit.
@@ -24,7 +24,7 @@ impl Client<'_> {
             )),
             _ => {}
         };
-        let exchange = self.ask(PROMPT, &Pace::default(), &Dispatch::new(None, &[]), &on_status).await;
+        let exchange = self.ask(PROMPT, &RateLimiter::default(), &Dispatcher::new(None, &[]), &on_status).await;
         if let Some(error) = &exchange.reply.error {
             let at = self.model.address.shown();
             return Err(exchange.stop.unwrap_or_else(|| Stop::new(format!("{at} gave no answer ({error})."))));

@@ -23,7 +23,7 @@ pub struct RateLimits {
 }
 
 #[derive(Default)]
-pub struct Pace {
+pub struct RateLimiter {
     last_start: Cell<Option<Instant>>,
     resting_until: Cell<Option<Instant>>,
     /// A spacing of our own, which each throttling widens and each answer narrows.
@@ -37,7 +37,7 @@ pub struct Pace {
 
 /// A request that is under way.
 pub struct Turn<'a> {
-    pace: &'a Pace,
+    limiter: &'a RateLimiter,
     tokens: Rc<Cell<u64>>,
 }
 
@@ -49,12 +49,12 @@ impl Turn<'_> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.pace.under_way.update(|count| count - 1);
-        self.pace.turn_ended.notify_waiters();
+        self.limiter.under_way.update(|count| count - 1);
+        self.limiter.turn_ended.notify_waiters();
     }
 }
 
-impl Pace {
+impl RateLimiter {
     /// Waits until a request of about that many tokens may start. `on_wait` is told how long, and why.
     pub async fn take_turn(
         &self,
@@ -91,7 +91,7 @@ impl Pace {
         recent.push_back((now, tokens.clone()));
         self.last_start.set(Some(now));
         self.under_way.update(|count| count + 1);
-        Turn { pace: self, tokens }
+        Turn { limiter: self, tokens }
     }
 
     /// When the last request has had its share of the minute, and no minute would hold more than the limit.

@@ -20,7 +20,7 @@ const LONGEST_FINISH_REASON: usize = 60;
 const SHORTEST_STREAM: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
-pub struct Assembly {
+pub struct ReplyBuilder {
     text: String,
     reasoning: String,
     facts: Reply,
@@ -43,7 +43,7 @@ pub struct Assembly {
     pub is_from_ollamas_openai_api: bool,
 }
 
-impl Assembly {
+impl ReplyBuilder {
     pub fn new(expects_finish_reason: bool) -> Self {
         Self { expects_finish_reason, ..Self::default() }
     }

@@ -10,6 +10,7 @@ pub mod judge;
 mod mutants;
 pub mod proof;
 mod rates;
+mod setup;
 pub mod signal;
 mod tools;
 

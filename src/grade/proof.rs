@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checks::fix::is_library_error;
 use super::checks::rubric::Prose;
-use super::checks::test_check::Standing;
+use super::checks::test_check::Usability;
 use super::{Effort, Grader, Tools, unchanged_answer, with_grader};
 use crate::answer::reference;
 use crate::suite::cases::case::Case;
@@ -28,7 +28,7 @@ const COMMON_WORDS: &str = "about after allocate already because before block bu
 pub struct Proof {
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
-    /// A world in which the bug and the real fix differ, in words.
+    /// A scenario in which the bug and the real fix differ, in words.
     pub reveals: Option<String>,
     /// What was tried and came out as it should.
     pub passed: Vec<String>,
@@ -81,7 +81,7 @@ fn prove_with(grader: &Grader) -> Proof {
     proof
 }
 
-/// Also looks for a world that reveals the bug, which takes too long for every candidate of the miner.
+/// Also looks for a scenario that reveals the bug, which takes too long for every candidate of the miner.
 pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
     with_grader(case, tools, |grader| {
         let mut proof = prove_with(grader);
@@ -98,15 +98,17 @@ pub fn prove_and_reveal(case: &Case, tools: &Tools) -> Proof {
 
 fn look_at_tests(grader: &Grader, proof: &mut Proof) {
     let Some(check) = &grader.test_check else { return };
-    let (standing, complaint) = check.standing();
+    let (usability, complaint) = check.usability();
     let said = || complaint.as_ref().map(|line| format!(" It says: {line}")).unwrap_or_default();
-    match standing {
-        Standing::Sound(weaknesses) => proof.warnings.extend(weaknesses),
-        Standing::CannotRun(cause) => {
+    match usability {
+        Usability::Sound(weaknesses) => proof.warnings.extend(weaknesses),
+        Usability::CannotRun(cause) => {
             proof.is_untried = true;
             proof.warnings.push(format!("{cause}.{}", said()))
         }
-        Standing::Broken(cause) | Standing::PassesWithBug(cause) => proof.problems.push(format!("{cause}.{}", said())),
+        Usability::Broken(cause) | Usability::PassesWithBug(cause) => {
+            proof.problems.push(format!("{cause}.{}", said()))
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use super::checks::test_check::Runs;
+use super::checks::test_check::RunCache;
 use crate::compiler::{Dialect, Toolchain, VERSION_SOURCE, version_in};
 use crate::history::{History, Id};
 use crate::sandbox::{Dependencies, Sandbox, Scratch, Task};
@@ -22,7 +22,7 @@ impl From<Language> for Dialect {
 pub struct Tools {
     pub toolchain: Toolchain,
     pub sandbox: Arc<Sandbox>,
-    pub test_runs: Runs,
+    pub test_runs: RunCache,
     pub cache: Arc<Cache>,
     checkouts: Vec<Checkout>,
     /// For a case that has no repository here.
@@ -77,7 +77,7 @@ impl Tools {
         Self {
             toolchain: Toolchain::default(),
             sandbox: Arc::new(sandbox),
-            test_runs: Runs::kept_in(cache.clone()),
+            test_runs: RunCache::kept_in(cache.clone()),
             cache,
             checkouts: repos.into_iter().map(|repo| Checkout { repo: Some(repo), ..Checkout::default() }).collect(),
             nowhere: Checkout::default(),

@@ -11,7 +11,7 @@ use crate::syntax::Language;
 use crate::syntax::roles::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum BugKind {
     UseAfterFree,
     Leak,
     IntegerOverflow,
@@ -26,10 +26,10 @@ pub enum Kind {
     WrongResult,
 }
 
-use Kind::*;
+use BugKind::*;
 
 /// In order of precedence.
-const NAMED: [(Kind, &str); 10] = [
+const NAMED: [(BugKind, &str); 10] = [
     (
         UseAfterFree,
         r"use[- ]after[- ]free|\buaf\b|double[- ]free|dangling (?:pointer|ref)|(?:already|been) freed|freed (?:memory|pointer)",
@@ -63,7 +63,7 @@ const NAMED: [(Kind, &str); 10] = [
     ),
 ];
 
-impl Kind {
+impl BugKind {
     pub const ALL: [Self; 12] = [
         UseAfterFree,
         Leak,

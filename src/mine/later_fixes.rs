@@ -103,13 +103,13 @@ impl Traces {
 }
 
 #[derive(Default)]
-pub struct Hindsight {
+pub struct LaterFixes {
     blamed: HashSet<String>,
     /// When each trace was first left.
     left_at: HashMap<u64, i64>,
 }
 
-impl Hindsight {
+impl LaterFixes {
     /// Takes in the next older commit, and says whether a later one corrected it.
     pub fn is_corrected(&mut self, commit: &Commit, traces: Traces) -> bool {
         let is_found =

@@ -3,6 +3,7 @@
 mod bug_kind;
 mod classifier;
 pub mod draft;
+pub mod job;
 mod later_fixes;
 mod message;
 mod patch;
@@ -22,7 +23,7 @@ use serde::Serialize;
 
 pub use self::draft::{Draft, Drafter};
 use self::scan::{Candidate, Scanner, assess};
-use self::selection::Choice;
+use self::selection::Selector;
 use crate::history::{Commit, Id};
 use crate::project_tests::{Found, TestFinder, Testing};
 
@@ -148,7 +149,7 @@ impl Finding {
 }
 
 #[derive(Default)]
-pub struct Harvest {
+pub struct MiningResult {
     pub found: Vec<Finding>,
     pub commits_read: usize,
     pub left_out: BTreeMap<Reason, usize>,
@@ -206,7 +207,7 @@ impl Miner<'_> {
     }
 
     /// Reads one more window, and returns its fixes.
-    fn read_on(&self, scanner: &mut Scanner, harvest: &mut Harvest) -> Vec<Candidate> {
+    fn read_on(&self, scanner: &mut Scanner, mined: &mut MiningResult) -> Vec<Candidate> {
         let known = self.known_commits();
         let mut fixes = Vec::new();
         for assessed in scanner.next_window(WINDOW) {
@@ -223,44 +224,44 @@ impl Miner<'_> {
                 }
                 Err(reason) => Some(reason),
             };
-            obstacle.into_iter().for_each(|reason| *harvest.left_out.entry(reason).or_default() += 1);
+            obstacle.into_iter().for_each(|reason| *mined.left_out.entry(reason).or_default() += 1);
         }
-        harvest.commits_read = scanner.seen;
+        mined.commits_read = scanner.seen;
         (self.on_progress)(Progress::Read { commits: scanner.seen, of: scanner.total() });
         fixes
     }
 
     /// The fixes of the whole history that could be drafted, the likeliest first.
-    pub fn rank(&self, limit: usize) -> Result<Harvest> {
+    pub fn rank(&self, limit: usize) -> Result<MiningResult> {
         let mut scanner = Scanner::new(self.drafter.history, &self.filters)?;
-        let mut harvest = Harvest::default();
+        let mut mined = MiningResult::default();
         while scanner.seen < scanner.total() {
-            let fixes = self.read_on(&mut scanner, &mut harvest);
-            harvest.found.extend(fixes.iter().filter(|fix| fix.obstacle.is_none()).map(Finding::of));
+            let fixes = self.read_on(&mut scanner, &mut mined);
+            mined.found.extend(fixes.iter().filter(|fix| fix.obstacle.is_none()).map(Finding::of));
         }
-        harvest.found.sort_by(|a, b| b.score.total_cmp(&a.score));
-        harvest.found.truncate(limit);
-        Ok(harvest)
+        mined.found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        mined.found.truncate(limit);
+        Ok(mined)
     }
 
     /// Up to `limit` sound drafts. `keep` stores each as it comes.
-    pub fn mine(&self, limit: usize, mut keep: impl FnMut(Draft) -> Result<()>) -> Result<Harvest> {
+    pub fn mine(&self, limit: usize, mut keep: impl FnMut(Draft) -> Result<()>) -> Result<MiningResult> {
         let mut scanner = Scanner::new(self.drafter.history, &self.filters)?;
-        let mut harvest = Harvest::default();
-        let mut choice = Choice::new(self.drafter.catalog, self.needs_test, self.has_writer);
+        let mut mined = MiningResult::default();
+        let mut choice = Selector::new(self.drafter.catalog, self.needs_test, self.has_writer);
         let mut unusable_in_a_row = 0;
-        while harvest.found.len() < limit {
+        while mined.found.len() < limit {
             if unusable_in_a_row >= MOST_UNUSABLE_TESTS {
-                harvest.warnings.push(format!(
+                mined.warnings.push(format!(
                     "the tests of {unusable_in_a_row} fixes in a row could not be used, so older ones were not tried. If the reasons above name a missing package, install it in the checkout."
                 ));
                 break;
             }
-            let lacking = limit - harvest.found.len();
+            let lacking = limit - mined.found.len();
             let (pool, has_read_much) =
                 (lacking.saturating_mul(CHOICE), |seen| seen >= limit.saturating_mul(MOST_READ_FOR_THE_BEST));
             while scanner.seen < scanner.total() && choice.promising(has_read_much(scanner.seen)) < pool {
-                choice.offer(self.read_on(&mut scanner, &mut harvest).into_iter().filter(|fix| fix.obstacle.is_none()));
+                choice.offer(self.read_on(&mut scanner, &mut mined).into_iter().filter(|fix| fix.obstacle.is_none()));
             }
             // Tests take long, so their drafts are stored a few at a time.
             let batch = choice.take(lacking.min(if self.testing.is_some() { 8 } else { 32 }));
@@ -289,15 +290,15 @@ impl Miner<'_> {
                     Ok(draft) => {
                         let mut finding = Finding::of(&fix);
                         finding.set_draft(&draft);
-                        harvest.found.push(finding);
+                        mined.found.push(finding);
                         keep(draft)?;
                     }
-                    Err(reason) => *harvest.left_out.entry(reason).or_default() += 1,
+                    Err(reason) => *mined.left_out.entry(reason).or_default() += 1,
                 }
             }
-            (self.on_progress)(Progress::Drafted { count: harvest.found.len() });
+            (self.on_progress)(Progress::Drafted { count: mined.found.len() });
         }
-        Ok(harvest)
+        Ok(mined)
     }
 
     /// The commits that the user named, whatever their score. Without `keep` they are only judged.
@@ -305,7 +306,7 @@ impl Miner<'_> {
         &self,
         revisions: &[String],
         mut keep: Option<impl FnMut(Draft) -> Result<()>>,
-    ) -> Result<Harvest> {
+    ) -> Result<MiningResult> {
         let mut commits = revisions
             .iter()
             .map(|revision| self.drafter.history.commit(self.drafter.history.resolve(revision)?))
@@ -320,21 +321,21 @@ impl Miner<'_> {
             let drafted = is_drafting.then(|| if is_known { Err(Reason::Known) } else { draft() });
             (Finding::of(&candidate), drafted)
         };
-        let mut harvest = Harvest { commits_read: commits.len(), ..Harvest::default() };
+        let mut mined = MiningResult { commits_read: commits.len(), ..MiningResult::default() };
         for (mut finding, drafted) in commits.into_par_iter().with_max_len(1).map(work).collect::<Vec<_>>() {
             let short = finding.commit[..7].to_owned();
             if let Some(Err(reason)) = drafted {
                 let next = if reason == Reason::Known { ". `add-tests` gives a case or a draft a test." } else { "" };
-                harvest.warnings.push(format!("{short} was not drafted: {reason}{next}"));
+                mined.warnings.push(format!("{short} was not drafted: {reason}{next}"));
             }
             let draft = drafted.and_then(Result::ok);
             if let Some((draft, keep)) = draft.zip(keep.as_mut()) {
                 finding.set_draft(&draft);
-                harvest.warnings.extend(draft.warnings());
+                mined.warnings.extend(draft.warnings());
                 keep(draft)?;
             }
-            harvest.found.push(finding);
+            mined.found.push(finding);
         }
-        Ok(harvest)
+        Ok(mined)
     }
 }

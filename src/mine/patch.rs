@@ -9,7 +9,7 @@ use crate::history::{self, FileChange, History, Hunk};
 use crate::suite::cases::spec::stays_inside;
 use crate::suite::decode;
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lexer::{self, TokenKind};
 use crate::syntax::lines::LineStarts;
 use crate::syntax::outline::{self, Item};
 use crate::syntax::roles::{Role, is_generated, role_of};
@@ -223,7 +223,7 @@ impl<'a> Side<'a> {
                 .find(|at| text[at + 14..].lines().next().is_some_and(|line| line.ends_with('{')))
         };
         let long_strings = lexer::tokens(language, if language == Language::Python { text } else { "" })
-            .filter(|token| token.kind == Kind::Quoted && token.text.contains('\n'))
+            .filter(|token| token.kind == TokenKind::Quoted && token.text.contains('\n'))
             .map(|token| token.offset..token.offset + token.text.len())
             .collect();
         Self {
@@ -254,7 +254,7 @@ impl<'a> Side<'a> {
         let mut tokens = lexer::with_comments(self.language, &self.text[start..]);
         tokens
             .find(|token| start + token.offset >= at)
-            .is_some_and(|it| start + it.offset == at && it.kind == Kind::Comment)
+            .is_some_and(|it| start + it.offset == at && it.kind == TokenKind::Comment)
     }
 
     fn code(&self, lines: &Range<usize>) -> Vec<Vec<String>> {
@@ -272,7 +272,7 @@ impl<'a> Side<'a> {
         let mut last_line = None;
         for token in lexer::tokens(self.language, &self.text[from..]).take_while(|token| from + token.offset < end) {
             let is_docstring =
-                token.kind == Kind::Quoted && token.text.starts_with("\"\"\"") && last_line != Some(token.line)
+                token.kind == TokenKind::Quoted && token.text.starts_with("\"\"\"") && last_line != Some(token.line)
                     || token.text == "r"
                         && last_line != Some(token.line)
                         && self.text[from + token.offset..].starts_with("r\"\"\"");

@@ -58,14 +58,14 @@ pub(super) fn completed(case: &Case, files: &CommitFiles) -> Result<Case> {
 }
 
 /// How a stored case's reference departs from its commit.
-pub struct Departure {
+pub struct Mismatch {
     pub path: String,
     /// And not only in comments, layout or inline tests.
     pub is_in_code: bool,
     files: CommitFiles,
 }
 
-impl Departure {
+impl Mismatch {
     /// None also where there is nothing to compare: the case was not mined, or its commit is not in this repository.
     pub fn of(case: &Case, history: &History) -> Option<Self> {
         let is_mined = case.files.is_some() && !case.code.is_empty() && !case.source.as_ref()?.edited;

@@ -6,9 +6,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::bug_kind::Kind;
+use super::bug_kind::BugKind;
 use super::classifier::{Judgement, Shape, judge, shapes};
-use super::later_fixes::{Hindsight, Traces, is_revert};
+use super::later_fixes::{LaterFixes, Traces, is_revert};
 use super::message::Message;
 use super::patch::Patch;
 use super::size::Limits;
@@ -23,7 +23,7 @@ pub struct Candidate {
     /// Why it would make no case.
     pub obstacle: Option<Reason>,
     pub first_path: String,
-    pub kind: Kind,
+    pub kind: BugKind,
     /// How much the commit tells of the symptom.
     pub clarity: Clarity,
     /// Running the code may tell more, and has not been tried.
@@ -44,7 +44,7 @@ pub fn assess(history: &History, commit: Commit, filters: &Filters) -> Candidate
         judgement: Judgement::ruled_out("cannot be read, as in a partial clone"),
         obstacle: Some(Reason::Unreadable),
         first_path: String::new(),
-        kind: Kind::WrongResult,
+        kind: BugKind::WrongResult,
         clarity: Clarity::Nothing,
         may_be_observed: false,
         draft: None,
@@ -87,7 +87,7 @@ fn describe(candidate: &mut Candidate, history: &History, changes: &[FileChange]
     };
     if candidate.obstacle.is_none() {
         candidate.first_path.clone_from(&patch.files[0].path);
-        candidate.kind = Kind::of(&message, &shapes, patch);
+        candidate.kind = BugKind::of(&message, &shapes, patch);
         let told = symptom::told(history, &commit.message, changes, patch);
         candidate.clarity = told.into_iter().map(|symptom| symptom.clarity).max().unwrap_or_default();
         candidate.may_be_observed = candidate.clarity < Clarity::Named && candidate.first_path.ends_with(".c");
@@ -105,12 +105,18 @@ pub struct Scanner<'a> {
     filters: &'a Filters,
     ids: Vec<Id>,
     pub seen: usize,
-    hindsight: Hindsight,
+    later_fixes: LaterFixes,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(history: &'a History, filters: &'a Filters) -> Result<Self> {
-        Ok(Self { history, filters, ids: history.ids_after(&filters.after)?, seen: 0, hindsight: Hindsight::default() })
+        Ok(Self {
+            history,
+            filters,
+            ids: history.ids_after(&filters.after)?,
+            seen: 0,
+            later_fixes: LaterFixes::default(),
+        })
     }
 
     pub fn total(&self) -> usize {
@@ -129,11 +135,11 @@ impl<'a> Scanner<'a> {
         };
         // Neighbours share the objects that git stored as deltas, so a thread takes a run of them.
         let assessed: Vec<_> = window.par_iter().with_min_len(32).map(read).collect();
-        assessed.into_iter().map(|candidate| self.in_hindsight(candidate?)).collect()
+        assessed.into_iter().map(|candidate| self.in_later_fixes(candidate?)).collect()
     }
 
-    fn in_hindsight(&mut self, mut candidate: Candidate) -> Result<Candidate, Reason> {
-        if self.hindsight.is_corrected(&candidate.commit, std::mem::take(&mut candidate.traces)) {
+    fn in_later_fixes(&mut self, mut candidate: Candidate) -> Result<Candidate, Reason> {
+        if self.later_fixes.is_corrected(&candidate.commit, std::mem::take(&mut candidate.traces)) {
             candidate.obstacle.get_or_insert(Reason::Corrected);
         }
         if candidate.is_wanted { Ok(candidate) } else { Err(Reason::NotChosen) }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Reason;
-use super::bug_kind::Kind;
+use super::bug_kind::BugKind;
 use super::classifier::SURE;
 use super::draft::Draft;
 use super::scan::Candidate;
@@ -19,19 +19,19 @@ const MOST_VAIN_OBSERVATIONS: usize = 20;
 const WEIGHT_OF_REASONING: f32 = 1.6;
 const PROMISING_HARDNESS: f32 = 0.4;
 
-pub struct Choice {
+pub struct Selector {
     waiting: Vec<Candidate>,
     newest: i64,
     needs_test: bool,
     /// No writer and no test will supply the question.
     needs_own_words: bool,
     by_path: HashMap<String, f32>,
-    by_kind: HashMap<Kind, f32>,
+    by_kind: HashMap<BugKind, f32>,
     edits: HashSet<String>,
     vain_observations: usize,
 }
 
-impl Choice {
+impl Selector {
     pub fn new(catalog: &Catalog, needs_test: bool, has_writer: bool) -> Self {
         let edits = catalog.all().map(|listed| edit_key(&listed.spec)).collect();
         Self {

@@ -4,14 +4,14 @@
 use toml::{Table, Value};
 
 use super::runners::{entering, folder_of, quoted};
-use crate::grade::validation::Trial;
+use crate::grade::validation::TestValidator;
 use crate::history::Snapshot;
 use crate::suite::cases::case::{HiddenTest, TestFile, TestFiles};
 use crate::suite::cases::spec::Test;
 use crate::syntax::Language;
 
 /// The files to lay over the tree. There are none if its own will do.
-pub fn manifests_for(trial: &Trial, tree: &Snapshot) -> TestFiles {
+pub fn manifests_for(trial: &TestValidator, tree: &Snapshot) -> TestFiles {
     let Some(path) = trial.case.code.first().map(|code| code.path.as_str()) else { return TestFiles::new() };
     let history = &tree.history;
     let of_today = |paths: Vec<String>| -> TestFiles {

@@ -14,9 +14,9 @@ use std::time::Duration;
 use self::changes::TestChanges;
 pub use self::changes::{TestFinder, new_test_lines};
 pub use self::manifests::manifests_for;
-pub use self::runners::{Recipe, report_named_in};
 use self::runners::{Runner, Survey};
-use crate::grade::validation::{Failure, Flaw, Trial};
+pub use self::runners::{TestCommand, report_named_in};
+use crate::grade::validation::{Failure, Flaw, TestValidator};
 use crate::grade::{Checkout, Tools};
 use crate::history::Snapshot;
 use crate::suite::cases::case::{Case, HiddenTest};
@@ -28,7 +28,7 @@ pub const NO_REPOSITORY: &str = "It needs the repository, and none that the sett
 #[derive(Clone)]
 pub struct Testing {
     /// From the command line. No other command is tried.
-    pub given: Option<Recipe>,
+    pub given: Option<TestCommand>,
     pub timeout: Duration,
     /// For the mutants of one test.
     pub budget: Duration,
@@ -37,21 +37,21 @@ pub struct Testing {
 pub struct Found {
     pub test: HiddenTest,
     /// The command, with its placeholders.
-    pub recipe: Recipe,
+    pub recipe: TestCommand,
     pub failure: Option<Failure>,
     /// The name of the repository in the settings, if it has one, and whether they have a command for it.
     pub repo: (Option<String>, bool),
 }
 
 /// The command of the settings, which is tried first.
-fn remembered_in(checkout: &Checkout) -> Option<Recipe> {
+fn remembered_in(checkout: &Checkout) -> Option<TestCommand> {
     let entry = &checkout.repo.as_ref()?.entry;
-    Some(Recipe::new(entry.test_command.as_ref()?, entry.test_junit.as_deref()))
+    Some(TestCommand::new(entry.test_command.as_ref()?, entry.test_junit.as_deref()))
 }
 
 impl Testing {
-    pub fn trial<'a>(&self, case: &'a Case, tools: &'a Tools) -> Trial<'a> {
-        Trial { case, tools, budget: self.budget, fewest_mutants: 0 }
+    pub fn trial<'a>(&self, case: &'a Case, tools: &'a Tools) -> TestValidator<'a> {
+        TestValidator { case, tools, budget: self.budget, fewest_mutants: 0 }
     }
 
     /// None if the fix came without tests, and an error if they are no use.
@@ -68,12 +68,12 @@ impl Testing {
 
     fn try_runners(
         &self,
-        trial: &Trial,
+        trial: &TestValidator,
         changes: &TestChanges,
         before: &Snapshot,
         after: &Snapshot,
     ) -> Result<Found, String> {
-        let Trial { case, tools, .. } = *trial;
+        let TestValidator { case, tools, .. } = *trial;
         let survey =
             Survey { case, tree: after, tests: &changes.paths, dependencies: tools.checkout_of(case).dependencies() };
         let runners = self.runners(&survey, tools);

@@ -14,12 +14,12 @@ const TESTS: &str = "{tests}";
 const SELECTION: &str = "{selection}";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Recipe {
+pub struct TestCommand {
     pub command: String,
     pub junit: Option<String>,
 }
 
-impl Recipe {
+impl TestCommand {
     pub fn new(command: &str, junit: Option<&str>) -> Self {
         Self { command: command.to_owned(), junit: junit.map(str::to_owned).or_else(|| report_named_in(command)) }
     }
@@ -36,13 +36,17 @@ pub fn report_named_in(command: &str) -> Option<String> {
 pub struct Runner {
     /// By which a command that the user has edited is known to take the same selection.
     program: &'static str,
-    pub recipe: Recipe,
+    pub recipe: TestCommand,
     selection: Vec<String>,
 }
 
 impl Runner {
     pub fn new(program: &'static str, command: &str, selection: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { program, recipe: Recipe::new(command, None), selection: selection.into_iter().map(Into::into).collect() }
+        Self {
+            program,
+            recipe: TestCommand::new(command, None),
+            selection: selection.into_iter().map(Into::into).collect(),
+        }
     }
 
     pub fn reporting_to(mut self, junit: String) -> Self {
@@ -50,12 +54,12 @@ impl Runner {
         self
     }
 
-    pub fn without_selection(recipe: &Recipe) -> Self {
+    pub fn without_selection(recipe: &TestCommand) -> Self {
         Self { program: "", recipe: recipe.clone(), selection: Vec::new() }
     }
 
     /// None if it needs the selection of a runner that this tree does not have.
-    pub fn of_recipe(recipe: &Recipe, detected: &[Self]) -> Option<Self> {
+    pub fn of_recipe(recipe: &TestCommand, detected: &[Self]) -> Option<Self> {
         if !recipe.command.contains(SELECTION) {
             return Some(Self::without_selection(recipe));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::sources::Source;
+use super::sources::SourceText;
 use crate::syntax::lexer::{self, Token};
 use crate::syntax::outline::{self, ItemKind, bare_name};
 use crate::syntax::tree::Tree;
@@ -20,7 +20,7 @@ pub struct Function<'a> {
 }
 
 /// `offset` is the number of lines before the file in the joined text.
-pub fn of(source: &Source, offset: usize) -> Vec<Function<'_>> {
+pub fn of(source: &SourceText, offset: usize) -> Vec<Function<'_>> {
     let (tree, lines) = (Tree::of_file(source.language, &source.text), source.text.lines().collect::<Vec<_>>());
     let unparsed: HashSet<&str> =
         tree.hidden.iter().flat_map(|(_, text)| lexer::words(source.language, text)).collect();

@@ -6,13 +6,13 @@ pub mod sources;
 use anyhow::{Result, bail};
 
 use self::functions::Function;
-use self::sources::Source;
+use self::sources::SourceText;
 use crate::suite::cases::spec::{RECALL_TAG, Recall, Spec};
 use crate::suite::{slug, stable_hash};
 use crate::syntax::Language;
 
 #[derive(Clone, Copy)]
-pub struct Wishes {
+pub struct RecallOptions {
     pub count: usize,
     pub lines: usize,
     pub seed: u64,
@@ -27,7 +27,7 @@ pub struct Batch {
 }
 
 /// Several sources are joined into one context.
-pub fn batch(sources: &[Source], wishes: Wishes) -> Result<Batch> {
+pub fn batch(sources: &[SourceText], options: RecallOptions) -> Result<Batch> {
     let (mut text, mut functions) = (String::new(), Vec::new());
     for source in sources {
         if sources.len() > 1 {
@@ -38,12 +38,12 @@ pub fn batch(sources: &[Source], wishes: Wishes) -> Result<Batch> {
         text.extend([source.text.trim_end(), "\n"]);
     }
     let lines: Vec<&str> = text.lines().collect();
-    let long: Vec<&Function> = functions.iter().filter(|function| function.length >= wishes.lines).collect();
+    let long: Vec<&Function> = functions.iter().filter(|function| function.length >= options.lines).collect();
     if long.is_empty() {
         let names = sources.iter().map(|source| source.path.as_str()).collect::<Vec<_>>().join(", ");
         match functions.iter().map(|function| function.length).max() {
             Some(most) => {
-                bail!("{names}: no function has {} lines; the longest has {most}. Lower --lines.", wishes.lines)
+                bail!("{names}: no function has {} lines; the longest has {most}. Lower --lines.", options.lines)
             }
             None => bail!("{names}: there is no named function in it. Choose another file."),
         }
@@ -58,31 +58,31 @@ pub fn batch(sources: &[Source], wishes: Wishes) -> Result<Batch> {
     let (stem, hash) = (slug(name.split('.').next().unwrap_or_default()), stable_hash([&text]));
     let path = format!("snippets/recall/{stem}-{}/{name}", &hash[..7]);
     let case = |function: &Function| {
-        let mark = stable_hash([&hash, &function.line.to_string(), &wishes.lines.to_string()]);
+        let mark = stable_hash([&hash, &function.line.to_string(), &options.lines.to_string()]);
         Spec {
             id: format!("recall-{stem}-{}-{}", slug(&function.name), &mark[..5]),
             question: format!(
                 "In the text above, find {}. Give its first {} non-blank lines exactly as they stand, starting with its signature, in one code block.",
                 function.description(&functions, &lines, sources.len() > 1),
-                wishes.lines
+                options.lines
             ),
             tags: vec![RECALL_TAG.to_owned()],
             recall: Some(Recall {
                 file: path.clone(),
                 symbol: function.symbol(),
                 line: function.line + 1,
-                lines: wishes.lines,
+                lines: options.lines,
             }),
             ..Spec::default()
         }
     };
-    let cases = spread(long, lines.len(), wishes).into_iter().map(case).collect();
+    let cases = spread(long, lines.len(), options).into_iter().map(case).collect();
     Ok(Batch { path, text, cases })
 }
 
 /// The file is cut into equal stretches, and each gives the function nearest to a random line of it.
-fn spread<'a>(mut left: Vec<&'a Function<'a>>, depth: usize, wishes: Wishes) -> Vec<&'a Function<'a>> {
-    let (mut random, count) = (fastrand::Rng::with_seed(wishes.seed), wishes.count.min(left.len()));
+fn spread<'a>(mut left: Vec<&'a Function<'a>>, depth: usize, options: RecallOptions) -> Vec<&'a Function<'a>> {
+    let (mut random, count) = (fastrand::Rng::with_seed(options.seed), options.count.min(left.len()));
     let mut chosen = Vec::new();
     for stretch in 0..count {
         let (start, end) = (stretch * depth / count, (stretch + 1) * depth / count);

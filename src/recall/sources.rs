@@ -12,7 +12,7 @@ use crate::syntax::roles::{Role, role_of};
 /// No person writes lines of this many bytes on average.
 const MINIFIED_LINE: usize = 250;
 
-pub struct Source {
+pub struct SourceText {
     /// As the prompt names it.
     pub path: String,
     pub language: Language,
@@ -68,7 +68,7 @@ fn in_folder(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// `top` is the folder from which the prompt names the file.
-pub fn read(file: &Path, top: &Path) -> Result<Source> {
+pub fn read(file: &Path, top: &Path) -> Result<SourceText> {
     let (shown, text) = (file.display(), decode(&read_up_to(file, LARGEST_SOURCE)?));
     if text.contains('\0') {
         bail!("{shown} is a binary file. Name a source file.");
@@ -87,7 +87,7 @@ pub fn read(file: &Path, top: &Path) -> Result<Source> {
         }
         language => language,
     };
-    Ok(Source { path, language, text })
+    Ok(SourceText { path, language, text })
 }
 
 /// The deepest folder that holds all of these files.

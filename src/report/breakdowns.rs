@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::chart::{bar, legend, stack};
 use super::{Report, ReportedCase, score_on};
 use crate::compare::{Placed, Score, Tally};
-use crate::suite::results::Kind;
+use crate::suite::results::CaseKind;
 use crate::text::harmless;
 
 /// Three cells.
@@ -46,7 +46,7 @@ impl Report<'_> {
     }
 
     fn by_group(&self, what: &str, groups_of: for<'c> fn(&'c ReportedCase) -> &'c [String]) -> Markup {
-        let groups: BTreeSet<&String> = self.cases_of(Kind::Bug).flat_map(|case| groups_of(case)).collect();
+        let groups: BTreeSet<&String> = self.cases_of(CaseKind::Bug).flat_map(|case| groups_of(case)).collect();
         // With no model, the controls are all that there is to show.
         let has_models = self.ranking.ranked().next().is_some();
         let runs: Vec<&Placed> = self.columns().filter(|run| run.is_ranked() || !has_models).collect();
@@ -54,7 +54,7 @@ impl Report<'_> {
             thead { tr { th { (what) } @for run in &runs { th.wraps { (run.name) } } } }
             tbody {
                 @for group in &groups {
-                    @let cases: Vec<_> = self.cases_of(Kind::Bug).filter(|case| groups_of(case).contains(group)).collect();
+                    @let cases: Vec<_> = self.cases_of(CaseKind::Bug).filter(|case| groups_of(case).contains(group)).collect();
                     tr {
                         th scope="row" { (group) }
                         @for score in runs.iter().map(|run| score_on(run, cases.iter().copied())) {

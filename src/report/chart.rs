@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use crate::compare::figures::percent;
-use crate::compare::{Score, Standing};
+use crate::compare::{Score, VerdictClass};
 
 const LEFT: f64 = 58.0;
 const TOP: f64 = 16.0;
@@ -58,18 +58,18 @@ impl Axis {
     }
 }
 
-fn class(standing: Standing) -> &'static str {
+fn class(standing: VerdictClass) -> &'static str {
     match standing {
-        Standing::SurePass => "sure-pass",
-        Standing::DoubtfulPass => "doubtful-pass",
-        Standing::DoubtfulFailure => "doubtful-fail",
-        Standing::SureFailure => "sure-fail",
+        VerdictClass::SurePass => "sure-pass",
+        VerdictClass::DoubtfulPass => "doubtful-pass",
+        VerdictClass::DoubtfulFailure => "doubtful-fail",
+        VerdictClass::SureFailure => "sure-fail",
     }
 }
 
 /// The shares of sure and doubtful verdicts, end to end.
 pub fn stack(score: &Score) -> Markup {
-    let parts = Standing::ALL.into_iter().zip(score.standing_shares).filter(|(_, share)| *share > 0.0);
+    let parts = VerdictClass::ALL.into_iter().zip(score.class_shares).filter(|(_, share)| *share > 0.0);
     html! {
         span.stack role="img" aria-label=[score.tally.verdicts()] title=[score.tally.in_words()] {
             @for (standing, share) in parts { span.(class(standing)) style=(format!("width:{:.1}%", share * 100.0)) {} }
@@ -96,7 +96,7 @@ pub fn bar(score: &Score) -> Markup {
 pub fn legend() -> Markup {
     html! {
         p.faint.legend {
-            @for standing in Standing::ALL { span { span.stack { span.(class(standing)) {} } (standing.title()) } }
+            @for standing in VerdictClass::ALL { span { span.stack { span.(class(standing)) {} } (standing.title()) } }
             span { span.interval {} "95% range: where the rate on many more such bugs would likely lie" }
         }
     }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use crate::compare::Tally;
-use crate::suite::results::{Kind, Outcome, Results, Row, fraction};
+use crate::suite::results::{CaseKind, Outcome, Results, Row, fraction};
 
 pub type Named<'a> = (String, &'a Results);
 
@@ -67,7 +67,7 @@ pub fn junit(runs: &[Named]) -> String {
                 @let has_repeats = results.rows.iter().any(|row| row.attempt > 1);
                 "\n" testsuite name=(label) tests=(results.rows.len()) failures=(count(&[Outcome::Fail, Outcome::Truncated]))
                     errors=(count(&[Outcome::Error])) skipped=(count(&[Outcome::Skipped])) {
-                    (properties(&Tally::of(results.by_case(Kind::Bug).flatten())))
+                    (properties(&Tally::of(results.by_case(CaseKind::Bug).flatten())))
                     @for row in &results.rows {
                         @let why = plain(row.why.as_deref().unwrap_or_default());
                         "\n" testcase classname=(label) name={ (plain(&row.case)) @if has_repeats { " #" (row.attempt) } } time=[row.usage.latency_s] {

@@ -6,7 +6,7 @@ use super::breakdowns::with_count;
 use super::chart::legend;
 use super::{Report, ReportedRun};
 use crate::compare::{Comparison, Pair, Score, differing_settings};
-use crate::suite::results::{Kind, Results};
+use crate::suite::results::{CaseKind, Results};
 use crate::text::{harmless, quoted};
 
 impl Report<'_> {
@@ -35,7 +35,7 @@ impl Report<'_> {
                                 thead { tr { th { "run" } th colspan="3" { "pass rate, on all of its cases" } th { "date" } } }
                                 tbody {
                                     @for (run, results) in runs.iter().zip(&results) {
-                                        tr { th scope="row" { (run.name) } (with_count(&Score::of(results.by_case(Kind::Bug)))) td { (run.run.date()) } }
+                                        tr { th scope="row" { (run.name) } (with_count(&Score::of(results.by_case(CaseKind::Bug)))) td { (run.run.date()) } }
                                     }
                                 }
                             }
@@ -52,14 +52,14 @@ impl Report<'_> {
     fn change(&self, runs: [&ReportedRun; 2], [old, new]: [&Results; 2]) -> Markup {
         let names = runs.map(|run| run.name.to_string());
         let [earlier, later] = names.each_ref().map(String::as_str);
-        let comparison = Comparison::new(old, new, Kind::Bug, [earlier, later]);
+        let comparison = Comparison::new(old, new, CaseKind::Bug, [earlier, later]);
         // A system prompt or a model's path may be private.
         let settings = if self.shows_code { differing_settings(old, new) } else { Vec::new() };
         let links = |pairs: Vec<&Pair>| {
             html! {
                 @for (index, pair) in pairs.iter().enumerate() {
                     @if index > 0 { ", " }
-                    @match self.cases.binary_search_by_key(&(Kind::Bug, pair.case), |case| (case.kind, case.id)) {
+                    @match self.cases.binary_search_by_key(&(CaseKind::Bug, pair.case), |case| (case.kind, case.id)) {
                         Ok(at) => a href=(self.cases[at].link(later, Some(earlier))) { (self.cases[at].title) },
                         Err(_) => (if self.shows_code { harmless(pair.case) } else { "an earlier case".into() }),
                     }

@@ -7,7 +7,7 @@ use super::chart::{Axis, Point, bar, key, legend, scatter};
 use super::{Report, with_code};
 use crate::compare::figures::{self, Figure, percent};
 use crate::compare::{Comparison, Placed, Role, Score, Tally};
-use crate::suite::results::Kind;
+use crate::suite::results::CaseKind;
 
 const CONTROLS: &str = "Controls are not models. They check the cases: control_fix hands in the real fix and should pass \
     them all, and control_unchanged hands back the bug and should pass none.";
@@ -19,7 +19,7 @@ impl Report<'_> {
     /// A row for each of the runs that has a score of this kind, under a heading for each role but the ranked.
     pub(super) fn score_table(
         &self,
-        kind: Kind,
+        kind: CaseKind,
         runs: &[&Placed],
         figures: &[Figure],
         picture: Option<Picture>,
@@ -28,7 +28,7 @@ impl Report<'_> {
         let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(kind))).collect();
         let shown: Vec<&Figure> = figures::present(figures, &scores).collect();
         let heading = |role: Role| match role {
-            Role::Unfinished if kind == Kind::Bug => Some("Not ranked"),
+            Role::Unfinished if kind == CaseKind::Bug => Some("Not ranked"),
             Role::Control => Some("Controls"),
             _ => None,
         };
@@ -43,7 +43,7 @@ impl Report<'_> {
                             }
                             tr.faint[heading(run.role).is_some()] {
                                 th scope="row" {
-                                    @if let (Role::Ranked(place), Kind::Bug, Some(_)) = (run.role, kind, picture) { span.place { (place) } }
+                                    @if let (Role::Ranked(place), CaseKind::Bug, Some(_)) = (run.role, kind, picture) { span.place { (place) } }
                                     (run.name)
                                 }
                                 @if let Some((_, draw)) = picture { td { @if heading(run.role).is_none() { (draw(score)) } } }
@@ -61,16 +61,16 @@ impl Report<'_> {
 
     pub(super) fn leaderboard(&self) -> Markup {
         let runs: Vec<&Placed> = self.columns().collect();
-        let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(Kind::Bug))).collect();
+        let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(CaseKind::Bug))).collect();
         html! {
             section #leaderboard {
                 h2 { "Leaderboard" }
                 @if let Some(sentences) = self.headline() { p #headline { (with_code(&sentences)) } }
                 @for sentence in self.writers_among_the_models() { p { (sentence) } }
-                (self.score_table(Kind::Bug, &runs, &figures::of_verdicts(), Some(("pass rate", bar))))
+                (self.score_table(CaseKind::Bug, &runs, &figures::of_verdicts(), Some(("pass rate", bar))))
                 (legend())
                 @for note in self.ranking.notes() { p { (note) } }
-                @for run in runs.iter().filter(|run| run.role == Role::Unfinished && run.scored.by_case(Kind::Bug).next().is_some()) {
+                @for run in runs.iter().filter(|run| run.role == Role::Unfinished && run.scored.by_case(CaseKind::Bug).next().is_some()) {
                     p { (self.ranking.why_unranked(run)) " " (self.against_the_leader(run)) }
                 }
                 ul.faint.notes {
@@ -86,13 +86,13 @@ impl Report<'_> {
     fn against_the_leader(&self, run: &Placed) -> String {
         let Some(leader) = self.ranking.ranked().next().filter(|_| run.score.cases > 0) else { return String::new() };
         let names = [leader.name.as_str(), run.name.as_str()];
-        Comparison::new(leader.results, run.results, Kind::Bug, names).conclusion_between_models(names)
+        Comparison::new(leader.results, run.results, CaseKind::Bug, names).conclusion_between_models(names)
     }
 
     /// A model may favour its own way of fixing a bug when it writes the test.
     fn writers_among_the_models(&self) -> impl Iterator<Item = String> {
         self.models().filter_map(|run| {
-            let specs = self.cases_of(Kind::Bug).filter_map(|case| Some(&case.listed?.spec));
+            let specs = self.cases_of(CaseKind::Bug).filter_map(|case| Some(&case.listed?.spec));
             let count = specs
                 .filter(|spec| spec.tests().any(|test| test.written_by.as_ref() == Some(&run.results.model)))
                 .count();
@@ -108,12 +108,12 @@ impl Report<'_> {
 
     pub(super) fn usage(&self) -> Markup {
         let (runs, figures): (Vec<&Placed>, _) = (self.models().collect(), figures::of_usage());
-        let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(Kind::Bug))).collect();
+        let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(CaseKind::Bug))).collect();
         html! {
             @if figures::present(&figures, &scores).next().is_some() {
                 section #usage {
                     h2 { "Tests, time, cost and noise" }
-                    (self.score_table(Kind::Bug, &runs, &figures, None))
+                    (self.score_table(CaseKind::Bug, &runs, &figures, None))
                     p.faint {
                         @if scores.iter().any(|score| score.tests.1 > 0) { "Tests counts the single tests that passed, and in brackets the answers that passed all of theirs. " }
                         @if scores.iter().any(|score| score.truncated + score.errors + score.skipped > 0) {
@@ -147,7 +147,7 @@ impl Report<'_> {
         let passed = Axis::of_shares("passed");
         let caption = |points: &[Point]| {
             let tally =
-                Tally::of(points.iter().flat_map(|point| ranked[point.model].scored.by_case(Kind::Bug)).flatten());
+                Tally::of(points.iter().flat_map(|point| ranked[point.model].scored.by_case(CaseKind::Bug)).flatten());
             html! {
                 " Upper left is best."
                 @if tally.doubtful() > 0 {

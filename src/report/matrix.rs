@@ -8,7 +8,7 @@ use super::breakdowns::tally;
 use super::{Report, ReportedCase};
 use crate::compare::figures::counted;
 use crate::compare::{Role, Tally, pass_rate, passes};
-use crate::suite::results::{Evidence, Kind, Outcome, Row};
+use crate::suite::results::{CaseKind, Evidence, Outcome, Row};
 
 /// Beyond this, the browser is told to draw only the rows that are in sight.
 const MANY_CASES: usize = 50;
@@ -114,7 +114,7 @@ fn cell(rows: &[Row], is_a_control: bool) -> Markup {
     let outcomes: BTreeSet<String> = rows.iter().map(|row| row.outcome.to_string()).collect();
     let is_doubtful = rows.iter().any(|row| row.doubtful);
     let is_overruled = rows.iter().any(|row| row.evidence == Evidence::Overruled);
-    let tally = Tally::of(rows.iter().filter(|row| row.kind() == Kind::Bug));
+    let tally = Tally::of(rows.iter().filter(|row| row.kind() == CaseKind::Bug));
     html! {
         button.(class).doubtful[is_doubtful].overruled[is_overruled].control[is_a_control]
             tabindex="-1" title=[tally.in_words()] data-outcomes=(Vec::from_iter(outcomes).join(" ")) {

@@ -24,10 +24,10 @@ use sha2::{Digest, Sha256};
 use crate::compare::figures::counted;
 use crate::compare::{Entrant, Placed, Ranking, Role, Score};
 use crate::grade::Tools;
-use crate::suite::cases::catalog::{Catalog, Listed};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry};
 use crate::suite::results::answers::Run;
 use crate::suite::results::label::RunName;
-use crate::suite::results::{Kind, Results, Row};
+use crate::suite::results::{CaseKind, Results, Row};
 use crate::text::harmless;
 
 const STYLE: &str = include_str!("page.css");
@@ -48,8 +48,8 @@ struct ReportedCase<'a> {
     id: &'a str,
     /// The id, or a stand-in where that would give code away.
     title: String,
-    listed: Option<&'a Listed>,
-    kind: Kind,
+    listed: Option<&'a CatalogEntry>,
+    kind: CaseKind,
     tags: Vec<String>,
     /// If the suite has several. It too has a stand-in where it would give the project away.
     repo: Option<String>,
@@ -95,12 +95,12 @@ impl<'a> Report<'a> {
         };
         let ranking = Ranking::new(runs.iter().map(entrant).collect(), |id| catalog.get(id).is_some());
         let rows = runs.iter().filter(|run| run.is_shown).flat_map(|run| &run.results.rows);
-        let ids: BTreeSet<(Kind, &str)> = rows
+        let ids: BTreeSet<(CaseKind, &str)> = rows
             .filter(|row| !ranking.deleted.contains(&*row.case))
             .map(|row| (row.kind(), row.case.as_str()))
             .collect();
         let repos: BTreeSet<&str> = catalog.all().filter_map(|listed| listed.spec.repo()).collect();
-        let case = |(index, (kind, id)): (usize, (Kind, &'a str))| {
+        let case = |(index, (kind, id)): (usize, (CaseKind, &'a str))| {
             let listed = catalog.get(id);
             let own_repo = listed.and_then(|it| it.spec.repo());
             let repo = own_repo.filter(|_| repos.len() > 1).map(|name| match shows_code {
@@ -109,7 +109,8 @@ impl<'a> Report<'a> {
             });
             let tags = listed.iter().flat_map(|it| &it.spec.tags).filter(|tag| Some(tag.as_str()) != own_repo);
             // The ids of mined cases and of recall cases are made of functions' names.
-            let is_harmless = shows_code || kind == Kind::Bug && listed.is_some_and(|it| it.spec.commit().is_none());
+            let is_harmless =
+                shows_code || kind == CaseKind::Bug && listed.is_some_and(|it| it.spec.commit().is_none());
             let title = if is_harmless { harmless(id).into_owned() } else { format!("case {}", index + 1) };
             ReportedCase { id, title, listed, kind, tags: tags.map(|tag| harmless(tag).into_owned()).collect(), repo }
         };
@@ -118,12 +119,12 @@ impl<'a> Report<'a> {
         Self { catalog, runs, ranking, cases, shows_code, program: if shows_code { program } else { "bugreplay" } }
     }
 
-    fn cases_of(&self, kind: Kind) -> impl Iterator<Item = &ReportedCase<'a>> {
+    fn cases_of(&self, kind: CaseKind) -> impl Iterator<Item = &ReportedCase<'a>> {
         self.cases.iter().filter(move |case| case.kind == kind)
     }
 
     fn has_only_recall(&self) -> bool {
-        self.cases.first().is_some_and(|case| case.kind == Kind::Recall)
+        self.cases.first().is_some_and(|case| case.kind == CaseKind::Recall)
     }
 
     /// The runs that have a column: the ranked ones, then the unfinished, then the controls.

@@ -8,7 +8,7 @@ use super::chart::{Axis, Point, dot_on_a_line, key, scatter};
 use super::{Report, ReportedCase, score_on};
 use crate::compare::figures::{self, percent};
 use crate::compare::{Placed, Score};
-use crate::suite::results::Kind;
+use crate::suite::results::CaseKind;
 
 /// The file is cut into this many stretches for the chart of depth.
 const STRETCHES: usize = 8;
@@ -21,7 +21,7 @@ impl Report<'_> {
     /// Each recall case with the share of its file that lies above it, the shallowest first.
     fn by_depth(&self) -> Result<Vec<(&ReportedCase<'_>, f64)>> {
         let mut all = Vec::new();
-        for (line, listed) in self.cases_of(Kind::Recall).filter_map(|line| Some((line, line.listed?))) {
+        for (line, listed) in self.cases_of(CaseKind::Recall).filter_map(|line| Some((line, line.listed?))) {
             let case = self.catalog.load(listed)?;
             all.extend(
                 case.recall.as_ref().map(|it| (line, (it.line - 1) as f64 / case.recalled.lines().count() as f64)),
@@ -32,7 +32,7 @@ impl Report<'_> {
     }
 
     pub(super) fn recall(&self) -> Result<Markup> {
-        if self.cases_of(Kind::Recall).next().is_none() {
+        if self.cases_of(CaseKind::Recall).next().is_none() {
             return Ok(html! {});
         }
         let depths = self.by_depth()?;
@@ -42,7 +42,7 @@ impl Report<'_> {
             let point = |x, score: &Score| {
                 Some(Point { model, name: run.name.clone(), x, y: matched(score)?, doubt: None, remark: None })
             };
-            let score = &Score::of(run.scored.by_case(Kind::Recall));
+            let score = &Score::of(run.scored.by_case(CaseKind::Recall));
             invented.extend(point(score.hallucinated as f64 / score.counted as f64, score));
             for stretch in
                 depths.chunk_by(|a, b| (a.1 * STRETCHES as f64) as usize == (b.1 * STRETCHES as f64) as usize)
@@ -58,7 +58,7 @@ impl Report<'_> {
         Ok(html! {
             section #recall {
                 h2 { "Recall: is the model reading the file?" }
-                (self.score_table(Kind::Recall, &runs, figures::groups(Kind::Recall)[0], Some(("lines matched", |score| dot_on_a_line(matched(score))))))
+                (self.score_table(CaseKind::Recall, &runs, figures::groups(CaseKind::Recall)[0], Some(("lines matched", |score| dot_on_a_line(matched(score))))))
                 p.faint { "Recall is no part of the score on bugs, and indentation does not lower it. A matched line is the file's own, a hallucinated one is not in the function, and a bonus line is a right one beyond those asked for." }
             }
             @if !invented.is_empty() {

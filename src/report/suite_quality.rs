@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::matrix::Agreement;
 use super::{Report, ReportedCase};
 use crate::compare::figures::{counted, percent};
-use crate::suite::results::Kind;
+use crate::suite::results::CaseKind;
 
 /// Above this pass rate, a better model could hardly show it.
 const CEILING: f64 = 0.9;
@@ -14,7 +14,7 @@ const MOST_NAMED: usize = 30;
 impl Report<'_> {
     pub(super) fn suite_quality(&self) -> Markup {
         let with = |agreement| {
-            self.cases_of(Kind::Bug).filter(|case| self.agreement(case) == Some(agreement)).collect::<Vec<_>>()
+            self.cases_of(CaseKind::Bug).filter(|case| self.agreement(case) == Some(agreement)).collect::<Vec<_>>()
         };
         let (all_fail, all_pass) = (with(Agreement::AllFail), with(Agreement::AllPass));
         let at_the_ceiling: Vec<_> =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::model_choice::{Choice, filled, timeout_of};
+use super::model_choice::{ModelChoice, filled, timeout_of};
 use crate::agent::{Agent, Launch};
 use crate::suite::results::answers::Sampling;
 use crate::suite::settings::{self, Settings};
@@ -12,7 +12,7 @@ use crate::suite::{Suite, stable_hash};
 
 const DEFAULT_TIMEOUT_S: f64 = 600.0;
 
-impl Choice {
+impl ModelChoice {
     /// None if the name stands for a plain model.
     pub(super) fn agent(&self, name: &str, settings: &Settings, suite: &Suite) -> Result<Option<Agent>> {
         let (flags, entry) = (&self.flags, settings.models.get(name).cloned().unwrap_or_default());

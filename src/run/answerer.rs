@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail};
 
 use super::control::Control;
-use super::model_choice::Choice;
+use super::model_choice::ModelChoice;
 use crate::agent::Agent;
 use crate::endpoint::Model;
 use crate::suite::Suite;
@@ -12,50 +12,50 @@ use crate::suite::results::answers::Origin;
 use crate::suite::results::label::Label;
 use crate::suite::settings::Settings;
 
-pub enum Source {
+pub enum Backend {
     Control(Control),
     Model(Box<Model>),
     Agent(Box<Agent>),
 }
 
-pub struct Contestant {
+pub struct Answerer {
     /// As the user named it.
     pub name: String,
     pub label: Label,
-    pub source: Source,
+    pub source: Backend,
 }
 
-impl Contestant {
+impl Answerer {
     pub fn control(control: Control) -> Self {
         Self {
             name: control.name().to_owned(),
             label: Label::of_model(control.name()),
-            source: Source::Control(control),
+            source: Backend::Control(control),
         }
     }
 
     pub fn model(&self) -> Option<&Model> {
         match &self.source {
-            Source::Model(model) => Some(model),
-            Source::Agent(agent) => agent.model.as_ref(),
-            Source::Control(_) => None,
+            Backend::Model(model) => Some(model),
+            Backend::Agent(agent) => agent.model.as_ref(),
+            Backend::Control(_) => None,
         }
     }
 
     pub fn agent(&self) -> Option<&Agent> {
-        if let Source::Agent(agent) = &self.source { Some(agent) } else { None }
+        if let Backend::Agent(agent) = &self.source { Some(agent) } else { None }
     }
 
     pub fn is_control(&self) -> bool {
-        matches!(self.source, Source::Control(_))
+        matches!(self.source, Backend::Control(_))
     }
 
     /// What a control gets on a sound case.
     pub fn expected_outcome(&self) -> Option<Outcome> {
         match self.source {
-            Source::Control(Control::Fix) => Some(Outcome::Pass),
-            Source::Control(Control::Unchanged) => Some(Outcome::Fail),
-            Source::Model(_) | Source::Agent(_) => None,
+            Backend::Control(Control::Fix) => Some(Outcome::Pass),
+            Backend::Control(Control::Unchanged) => Some(Outcome::Fail),
+            Backend::Model(_) | Backend::Agent(_) => None,
         }
     }
 
@@ -69,8 +69,8 @@ impl Contestant {
     }
 }
 
-impl Choice {
-    pub fn contestants(&self, settings: &Settings, suite: &Suite) -> Result<Vec<Contestant>> {
+impl ModelChoice {
+    pub fn answerers(&self, settings: &Settings, suite: &Suite) -> Result<Vec<Answerer>> {
         let names = self.chosen_names();
         if names.is_empty() {
             let entries: String = settings.models.keys().map(|name| format!("`-m {name}`, ")).collect();
@@ -83,7 +83,7 @@ impl Choice {
                 "--label names the results of one model, and several are given. Run them one at a time, or drop --label."
             );
         }
-        let mut all: Vec<Contestant> = Vec::new();
+        let mut all: Vec<Answerer> = Vec::new();
         for name in names {
             let (control, agent) = (Control::named(&name)?, self.flags.agent.first());
             let title = agent.filter(|_| control.is_none()).map_or(name.clone(), |agent| format!("{agent}-{name}"));
@@ -98,11 +98,11 @@ impl Choice {
                 None => {}
             }
             let source = match control {
-                Some(control) => Source::Control(control),
-                None if let Some(agent) = self.agent(&name, settings, suite)? => Source::Agent(Box::new(agent)),
-                None => Source::Model(Box::new(self.model(&name, settings)?)),
+                Some(control) => Backend::Control(control),
+                None if let Some(agent) = self.agent(&name, settings, suite)? => Backend::Agent(Box::new(agent)),
+                None => Backend::Model(Box::new(self.model(&name, settings)?)),
             };
-            all.push(Contestant { name, label, source });
+            all.push(Answerer { name, label, source });
         }
         Ok(all)
     }

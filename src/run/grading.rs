@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use crate::grade::{GRADER, Grader, Tools, cache, with_grader};
 use crate::suite::cases::case::Case;
-use crate::suite::cases::catalog::{Catalog, Listed};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry};
 use crate::suite::cases::spec::Spec;
 use crate::suite::results::agent_work::Answer;
 use crate::suite::results::answers::{Entry, Finish, LONGEST_REPLY, REPETITION, Reply, Run, SIZE_LIMIT};
 use crate::suite::results::overrules::{Decision, Overrules};
-use crate::suite::results::verdict_log::{Line, VerdictLog};
+use crate::suite::results::verdict_log::{LoggedVerdict, VerdictLog};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
 
 /// Which stored verdicts spare the grader. Any of them stands in where this machine cannot judge.
@@ -48,7 +48,7 @@ impl Grading<'_> {
     }
 
     /// The same for a case that is loaded only if some answer needs a grader.
-    pub fn rows_of_listed(&self, catalog: &Catalog, listed: &Listed, attempts: u32) -> Result<Vec<Row>> {
+    pub fn rows_of_listed(&self, catalog: &Catalog, listed: &CatalogEntry, attempts: u32) -> Result<Vec<Row>> {
         let identity = catalog.identity(listed)?;
         let known = |attempt| self.without_grader(&listed.spec, &identity.prompt_hash, &identity.fingerprint, attempt);
         (1..=attempts)
@@ -97,7 +97,7 @@ impl Grading<'_> {
     fn found_here(&self, case: &Spec, row: Row, entry: &Entry, answer: Answer) -> Row {
         let toolchain = self.tools.toolchain_of(case);
         if case.toolchain_language().is_some() {
-            self.log.note(Line::new(GRADER, answer.hash(), toolchain.clone().map(|(_, it)| it), row.clone()));
+            self.log.note(LoggedVerdict::new(GRADER, answer.hash(), toolchain.clone().map(|(_, it)| it), row.clone()));
         }
         self.of_entry(case, Row { toolchain, ..row }, entry)
     }
@@ -172,7 +172,7 @@ fn with_ending(mut row: Row, entry: &Entry) -> Row {
         .reply
         .work
         .as_ref()
-        .and_then(|work| work.conduct.stopped_by.as_ref())
+        .and_then(|work| work.activity.stopped_by.as_ref())
         .filter(|_| row.outcome == Outcome::Fail)
     {
         let how = if limit == "timeout" { "timed out".to_owned() } else { format!("went past the limit on {limit}") };

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::grading::Trust;
-use super::result_store::{Ledger, Scope, View};
+use super::result_store::{ResultStore, Scope, View};
 use crate::suite::cases::catalog::State;
 use crate::suite::did_you_mean;
 use crate::suite::results::answers::{Entry, Origin, Reply, Run, Runs};
@@ -14,12 +14,18 @@ use crate::suite::results::journal::Journal;
 use crate::suite::results::label::Label;
 use crate::suite::results::{imported, reasoning};
 
-pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warnings: &mut Vec<String>) -> Result<View> {
+pub fn import(
+    store: &ResultStore,
+    file: &Path,
+    label: &Label,
+    scope: Scope,
+    warnings: &mut Vec<String>,
+) -> Result<View> {
     let cases: HashMap<&str, _> = scope.cases.iter().map(|case| (case.id.as_str(), case)).collect();
     let mut replies = Vec::new();
     for (place, line) in imported::read(file, warnings)? {
         let id = &line.case;
-        match (cases.get(id.as_str()), ledger.catalog.get(id).map(|listed| listed.state)) {
+        match (cases.get(id.as_str()), store.catalog.get(id).map(|listed| listed.state)) {
             (Some(case), _) => replies.push((*case, line)),
             (None, Some(_)) if scope.is_narrowed => {}
             (None, Some(State::Draft)) => bail!("{place}: `{id}` is a draft. Add --drafts, or accept it first."),
@@ -33,9 +39,9 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warning
     if replies.iter().all(|(_, line)| line.answer.is_none()) {
         bail!("{} has no answer to any of the chosen cases. Each line needs `case` and `answer`.", file.display());
     }
-    let mut journal = Journal::open(ledger.suite, label)?;
-    ledger.keep_latest(label)?;
-    let mut run = Run::begin(Runs::read(ledger.suite, label)?.next_number);
+    let mut journal = Journal::open(store.suite, label)?;
+    store.keep_latest(label)?;
+    let mut run = Run::begin(Runs::read(store.suite, label)?.next_number);
     for (case, line) in replies {
         let (answer, reasoning) = line.answer.as_deref().map(reasoning::split).unzip();
         let reply = Reply {
@@ -51,6 +57,6 @@ pub fn import(ledger: &Ledger, file: &Path, label: &Label, scope: Scope, warning
         run.push(entry);
     }
     journal.settle()?;
-    let view = View { results: ledger.grade(&run, None, Trust::None, scope, 0), run };
-    ledger.write(label, &view).map(|()| view)
+    let view = View { results: store.grade(&run, None, Trust::None, scope, 0), run };
+    store.write(label, &view).map(|()| view)
 }

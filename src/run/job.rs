@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 
-use super::answerer::{Contestant, Source};
+use super::answerer::{Answerer, Backend};
 use super::asking::work_through;
 use super::grading::Trust;
-use super::plan::{Plan, Question, Wishes};
-use super::result_store::{Ledger, Scope, View};
+use super::plan::{Plan, Question, RunOptions};
+use super::result_store::{ResultStore, Scope, View};
 use crate::agent::Start;
-use crate::endpoint::{Client, Dispatch, Exchange, Model, Pace, Status, Stop};
+use crate::endpoint::{Client, Dispatcher, Exchange, Model, RateLimiter, Status, Stop};
 use crate::grade::Tools;
 use crate::suite::results::Results;
 use crate::suite::results::answers::{Entry, Origin, Reply, Runs};
@@ -28,7 +28,7 @@ pub enum Event<'a> {
 }
 
 pub struct Job<'a> {
-    pub who: &'a Contestant,
+    pub who: &'a Answerer,
     pub plan: Plan<'a>,
     /// How many of the plan's questions are still open.
     pub unanswered: usize,
@@ -47,19 +47,19 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     /// Without `is_real`, nothing is written and no server is contacted.
     pub async fn new(
-        ledger: &Ledger<'a>,
-        who: &'a Contestant,
+        store: &ResultStore<'a>,
+        who: &'a Answerer,
         scope: Scope<'a>,
-        wishes: Wishes,
+        options: RunOptions,
         is_real: bool,
     ) -> Result<Self> {
-        let tools = ledger.tools;
+        let tools = store.tools;
         if let Some(trouble) = who.agent().filter(|_| is_real).and_then(|_| tools.sandbox.trouble()) {
             bail!("`{}` is an agent, and {trouble}.", who.name);
         }
-        let journal = is_real.then(|| Journal::open(ledger.suite, &who.label)).transpose()?;
-        let runs = Runs::read(ledger.suite, &who.label)?;
-        let stored = ledger.replaceable(&who.label, runs.list.first())?;
+        let journal = is_real.then(|| Journal::open(store.suite, &who.label)).transpose()?;
+        let runs = Runs::read(store.suite, &who.label)?;
+        let stored = store.replaceable(&who.label, runs.list.first())?;
         let longest_prompt = scope.cases.iter().map(|case| case.prompt.len()).max().unwrap_or(0);
         let client = who.model().filter(|_| is_real).map(|model| Client::new(model, longest_prompt)).transpose()?;
         let mut origin = who.origin();
@@ -71,9 +71,9 @@ impl<'a> Job<'a> {
         {
             (origin.digest, origin.quantization) = (offer.digest, offer.quantization);
         }
-        let plan = Plan::new(who, &origin, runs, stored.as_ref(), scope.cases, wishes);
+        let plan = Plan::new(who, &origin, runs, stored.as_ref(), scope.cases, options);
         if is_real && plan.follows_answers {
-            ledger.keep_latest(&who.label)?;
+            store.keep_latest(&who.label)?;
         }
         let guards_results = plan.follows_answers || stored.as_ref().is_some_and(Results::has_verdicts);
         // Without their answers, the rows outside a narrowed scope could never be made again.
@@ -93,11 +93,16 @@ impl<'a> Job<'a> {
         Ok(Self { who, plan, unanswered, stop: None, origin, tools, client, journal, stored, guards_results })
     }
 
-    pub(super) async fn ask(&mut self, jobs: Option<usize>, pace: &Pace, on_event: &dyn Fn(Event)) -> Result<()> {
+    pub(super) async fn ask(
+        &mut self,
+        jobs: Option<usize>,
+        limiter: &RateLimiter,
+        on_event: &dyn Fn(Event),
+    ) -> Result<()> {
         let Self { who, plan: Plan { run, questions, .. }, unanswered, stop, origin, client, journal, tools, .. } =
             self;
         let costs: Vec<f64> = run.entries().filter_map(|entry| entry.reply.cost).collect();
-        let dispatch = Dispatch::new(who.model(), &costs);
+        let dispatcher = Dispatcher::new(who.model(), &costs);
         let mut record = |question: &Question, origin: Origin, reply: Reply| -> Result<()> {
             let entry = Entry::new(run, question.case, question.attempt, origin, reply);
             journal.iter_mut().try_for_each(|journal| journal.append(&entry))?;
@@ -106,7 +111,7 @@ impl<'a> Job<'a> {
             run.push(entry);
             Ok(())
         };
-        if let Source::Control(control) = who.source {
+        if let Backend::Control(control) = who.source {
             return questions.iter().try_for_each(|it| record(it, origin.clone(), control.reply(it.case)));
         }
         let (client, mut cold_load_s) = (client.as_ref(), None);
@@ -118,7 +123,7 @@ impl<'a> Job<'a> {
         let ask = async |Question { case, .. }: &Question| {
             let on_status = |status: Status| on_event(Event::Status(&case.id, status));
             let ask_once = async || match (who.agent(), client) {
-                (None, Some(client)) => Ok(client.ask(&case.prompt, pace, &dispatch, &on_status).await),
+                (None, Some(client)) => Ok(client.ask(&case.prompt, limiter, &dispatcher, &on_status).await),
                 (Some(agent), _) if case.recall.is_none() => {
                     on_event(Event::Working(&case.id));
                     agent
@@ -126,8 +131,8 @@ impl<'a> Job<'a> {
                             Start::new(case, tools.tree_before(case)),
                             &tools.sandbox,
                             client,
-                            pace,
-                            &dispatch,
+                            limiter,
+                            &dispatcher,
                             &on_status,
                         )
                         .await
@@ -137,7 +142,7 @@ impl<'a> Job<'a> {
                     Ok(Exchange::new(reply, origin.settings.clone(), None))
                 }
             };
-            dispatch.send(&on_status, ask_once).await
+            dispatcher.send(&on_status, ask_once).await
         };
         let take = |question: &Question, Exchange { mut reply, settings, .. }| {
             reply.load_s = cold_load_s.take().or(reply.load_s);
@@ -147,34 +152,34 @@ impl<'a> Job<'a> {
         // An agent's builds and tests would slow down the next one's.
         let jobs = jobs.unwrap_or(who.model().filter(|_| who.agent().is_none()).map_or(1, Model::usual_jobs));
         work_through(questions, jobs, ask, take).await?;
-        *stop = dispatch.into_stop();
+        *stop = dispatcher.into_stop();
         Ok(())
     }
 
     /// Runs the tests of several labels' answers, before each is finished.
-    pub fn run_tests(jobs: &[Self], ledger: &Ledger, scope: Scope) {
+    pub fn run_tests(jobs: &[Self], store: &ResultStore, scope: Scope) {
         let runs: Vec<_> = jobs.iter().map(|job| (&job.plan.run, None)).collect();
-        ledger.run_tests(&runs, Trust::OfThisToolchain, scope.cases);
+        store.run_tests(&runs, Trust::OfThisToolchain, scope.cases);
     }
 
     /// Grades the run, and stores its results unless that would put nothing in the place of something.
-    pub fn finish(self, ledger: &Ledger, scope: Scope, repeat: u32) -> Result<View> {
+    pub fn finish(self, store: &ResultStore, scope: Scope, repeat: u32) -> Result<View> {
         let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {
             run.origin = self.origin;
         }
         if journal.as_ref().is_some_and(Journal::has_lost_lines) {
-            (ledger.on_warning)(format!(
+            (store.on_warning)(format!(
                 "{} was replaced during the run, as by `git stash`, and now has all of the run's answers again. Commit it before you pop that stash.",
-                ledger.suite.answers_path(&who.label).display()
+                store.suite.answers_path(&who.label).display()
             ));
         }
         journal.iter_mut().try_for_each(Journal::settle)?;
         let view =
-            View { results: ledger.grade(&run, self.stored.as_ref(), Trust::OfThisToolchain, scope, repeat), run };
+            View { results: store.grade(&run, self.stored.as_ref(), Trust::OfThisToolchain, scope, repeat), run };
         let was_refused = self.stop.is_some_and(|stop| stop.is_bad_setting);
         if view.run.has_answers || !self.guards_results && !was_refused {
-            ledger.write(&who.label, &view)?;
+            store.write(&who.label, &view)?;
         }
         // git may have replaced the file once more while the tests ran.
         journal.iter_mut().try_for_each(Journal::settle).map(|()| view)

@@ -8,6 +8,7 @@ mod grading;
 mod import;
 mod job;
 pub mod model_choice;
+mod overruling;
 mod plan;
 mod result_store;
 
@@ -20,9 +21,9 @@ use futures_util::future::try_join_all;
 pub use self::grading::Trust;
 pub use self::import::import;
 pub use self::job::{Event, Job};
-pub use self::plan::Wishes;
-pub use self::result_store::{Ledger, Scope, View};
-use crate::endpoint::{Model, Pace};
+pub use self::plan::RunOptions;
+pub use self::result_store::{ResultStore, Scope, View};
+use crate::endpoint::{Model, RateLimiter};
 
 /// Works through the jobs side by side, but one after another where they share a local server or a key's quota.
 /// `on_event` gets the index of the job.
@@ -41,9 +42,9 @@ pub async fn ask_all(
         lane.push((index, job));
     }
     let work = try_join_all(lanes.into_values().map(|lane| async move {
-        let pace = Pace::default();
+        let limiter = RateLimiter::default();
         for (index, job) in lane {
-            job.ask(at_once, &pace, &|event| on_event(index, event)).await?;
+            job.ask(at_once, &limiter, &|event| on_event(index, event)).await?;
         }
         anyhow::Ok(())
     }));

@@ -18,7 +18,7 @@ const LONGEST_TIMEOUT_S: f64 = 1e7;
 
 /// What the command line says about models.
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct ModelChoice {
     pub names: Vec<String>,
     pub label: Option<Label>,
     /// What is set here outranks each model's entry.
@@ -31,7 +31,7 @@ pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-impl Choice {
+impl ModelChoice {
     pub fn of_endpoint(endpoint: Option<String>) -> Self {
         let flags = ModelEntry { endpoint, ..ModelEntry::default() };
         Self { names: Vec::new(), label: None, flags, retries: DEFAULT_RETRIES, waits_for_quota: false }

@@ -1,6 +1,6 @@
 //! Which run a label is in, and what that run still lacks.
 
-use super::answerer::{Contestant, Source};
+use super::answerer::{Answerer, Backend};
 use super::result_store::attempts;
 use crate::endpoint::Reach;
 use crate::suite::cases::case::Case;
@@ -24,45 +24,45 @@ pub struct Plan<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Wishes {
+pub struct RunOptions {
     pub repeat: u32,
     pub fresh: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(
-        who: &Contestant,
+        who: &Answerer,
         origin: &Origin,
         runs: Runs,
         stored: Option<&Results>,
         cases: &'a [Case],
-        wishes: Wishes,
+        options: RunOptions,
     ) -> Self {
         let latest = runs.list.into_iter().next();
         let has_answers = latest.as_ref().is_some_and(|run| run.has_answers);
         let change = latest.as_ref().and_then(|run| run.origin.change_to(origin));
-        let continued = latest.filter(|_| !wishes.fresh && change.is_none());
+        let continued = latest.filter(|_| !options.fresh && change.is_none());
         let is_new_run = continued.is_none();
         let run = continued.unwrap_or_else(|| Run::begin(runs.next_number));
         let has_passed = |entry: &Entry| {
             stored.and_then(|it| it.row(&entry.case, entry.attempt)).is_some_and(|row| row.outcome == Outcome::Pass)
         };
         let is_settled = |question: &Question, entry: &Entry| match &who.source {
-            Source::Control(control) => control.reply(question.case).answer == entry.reply.answer,
-            Source::Model(_) if entry.was_ended_by_the_server() => false,
-            Source::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => {
+            Backend::Control(control) => control.reply(question.case).answer == entry.reply.answer,
+            Backend::Model(_) if entry.was_ended_by_the_server() => false,
+            Backend::Model(_) if entry.reply.hit_output_limit() && is_limit_higher(origin, &entry.origin) => {
                 has_passed(entry)
             }
             // A local server may have been given a larger context since, and asking it is free.
-            Source::Model(model) if entry.reply.skipped.is_some() => {
+            Backend::Model(model) if entry.reply.skipped.is_some() => {
                 model.address.reach() == Reach::Public && origin.wanted() == entry.origin.wanted()
             }
-            Source::Agent(_) if entry.reply.is_cut_off_work() => has_passed(entry),
-            Source::Model(_) | Source::Agent(_) => entry.reply.answer.is_some(),
+            Backend::Agent(_) if entry.reply.is_cut_off_work() => has_passed(entry),
+            Backend::Model(_) | Backend::Agent(_) => entry.reply.answer.is_some(),
         };
         let mut questions: Vec<Question> = (cases.iter())
             .flat_map(|case| {
-                (1..=wishes.repeat.max(attempts(&run, stored.filter(|_| !is_new_run), &case.id)))
+                (1..=options.repeat.max(attempts(&run, stored.filter(|_| !is_new_run), &case.id)))
                     .map(move |attempt| Question { case, attempt })
             })
             .filter(|question| {

@@ -19,7 +19,7 @@ use crate::suite::results::verdict_log::VerdictLog;
 use crate::suite::results::{Outcome, Results, Row, earlier_runs};
 use crate::suite::{FORMAT, NewerFormat, Suite, did_you_mean};
 
-pub struct Ledger<'a> {
+pub struct ResultStore<'a> {
     pub suite: &'a Suite,
     pub catalog: &'a Catalog,
     pub tools: &'a Tools,
@@ -51,7 +51,23 @@ pub struct View {
     pub run: Run,
 }
 
-impl Ledger<'_> {
+impl View {
+    /// `name` is this run's, for the message if there are none.
+    pub fn rows_of(&self, name: &RunName, id: &str, attempt: Option<u32>) -> Result<Vec<&Row>> {
+        let rows = self.results.rows_of(id);
+        if rows.is_empty() {
+            let hint = did_you_mean(id, self.results.rows.iter().map(|row| row.case.as_str()));
+            bail!("`{name}` has no row for `{id}`.{hint} `bugreplay show {name}` lists its cases.");
+        }
+        match attempt.map(|attempt| self.results.row(id, attempt).ok_or(attempt)) {
+            None => Ok(rows.iter().collect()),
+            Some(Ok(row)) => Ok(vec![row]),
+            Some(Err(attempt)) => bail!("--attempt {attempt}: the attempts at `{id}` go from 1 to {}.", rows.len()),
+        }
+    }
+}
+
+impl ResultStore<'_> {
     /// The results file, unless it is of other answers than the label's latest run has, as after a kill or `git restore`.
     fn stored(&self, label: &Label, latest: Option<&Run>) -> Result<Option<Results>> {
         let is_of = |results: &Results, run: &Run| {
@@ -230,6 +246,19 @@ impl Ledger<'_> {
             self.view_of(&name, run).map(|view| (name, view))
         };
         runs.into_iter().enumerate().map(view).collect()
+    }
+
+    /// Every run of every label that can be read.
+    pub fn all_views(&self) -> Vec<(RunName, View)> {
+        self.prepare_to_view(&self.suite.labels(), |_| true);
+        let warn =
+            |label: &Label, fault: &anyhow::Error| (self.on_warning)(format!("`{label}` is left out: {fault:#}"));
+        self.suite
+            .labels()
+            .iter()
+            .flat_map(|label| self.views(label).inspect_err(|fault| warn(label, fault)))
+            .flatten()
+            .collect()
     }
 
     fn view_of(&self, name: &RunName, run: Run) -> Result<View> {

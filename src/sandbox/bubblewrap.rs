@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Network, Scratch, Sight, Task};
+use super::{Network, Scratch, Task, VisiblePaths};
 
 /// The same for every answer, so that what a build has cached stays valid.
 pub const WORK: &str = "/sandbox/work";
@@ -25,7 +25,7 @@ pub fn advice(cause: &str) -> &'static str {
     }
 }
 
-pub fn command(sight: &Sight, scratch: &Scratch, task: &Task) -> io::Result<Command> {
+pub fn command(paths: &VisiblePaths, scratch: &Scratch, task: &Task) -> io::Result<Command> {
     let mut command =
         Command::new(super::find_program("bwrap").ok_or_else(|| io::Error::other("bubblewrap is not installed"))?);
     command.args(ISOLATION.split(' ')).args((task.network == Network::Open).then_some("--share-net"));
@@ -34,19 +34,19 @@ pub fn command(sight: &Sight, scratch: &Scratch, task: &Task) -> io::Result<Comm
         let words = [OsString::from(how)].into_iter().chain(from.into_iter().chain([to]).map(Into::into));
         (to.components().count(), words.collect::<Vec<_>>())
     };
-    let mut mounts: Vec<_> = sight.visible.iter().map(|path| mount("--ro-bind", Some(path), path)).collect();
-    let is_exposed = |path: &&PathBuf| sight.visible.iter().any(|visible| path.starts_with(visible));
-    let (folders, files): (Vec<_>, Vec<_>) = sight.hidden.iter().filter(is_exposed).partition(|path| path.is_dir());
+    let mut mounts: Vec<_> = paths.visible.iter().map(|path| mount("--ro-bind", Some(path), path)).collect();
+    let is_exposed = |path: &&PathBuf| paths.visible.iter().any(|visible| path.starts_with(visible));
+    let (folders, files): (Vec<_>, Vec<_>) = paths.hidden.iter().filter(is_exposed).partition(|path| path.is_dir());
     let mut writable = vec![
         (scratch.temporary(), Path::new("/tmp")),
         (scratch.temporary(), Path::new("/dev/shm")),
-        (scratch.home(), &sight.home),
+        (scratch.home(), &paths.home),
         (scratch.work(), Path::new(WORK)),
     ];
-    if let Some(repository) = task.repository.as_ref().filter(|repository| !sight.home.starts_with(repository)) {
+    if let Some(repository) = task.repository.as_ref().filter(|repository| !paths.home.starts_with(repository)) {
         // Dependencies that are kept inside the repository are looked for inside the tree.
         for (path, inside) in
-            sight.visible.iter().filter_map(|path| Some((path, path.strip_prefix(repository).ok()?.to_str()?)))
+            paths.visible.iter().filter_map(|path| Some((path, path.strip_prefix(repository).ok()?.to_str()?)))
         {
             let is_there = || scratch.work().join(inside).read_dir().is_ok_and(|mut entries| entries.next().is_some());
             if !inside.is_empty() && path.is_dir() && !(task.dependencies.paths.contains(path) && is_there()) {
@@ -55,7 +55,7 @@ pub fn command(sight: &Sight, scratch: &Scratch, task: &Task) -> io::Result<Comm
             }
         }
         // An editable install points at the repository, and should find the answer there.
-        if sight.has_python_environment {
+        if paths.has_python_environment {
             writable.push((scratch.work(), repository));
         }
     }

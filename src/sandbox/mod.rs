@@ -21,9 +21,9 @@ use std::time::Duration;
 
 pub use self::dependencies::Dependencies;
 pub use self::scratch::Scratch;
-use self::scratch::Yard;
+use self::scratch::TempRoot;
 pub use self::template::Template;
-use self::visible_paths::Sight;
+use self::visible_paths::VisiblePaths;
 pub use self::watch::{Ending, Finished, Pause};
 
 /// What lets a toolchain find its parts. No other variable gets in, so no key does.
@@ -112,20 +112,20 @@ impl Task {
 pub struct Sandbox {
     policy: Policy,
     /// Of tests, and of agents.
-    sights: [OnceLock<Sight>; 2],
+    pathss: [OnceLock<VisiblePaths>; 2],
     trouble: OnceLock<Option<String>>,
     can_sanitize: OnceLock<bool>,
-    yard: OnceLock<io::Result<Yard>>,
+    temp_root: OnceLock<io::Result<TempRoot>>,
 }
 
 impl Sandbox {
     pub fn new(policy: Policy) -> Self {
         Self {
             policy,
-            sights: Default::default(),
+            pathss: Default::default(),
             trouble: OnceLock::new(),
             can_sanitize: OnceLock::new(),
-            yard: OnceLock::new(),
+            temp_root: OnceLock::new(),
         }
     }
 
@@ -172,8 +172,8 @@ impl Sandbox {
     }
 
     pub fn scratch(&self) -> io::Result<Scratch> {
-        match self.yard.get_or_init(Yard::new) {
-            Ok(yard) => Scratch::new(yard),
+        match self.temp_root.get_or_init(TempRoot::new) {
+            Ok(temp_root) => Scratch::new(temp_root),
             Err(fault) => Err(io::Error::new(fault.kind(), format!("cannot make a temporary folder: {fault}"))),
         }
     }
@@ -196,29 +196,29 @@ impl Sandbox {
 
     fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
         let named = if task.is_an_agent { &[][..] } else { &self.policy.read_only };
-        let sight = &self.sights[usize::from(task.is_an_agent)]
-            .get_or_init(|| Sight::new(named, &self.policy.hidden))
+        let paths = &self.pathss[usize::from(task.is_an_agent)]
+            .get_or_init(|| VisiblePaths::new(named, &self.policy.hidden))
             .widened_for(task);
         task.repository.iter().try_for_each(|checkout| task.dependencies.link_node_modules(checkout, scratch))?;
         let mut command = match () {
-            () if self.has_own_file_system() => bubblewrap::command(sight, scratch, task)?,
+            () if self.has_own_file_system() => bubblewrap::command(paths, scratch, task)?,
             () if self.policy.is_waived => Command::new("env"),
-            () => seatbelt::command(sight, scratch, task.network),
+            () => seatbelt::command(paths, scratch, task.network),
         };
         command.args(&task.command).current_dir(scratch.work()).env_clear();
         command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.envs([("LANG", "C.UTF-8"), ("TZ", "UTC"), ("NO_COLOR", "1")]).env("PATH", &sight.path);
+        command.envs([("LANG", "C.UTF-8"), ("TZ", "UTC"), ("NO_COLOR", "1")]).env("PATH", &paths.path);
         if self.has_own_file_system() {
-            command.env("HOME", &sight.home).env("TMPDIR", Path::new("/tmp"));
+            command.env("HOME", &paths.home).env("TMPDIR", Path::new("/tmp"));
         } else {
             let homes = [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")];
-            command.envs(homes.map(|(name, usual)| (name, sight.tool_home(name, usual))));
+            command.envs(homes.map(|(name, usual)| (name, paths.tool_home(name, usual))));
             command.env("HOME", scratch.home()).env("TMPDIR", scratch.temporary());
         }
         if task.is_sanitized {
             sanitizer::write_wrappers(&scratch.temporary().join(".compilers"))?;
             let temporary = if self.has_own_file_system() { "/tmp".into() } else { scratch.temporary() };
-            let folders = [temporary.join(".compilers")].into_iter().chain(std::env::split_paths(&sight.path));
+            let folders = [temporary.join(".compilers")].into_iter().chain(std::env::split_paths(&paths.path));
             command.env("PATH", std::env::join_paths(folders).map_err(io::Error::other)?);
             let with_flags = |name| Some((name, format!("{} {}", std::env::var(name).ok()?, sanitizer::FLAGS)));
             command.envs(["CC", "CXX"].into_iter().filter_map(with_flags)).env("ASAN_OPTIONS", sanitizer::OPTIONS);

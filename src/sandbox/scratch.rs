@@ -11,44 +11,45 @@ use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 
 /// It waits for its input to close, which happens however this program ends. Killed code may write for a moment more.
-const JANITOR: &str = r#"read -r _; for _ in 1 2 3; do rm -rf "$1" && break; chmod -R u+rwx "$1"; sleep 0.2; done"#;
+const CLEANUP_SCRIPT: &str =
+    r#"read -r _; for _ in 1 2 3; do rm -rf "$1" && break; chmod -R u+rwx "$1"; sleep 0.2; done"#;
 /// An empty file still takes room.
 const SMALLEST_FILE: u64 = 4096;
 
 /// The folder of all this program's scratch folders.
-pub(super) struct Yard {
+pub(super) struct TempRoot {
     root: PathBuf,
-    janitor: Child,
+    cleaner: Child,
 }
 
-impl Yard {
+impl TempRoot {
     pub fn new() -> io::Result<Self> {
         let folder =
             tempfile::Builder::new().prefix("bugreplay-").permissions(Permissions::from_mode(0o700)).tempdir()?;
         let root = folder.path().canonicalize()?;
         let mut command = Command::new("/bin/sh");
         command
-            .args(["-c", JANITOR, "sh"])
+            .args(["-c", CLEANUP_SCRIPT, "sh"])
             .arg(&root)
             .env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin")
             .process_group(0);
-        let janitor = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let cleaner = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         drop(folder.keep());
-        Ok(Self { root, janitor })
+        Ok(Self { root, cleaner })
     }
 }
 
-impl Drop for Yard {
+impl Drop for TempRoot {
     fn drop(&mut self) {
-        let _ = self.janitor.wait();
+        let _ = self.cleaner.wait();
     }
 }
 
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
-    pub(super) fn new(yard: &Yard) -> io::Result<Self> {
-        let scratch = Self(tempfile::tempdir_in(&yard.root)?);
+    pub(super) fn new(temp_root: &TempRoot) -> io::Result<Self> {
+        let scratch = Self(tempfile::tempdir_in(&temp_root.root)?);
         [scratch.work(), scratch.home(), scratch.temporary()].iter().try_for_each(fs::create_dir)?;
         Ok(scratch)
     }

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Network, Scratch, Sight};
+use super::{Network, Scratch, VisiblePaths};
 
 pub const ADVICE: &str = "Run bugreplay outside any other sandbox";
 const BASE: &str = r#"(version 1)
@@ -24,11 +24,11 @@ const BASE: &str = r#"(version 1)
 const XCRUN_CACHE: &str = r#"(allow file-read* file-read-data file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/xcrun_db(-[A-Za-z0-9]+)?$"))
 "#;
 
-pub fn command(sight: &Sight, scratch: &Scratch, network: Network) -> Command {
+pub fn command(paths: &VisiblePaths, scratch: &Scratch, network: Network) -> Command {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut rules: Vec<(PathBuf, &str)> =
-        (sight.visible.iter().map(|path| (real(path), "allow file-read* file-read-data")))
-            .chain(sight.hidden.iter().chain([&sight.home]).map(|path| (real(path), "deny file-read-data")))
+        (paths.visible.iter().map(|path| (real(path), "allow file-read* file-read-data")))
+            .chain(paths.hidden.iter().chain([&paths.home]).map(|path| (real(path), "deny file-read-data")))
             .chain([(real(scratch.root()), "allow file-read* file-read-data file-write*")])
             .collect();
     // The last rule that fits a path decides.

@@ -29,7 +29,7 @@ const SYSTEM_SETTINGS: [&str; 14] = [
 const PARTS: [&str; 5] = ["lib", "libexec", "versions", "installs", "tools"];
 
 #[derive(Clone)]
-pub struct Sight {
+pub struct VisiblePaths {
     pub home: PathBuf,
     pub visible: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
@@ -38,11 +38,11 @@ pub struct Sight {
     pub has_python_environment: bool,
 }
 
-impl Sight {
+impl VisiblePaths {
     pub fn new(named: &[PathBuf], private: &[PathBuf]) -> Self {
         let home =
             std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.parent().is_some());
-        let mut sight = Self {
+        let mut paths = Self {
             home: home.unwrap_or("/home/sandbox".into()),
             visible: SYSTEM.iter().map(PathBuf::from).filter(|folder| folder.exists()).collect(),
             hidden: Vec::new(),
@@ -50,27 +50,27 @@ impl Sight {
             has_python_environment: named.iter().any(|folder| folder.join("pyvenv.cfg").exists()),
         };
         let secrets =
-            ["credentials", "credentials.toml"].map(|file| sight.tool_home("CARGO_HOME", ".cargo").join(file));
+            ["credentials", "credentials.toml"].map(|file| paths.tool_home("CARGO_HOME", ".cargo").join(file));
         let hidden = private.iter().cloned().chain(secrets).chain([std::env::temp_dir()]);
-        sight.hidden = hidden.filter_map(|path| path.canonicalize().ok()).collect();
+        paths.hidden = hidden.filter_map(|path| path.canonicalize().ok()).collect();
         let settings = SYSTEM_SETTINGS.iter().filter_map(|name| glob::glob(&format!("/etc/{name}")).ok());
-        sight.visible.extend(settings.flatten().flatten());
+        paths.visible.extend(settings.flatten().flatten());
 
         let is_private = |folder: &Path| {
             private
                 .iter()
                 .flat_map(|it| it.canonicalize())
-                .any(|it| folder.starts_with(&it) && !sight.home.starts_with(&it))
+                .any(|it| folder.starts_with(&it) && !paths.home.starts_with(&it))
         };
         let own_path = std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
         let on_path =
             std::env::split_paths(&own_path).filter(|folder| folder.is_absolute()).flat_map(|it| it.canonicalize());
         let on_path: Vec<PathBuf> =
-            on_path.filter(|folder| !is_private(folder) && !sight.home.starts_with(folder)).collect();
+            on_path.filter(|folder| !is_private(folder) && !paths.home.starts_with(folder)).collect();
         // As pipx and its like install them.
         let entries = on_path
             .iter()
-            .filter(|folder| folder.starts_with(&sight.home))
+            .filter(|folder| folder.starts_with(&paths.home))
             .flat_map(std::fs::read_dir)
             .flatten()
             .flatten();
@@ -78,31 +78,31 @@ impl Sight {
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
             .flat_map(|link| link.path().canonicalize());
         let linked: Vec<PathBuf> = links.filter(|target| target.is_file() && !is_private(target)).collect();
-        on_path.iter().for_each(|folder| sight.add_programs(folder));
-        linked.iter().for_each(|program| sight.add_installed(program));
-        sight.add(&sight.tool_home("RUSTUP_HOME", ".rustup"));
-        named.iter().for_each(|folder| sight.add(folder));
+        on_path.iter().for_each(|folder| paths.add_programs(folder));
+        linked.iter().for_each(|program| paths.add_installed(program));
+        paths.add(&paths.tool_home("RUSTUP_HOME", ".rustup"));
+        named.iter().for_each(|folder| paths.add(folder));
         let named = named.iter().flat_map(|folder| folder.join("bin").canonicalize());
-        sight.path = std::env::join_paths(named.chain(on_path)).unwrap_or(own_path);
-        sight
+        paths.path = std::env::join_paths(named.chain(on_path)).unwrap_or(own_path);
+        paths
     }
 
     pub fn widened_for(&self, task: &Task) -> Self {
-        let mut sight = self.clone();
-        task.read_only.iter().chain(&task.dependencies.paths).for_each(|path| sight.add(path));
+        let mut paths = self.clone();
+        task.read_only.iter().chain(&task.dependencies.paths).for_each(|path| paths.add(path));
         // One that the user named in the settings outranks one that was found.
         if let Some(environment) = task.dependencies.python_environment().filter(|_| !self.has_python_environment) {
             let folders = [environment.join("bin")].into_iter().chain(std::env::split_paths(&self.path));
-            sight.path = std::env::join_paths(folders).unwrap_or(sight.path);
-            sight.has_python_environment = true;
+            paths.path = std::env::join_paths(folders).unwrap_or(paths.path);
+            paths.has_python_environment = true;
         }
-        task.programs.iter().for_each(|program| sight.add_installed(program));
+        task.programs.iter().for_each(|program| paths.add_installed(program));
         if task.network == Network::Open {
             ["/etc/resolv.conf", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"]
                 .iter()
-                .for_each(|it| sight.add(it.as_ref()));
+                .for_each(|it| paths.add(it.as_ref()));
         }
-        sight
+        paths
     }
 
     /// A program, and the packages or the virtual environment in which it is installed.

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::machine::{Followed, parameter_key, run};
 use super::program::Symbol;
-use super::scenario::{Choice, World};
+use super::scenario::{ChosenValue, Scenario};
 
 const FUNCTIONS: usize = 150;
 const TYPES: [&str; 9] =
@@ -98,10 +98,10 @@ fn the_interpreter_agrees_with_the_compiler() {
 
     let (program, followed) = (super::c::lower(&source), Followed::from([Symbol::new("halved").key]));
     for ((number, inputs), expected) in trials().zip(printed.lines()) {
-        let choices = (0..2).map(|at| (parameter_key(at), Choice::Number(inputs[at]))).collect();
-        let (world, function) =
-            (World { seed: 0, choices }, &program.functions[&Symbol::new(&format!("f{number}")).key]);
-        let result = run(&program, function, &followed, &world).end.map(|value| value.bits.to_string());
+        let choices = (0..2).map(|at| (parameter_key(at), ChosenValue::Number(inputs[at]))).collect();
+        let (scenario, function) =
+            (Scenario { seed: 0, choices }, &program.functions[&Symbol::new(&format!("f{number}")).key]);
+        let result = run(&program, function, &followed, &scenario).end.map(|value| value.bits.to_string());
         assert_eq!(result.as_deref().ok(), Some(expected), "{inputs:?} {result:?} {}", functions[number]);
     }
 }

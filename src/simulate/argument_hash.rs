@@ -1,6 +1,6 @@
 //! What a callee could tell of an argument, as a number that is equal for like arguments in different versions.
 
-use super::memory::{Content, Kind, Label, Memory, Value, Write};
+use super::memory::{Content, Label, Memory, ObjectKind, Value, Write};
 use super::program::{Argument, Scalar, Shape};
 use super::scenario::mix;
 
@@ -14,7 +14,7 @@ pub fn of(memory: &mut Memory, argument: &Argument, value: Value, count: Option<
     }
     let mut value = value;
     if let Shape::Record { size } = argument.shape {
-        let copy = memory.create(Kind::Local, Label::Named("an argument"), Some(size));
+        let copy = memory.create(ObjectKind::Local, Label::Named("an argument"), Some(size));
         value = memory.copy(copy, value, size).map_or(value, |()| copy);
     }
     let object = memory.object(value.object);
@@ -22,13 +22,13 @@ pub fn of(memory: &mut Memory, argument: &Argument, value: Value, count: Option<
     let room = object.size.map_or(TELLING_BYTES, |size| size.saturating_sub(value.bits).min(TELLING_BYTES));
     let count = count.filter(|count| is_string && !argument.is_writable && (1..=room).contains(count));
     match object.kind {
-        Kind::Text(text) if text.contains(&b' ') && count.is_none() => 1,
-        Kind::Local if argument.is_output => 2,
-        _ if count.is_some() || is_string && (object.is_own() || matches!(object.kind, Kind::Text(_))) => {
+        ObjectKind::Text(text) if text.contains(&b' ') && count.is_none() => 1,
+        ObjectKind::Local if argument.is_output => 2,
+        _ if count.is_some() || is_string && (object.is_own() || matches!(object.kind, ObjectKind::Text(_))) => {
             let bytes = (0..count.unwrap_or(room)).map(|at| memory.peek(value.plus(at), Scalar::BYTE, None).bits);
             bytes.take_while(|byte| *byte != 0 || count.is_some()).fold(3, |all, byte| mix(all, byte as u64))
         }
-        Kind::Local | Kind::Heap => {
+        ObjectKind::Local | ObjectKind::Heap => {
             object.writes.iter().map(|write| of_write(memory, write)).fold(0, u64::wrapping_add)
         }
 

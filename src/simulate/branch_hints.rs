@@ -1,39 +1,39 @@
-//! What a run saw at its comparisons, and the changes to its world that might turn each of them.
+//! What a run saw at its comparisons, and the changes to its scenario that might turn each of them.
 
 use super::arithmetic::{convert, exact, float, float_bits};
-use super::memory::{Input, Kind, Memory, Value, cell_key};
+use super::memory::{Input, Memory, ObjectKind, Value, cell_key};
 use super::program::Scalar;
-use super::scenario::{Choice, Source, mix};
+use super::scenario::{ChosenValue, ValueSource, mix};
 
 /// Rounds of a loop that are told apart.
 const ROUNDS: u8 = 3;
 
-enum Sighting {
+enum SeenComparison {
     Comparison { is_ordering: bool, scalar: Scalar, operands: [Value; 2] },
     Mask([Value; 2]),
     Text { address: Value, bytes: Vec<u8> },
 }
 
-pub struct Sightings {
+pub struct SeenComparisons {
     /// One for each way in which a comparison came out.
     pub features: Vec<u64>,
-    seen: Vec<(u64, Sighting)>,
+    seen: Vec<(u64, SeenComparison)>,
     rounds: [u8; 512],
 }
 
-impl Default for Sightings {
+impl Default for SeenComparisons {
     fn default() -> Self {
         Self { features: Vec::with_capacity(32), seen: Vec::with_capacity(32), rounds: [0; 512] }
     }
 }
 
-pub struct Nudge {
+pub struct InputChange {
     /// The comparison that it aims at, and how.
     pub aim: u64,
-    pub choices: Vec<(u64, Choice)>,
+    pub choices: Vec<(u64, ChosenValue)>,
 }
 
-impl Sightings {
+impl SeenComparisons {
     pub fn compare(&mut self, site: u64, is_ordering: bool, scalar: Scalar, operands @ [left, right]: [Value; 2]) {
         let outcome = match scalar {
             _ if left.object != right.object => 3,
@@ -47,27 +47,27 @@ impl Sightings {
             let feature = mix(mix(site, outcome as u64), (*round).into());
             self.features.push(feature);
             if left.origin != 0 || right.origin != 0 {
-                self.seen.push((feature, Sighting::Comparison { is_ordering, scalar, operands }));
+                self.seen.push((feature, SeenComparison::Comparison { is_ordering, scalar, operands }));
             }
         }
     }
 
     pub fn mask(&mut self, site: u64, operands: [Value; 2]) {
         if (operands[0].origin == 0) != (operands[1].origin == 0) && self.seen.len() < 200 {
-            self.seen.push((site, Sighting::Mask(operands)));
+            self.seen.push((site, SeenComparison::Mask(operands)));
         }
     }
 
     /// The string at an address was compared with these bytes.
     pub fn text(&mut self, site: u64, address: Value, bytes: Vec<u8>) {
-        self.seen.push((site, Sighting::Text { address, bytes }));
+        self.seen.push((site, SeenComparison::Text { address, bytes }));
     }
 
-    pub fn nudges(&self, memory: &Memory) -> Vec<Nudge> {
-        let mut nudges = Vec::new();
+    pub fn input_changes(&self, memory: &Memory) -> Vec<InputChange> {
+        let mut input_changes = Vec::new();
 
-        let as_twins = |(_, sighting): &(u64, Sighting)| match sighting {
-            Sighting::Comparison { is_ordering: false, operands: [left, right], .. }
+        let as_twins = |(_, seen_comparison): &(u64, SeenComparison)| match seen_comparison {
+            SeenComparison::Comparison { is_ordering: false, operands: [left, right], .. }
                 if left.bits == right.bits && !left.is_pointer() =>
             {
                 Some([memory.origin_of(*left)?.key, memory.origin_of(*right)?.key])
@@ -75,10 +75,10 @@ impl Sightings {
             _ => None,
         };
         let twins: Vec<[u64; 2]> = self.seen.iter().filter_map(as_twins).collect();
-        for (site, sighting) in &self.seen {
-            let mut options: Vec<Vec<(u64, Choice)>> = Vec::new();
-            match sighting {
-                Sighting::Comparison { is_ordering, scalar, operands: [left, right] } => {
+        for (site, seen_comparison) in &self.seen {
+            let mut options: Vec<Vec<(u64, ChosenValue)>> = Vec::new();
+            match seen_comparison {
+                SeenComparison::Comparison { is_ordering, scalar, operands: [left, right] } => {
                     for (own, other) in [(*left, *right), (*right, *left)] {
                         let Some(input) = memory.origin_of(own) else { continue };
                         let as_input = |value: Value| match (scalar, input.scalar) {
@@ -94,71 +94,72 @@ impl Sightings {
                         );
                     }
                 }
-                Sighting::Mask([left, right]) => {
+                SeenComparison::Mask([left, right]) => {
                     let (own, mask) = if left.origin == 0 { (right, left.bits) } else { (left, right.bits) };
                     let Some(input) = memory.origin_of(*own).filter(|_| mask > 0) else { continue };
                     let flips = [mask, mask & -mask, 1 << mask.ilog2()];
                     let flips = flips.iter().take(if mask.count_ones() == 1 { 1 } else { 3 });
-                    options.extend(flips.map(|flip| vec![(input.key, Choice::Number(input.value.bits ^ flip))]));
+                    options.extend(flips.map(|flip| vec![(input.key, ChosenValue::Number(input.value.bits ^ flip))]));
                 }
-                Sighting::Text { address, bytes } => {
+                SeenComparison::Text { address, bytes } => {
                     let key = memory.object(address.object).key;
                     let byte = |(byte, offset): (&u8, i64)| {
-                        (cell_key(key, offset, Scalar::BYTE), Choice::Number((*byte).into()))
+                        (cell_key(key, offset, Scalar::BYTE), ChosenValue::Number((*byte).into()))
                     };
                     options.push(bytes.iter().zip(address.bits..).map(byte).collect());
                 }
             }
             // Two inputs that were found equal may have to stay so for the run to get as far.
-            let with_twins = |choices: &Vec<(u64, Choice)>| {
+            let with_twins = |choices: &Vec<(u64, ChosenValue)>| {
                 let [(key, choice)] = choices[..] else { return None };
                 let others = twins.iter().filter(|pair| pair.contains(&key)).flatten().map(|twin| (*twin, choice));
                 Some(others.collect::<Vec<_>>()).filter(|all| !all.is_empty())
             };
             options.extend(options.iter().filter_map(with_twins).collect::<Vec<_>>());
-            nudges.extend(options.into_iter().zip(0..).map(|(choices, at)| Nudge { aim: mix(*site, at), choices }));
+            input_changes
+                .extend(options.into_iter().zip(0..).map(|(choices, at)| InputChange { aim: mix(*site, at), choices }));
         }
-        nudges
+        input_changes
     }
 }
 
 /// Values for an input that bring `own`, which comes from it, to `other` or just beside it.
-fn towards(memory: &Memory, input: &Input, own: Value, other: Value, is_ordering: bool) -> Vec<Choice> {
+fn towards(memory: &Memory, input: &Input, own: Value, other: Value, is_ordering: bool) -> Vec<ChosenValue> {
     let (start, gap) = (input.value.bits, other.bits.wrapping_sub(own.bits));
     match input.scalar {
         Scalar::Pointer { .. } if !other.is_pointer() => {
-            vec![if own.is_pointer() { Choice::Number(0) } else { Choice::Fresh }]
+            vec![if own.is_pointer() { ChosenValue::Number(0) } else { ChosenValue::Fresh }]
         }
         Scalar::Pointer { stride } => {
             let target = memory.object(other.object);
-            if target.is_own() || matches!(target.kind, Kind::Text(_)) || target.key == input.key {
+            if target.is_own() || matches!(target.kind, ObjectKind::Text(_)) || target.key == input.key {
                 return Vec::new();
             }
             let steps: &[i64] = if is_ordering { &[0, 1, 2, 5, -1] } else { &[0] };
             let offsets = steps.iter().map(|step| start.wrapping_add(gap).wrapping_add(step * i64::from(stride)));
-            offsets.filter(|offset| *offset >= 0).map(|offset| Choice::Alias { key: target.key, offset }).collect()
+            offsets.filter(|offset| *offset >= 0).map(|offset| ChosenValue::Alias { key: target.key, offset }).collect()
         }
         Scalar::Float { .. } => {
-            [0.0, 1.0, -1.0].map(|step| Choice::Number(float_bits(float(other.bits) + step, input.scalar))).into()
+            [0.0, 1.0, -1.0].map(|step| ChosenValue::Number(float_bits(float(other.bits) + step, input.scalar))).into()
         }
         // A call returns -1, 0, 1 or what it is compared with, and not the numbers beside those.
         Scalar::Int { .. }
-            if input.source == Source::Status && (other.bits.unsigned_abs() <= 1 || gap == 0 && !is_ordering) =>
+            if input.source == ValueSource::Status && (other.bits.unsigned_abs() <= 1 || gap == 0 && !is_ordering) =>
         {
-            [0, 1, -1].map(Choice::Number).into()
+            [0, 1, -1].map(ChosenValue::Number).into()
         }
         Scalar::Int { .. } => {
             let steps: &[i64] = match input.source {
                 _ if is_ordering => &[0, 1, -1],
                 _ if gap != 0 => &[0],
-                Source::Answer => &[1, -1],
+                ValueSource::Answer => &[1, -1],
                 _ => &[1],
             };
             // The input may count against the value, as in `size - used`.
             let backwards = (own.bits != start).then(|| start.wrapping_sub(gap));
             let centres = [start.wrapping_add(gap)].into_iter().chain(backwards);
             centres
-                .flat_map(|centre| steps.iter().map(move |step| Choice::Number(centre.wrapping_add(*step))))
+                .flat_map(|centre| steps.iter().map(move |step| ChosenValue::Number(centre.wrapping_add(*step))))
                 .collect()
         }
     }

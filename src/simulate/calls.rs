@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::fault::{FaultKind, Step, Stop, fault};
 use super::machine::{Machine, set};
-use super::memory::{Content, Kind, Label, State, Value, Write};
+use super::memory::{Content, Label, ObjectKind, State, Value, Write};
 use super::program::{Argument, Call, Expr, Role, Scalar, Shape, Symbol};
-use super::scenario::{Source, mix};
+use super::scenario::{ValueSource, mix};
 use super::{argument_hash, standard_results};
 
 const DEEPEST_CALL: usize = 5;
@@ -30,7 +30,7 @@ impl<'p> Machine<'p> {
             pointer => match set(self.evaluate(pointer)?)? {
                 null if !null.is_pointer() => return fault(FaultKind::Null, null),
                 pointer => {
-                    if let Kind::Function(symbol) = self.memory.object(pointer.object).kind {
+                    if let ObjectKind::Function(symbol) = self.memory.object(pointer.object).kind {
                         Some(symbol)
                     } else {
                         None
@@ -74,7 +74,7 @@ impl<'p> Machine<'p> {
             if !value.is_pointer() {
                 continue;
             }
-            if matches!(self.memory.object(value.object).kind, Kind::Input) && call.role != Role::Logs {
+            if matches!(self.memory.object(value.object).kind, ObjectKind::Input) && call.role != Role::Logs {
                 let written: BTreeSet<i64> =
                     self.memory.object(value.object).writes.iter().map(|it| it.start).collect();
                 self.minor_effects =
@@ -85,18 +85,18 @@ impl<'p> Machine<'p> {
                 State::Released if value.bits == 0 => self.memory.lapse(FaultKind::UseAfterRelease, *value),
                 _ => {}
             }
-            if at == 0 && argument.is_writable && matches!(self.memory.object(value.object).kind, Kind::Input) {
+            if at == 0 && argument.is_writable && matches!(self.memory.object(value.object).kind, ObjectKind::Input) {
                 subject = mix(subject, own);
             }
         }
         // A question has one answer, however often it is asked, except in the rounds of a loop.
         let (key, source) = match call.role {
-            Role::Asks => (mix(digest, self.count(mix(digest, std::ptr::from_ref(call) as u64))), Source::Answer),
+            Role::Asks => (mix(digest, self.count(mix(digest, std::ptr::from_ref(call) as u64))), ValueSource::Answer),
             _ => {
-                // `while ((item = next(list)))` must end by itself, or every world would be spent on it.
+                // `while ((item = next(list)))` must end by itself, or every scenario would be spent on it.
                 let is_late = self.count(mix(0, std::ptr::from_ref(call) as u64)) >= USUAL_ROUNDS;
                 let ends = is_late && matches!(call.result, Shape::Scalar(Scalar::Pointer { .. }));
-                (mix(subject, self.count(subject)), if ends { Source::Remote } else { Source::Status })
+                (mix(subject, self.count(subject)), if ends { ValueSource::Remote } else { ValueSource::Status })
             }
         };
         let result = self.unknown(key, call.result, source, Label::Result(&name.name), allowed);
@@ -129,9 +129,13 @@ impl<'p> Machine<'p> {
             object.is_handed_over |= argument.is_writable && call.role != Role::Asks;
             let is_address =
                 matches!(argument.value, Expr::Member { .. }) || matches!(argument.shape, Shape::Record { .. });
-            if is_release && value.bits == 0 && !is_address && matches!(object.kind, Kind::Input | Kind::Heap) {
+            if is_release
+                && value.bits == 0
+                && !is_address
+                && matches!(object.kind, ObjectKind::Input | ObjectKind::Heap)
+            {
                 object.state = State::Released;
-            } else if is_release && matches!(object.kind, Kind::Local) && !is_address {
+            } else if is_release && matches!(object.kind, ObjectKind::Local) && !is_address {
                 self.release_members(value.object);
             }
         }
@@ -158,14 +162,16 @@ impl<'p> Machine<'p> {
         let (kind, size) = (self.memory.object(address.object).kind, self.memory.object(address.object).size);
         let length = match (argument.shape, size) {
             (Shape::Scalar(Scalar::Pointer { stride }), _) if argument.is_output => stride.into(),
-            (_, Some(size)) if matches!(kind, Kind::Local | Kind::Heap) && (0..size).contains(&address.bits) => {
+            (_, Some(size))
+                if matches!(kind, ObjectKind::Local | ObjectKind::Heap) && (0..size).contains(&address.bits) =>
+            {
                 size - address.bits
             }
             _ => return Ok(()),
         };
-        let object = self.memory.shared(key, Kind::Input, Label::Output(&name.name)).object;
+        let object = self.memory.shared(key, ObjectKind::Input, Label::Output(&name.name)).object;
         let content = Content::Initial { object, shift: address.bits.wrapping_neg() };
-        if matches!(kind, Kind::Heap) && !argument.is_output {
+        if matches!(kind, ObjectKind::Heap) && !argument.is_output {
             // Only what was unset, so that the run's own work can still be compared.
             let write = Write { start: address.bits, end: address.bits + length, content };
             self.memory.object_mut(address.object).writes.insert(0, write);

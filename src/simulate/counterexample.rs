@@ -1,4 +1,4 @@
-//! Tells of a world in which two versions differ, in a sentence that fits a line.
+//! Tells of a scenario in which two versions differ, in a sentence that fits a line.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use super::describe::{self, Phrase};
 use super::difference::{self, Difference, Topic};
 use super::machine::Followed;
 use super::program::Program;
-use super::scenario::{Choice, ODD, World};
+use super::scenario::{ChosenValue, ODD, Scenario};
 use super::search::strangeness_of;
 use super::target::start;
 use crate::syntax::pattern;
@@ -39,13 +39,13 @@ pub struct Pair<'a> {
 }
 
 impl Pair<'_> {
-    fn differences(&self, world: &World) -> Vec<Difference> {
-        let [mut fix, mut other] = self.programs.map(|program| start(program, self.entry, self.followed, world));
+    fn differences(&self, scenario: &Scenario) -> Vec<Difference> {
+        let [mut fix, mut other] = self.programs.map(|program| start(program, self.entry, self.followed, scenario));
         difference::between(&mut fix, &mut other).unwrap_or_default()
     }
 
-    pub fn counterexample(&self, world: &World, difference: &Difference) -> Counterexample {
-        let [fix, other] = self.programs.map(|program| start(program, self.entry, self.followed, world));
+    pub fn counterexample(&self, scenario: &Scenario, difference: &Difference) -> Counterexample {
+        let [fix, other] = self.programs.map(|program| start(program, self.entry, self.followed, scenario));
         let inputs = describe::inputs(&[&fix, &other]);
         let texts = |inputs: &[&Phrase]| inputs.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
         let in_full = self.sentence(&texts(&Vec::from_iter(&inputs)), difference, str::to_owned);
@@ -54,12 +54,12 @@ impl Pair<'_> {
         let effect = |phrase: &Phrase| {
             let alternatives = phrase.inputs.iter().take(8).flat_map(|(key, number)| {
                 let others = [number.wrapping_add(1), number.wrapping_sub(1), if number.abs() > 1 { 0 } else { 5 }];
-                others.map(|other| (*key, Choice::Number(other)))
+                others.map(|other| (*key, ChosenValue::Number(other)))
             });
-            let changes_it = |(key, choice): &(u64, Choice)| {
-                let mut world = world.clone();
-                world.set(*key, *choice);
-                !self.differences(&world).contains(difference)
+            let changes_it = |(key, choice): &(u64, ChosenValue)| {
+                let mut scenario = scenario.clone();
+                scenario.set(*key, *choice);
+                !self.differences(&scenario).contains(difference)
             };
             alternatives.filter(changes_it).count().min(3)
         };

@@ -1,12 +1,12 @@
-//! Puts values, faults and worlds into words that a programmer can check.
+//! Puts values, faults and scenarios into words that a programmer can check.
 
 use super::arithmetic::{exact, float};
 use super::calls::Event;
 use super::fault::{Fault, FaultKind};
 use super::machine::Run;
-use super::memory::{Input, Kind, Label, Memory, Value, cell_key};
+use super::memory::{Input, Label, Memory, ObjectKind, Value, cell_key};
 use super::program::{Scalar, Shape};
-use super::scenario::{Choice, Source, strangeness};
+use super::scenario::{ChosenValue, ValueSource, strangeness};
 
 const MOST_BYTES_TOLD: usize = 24;
 
@@ -19,7 +19,7 @@ pub fn name(memory: &Memory, label: Label) -> String {
             let owner = memory.object(object);
             let base = name(memory, owner.label);
             let is_variable =
-                matches!(owner.kind, Kind::Global | Kind::Local) || matches!(owner.label, Label::Output(_));
+                matches!(owner.kind, ObjectKind::Global | ObjectKind::Local) || matches!(owner.label, Label::Output(_));
             if let (Label::Output(callee), Some(member)) = (owner.label, member) {
                 return format!("({member} after {callee}())");
             }
@@ -37,7 +37,7 @@ pub fn name(memory: &Memory, label: Label) -> String {
 
 pub fn object(memory: &Memory, object: u32) -> String {
     match memory.object(object) {
-        own if matches!(own.kind, Kind::Heap) => format!("the block from {}", name(memory, own.label)),
+        own if matches!(own.kind, ObjectKind::Heap) => format!("the block from {}", name(memory, own.label)),
         own => name(memory, own.label),
     }
 }
@@ -46,8 +46,8 @@ pub fn value(memory: &Memory, value: Value, scalar: Scalar) -> String {
     match scalar {
         _ if value.is_unset() => "unset".to_owned(),
         _ if value.is_pointer() => match (memory.object(value.object).kind, value.bits) {
-            (Kind::Text(text), _) => format!("\"{}\"", text[..text.len().min(30)].escape_ascii()),
-            (Kind::Local | Kind::Global, _) => format!("&{}", object(memory, value.object)),
+            (ObjectKind::Text(text), _) => format!("\"{}\"", text[..text.len().min(30)].escape_ascii()),
+            (ObjectKind::Local | ObjectKind::Global, _) => format!("&{}", object(memory, value.object)),
             (_, 0) => object(memory, value.object),
             (_, offset) => format!("{} + {offset} bytes", object(memory, value.object)),
         },
@@ -103,17 +103,17 @@ pub fn inputs(runs: &[&Run]) -> Vec<Phrase> {
     for (memory, input) in
         runs.iter().flat_map(|run| run.inputs().iter().map(move |input| (&run.machine.memory, input)))
     {
-        if input.choice != Choice::Fresh && told.iter().all(|(_, other)| other.key != input.key) {
+        if input.choice != ChosenValue::Fresh && told.iter().all(|(_, other)| other.key != input.key) {
             told.push((memory, input));
         }
     }
     let mut phrases = Vec::new();
     while let Some((memory, input)) = told.first().copied() {
-        let is_chosen = |input: &Input| memory.world.choices.iter().any(|(key, _)| *key == input.key);
+        let is_chosen = |input: &Input| memory.scenario.choices.iter().any(|(key, _)| *key == input.key);
         let weight =
             |input: &Input| strangeness(input.choice, input.scalar, input.source) + u32::from(is_chosen(input));
         let mut bytes: Vec<&Input> = Vec::new();
-        if let (Source::Byte, Label::Within { object, member: None, .. }) = (input.source, input.label) {
+        if let (ValueSource::Byte, Label::Within { object, member: None, .. }) = (input.source, input.label) {
             let key = |at: usize| cell_key(memory.object(object).key, at as i64, Scalar::BYTE);
             bytes.extend((0..).map_while(|at| told.iter().map(|(_, input)| *input).find(|input| input.key == key(at))));
             if bytes.len() > 1 && bytes.iter().any(|byte| byte.key == input.key) {
@@ -131,7 +131,7 @@ pub fn inputs(runs: &[&Run]) -> Vec<Phrase> {
             }
         }
         let shown = match input.source {
-            Source::Byte => format!("'{}'", [input.value.bits as u8].escape_ascii()),
+            ValueSource::Byte => format!("'{}'", [input.value.bits as u8].escape_ascii()),
             _ => value(memory, input.value, input.scalar),
         };
         let text = format!("{} = {shown}", name(memory, input.label));

@@ -1,4 +1,4 @@
-//! How a run differs from the real fix's run in the same world.
+//! How a run differs from the real fix's run in the same scenario.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +6,9 @@ use super::calls::Event;
 use super::describe;
 use super::fault::{FaultKind, Stop};
 use super::machine::{MOST_STEPS, Run};
-use super::memory::{Content, Kind, Label, Memory, Object, State, Value};
+use super::memory::{Content, Label, Memory, Object, ObjectKind, State, Value};
 use super::program::{Role, Scalar, Shape};
-use super::scenario::{Source, mix};
+use super::scenario::{ValueSource, mix};
 use super::stores::Pairing;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,7 +91,7 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
     let stores = pairing.stores();
     if !is_same_result {
         let is_status = |run: &Run, value: Value| {
-            run.machine.memory.origin_of(value).is_none_or(|input| input.source == Source::Status)
+            run.machine.memory.origin_of(value).is_none_or(|input| input.source == ValueSource::Status)
         };
         let is_code = matches!(fix.result, Shape::Scalar(Scalar::Int { .. }))
             && is_status(fix, expected)
@@ -111,19 +111,22 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
 
 /// An input has no known length, so the real fix's use of it is the only bound.
 fn reaches(fix: &Memory, other: &Memory) -> Option<Difference> {
-    other.objects.iter().zip(1..).filter(|(object, _)| matches!(object.kind, Kind::Input)).find_map(|(object, at)| {
-        let allowed = fix
-            .find(object.key)
-            .map(|own| fix.object(own))
-            .map_or((0, 0), |own| (own.reach.0, own.reach.1.max(own.scanned)));
-        let offset = if object.reach.0 < allowed.0 {
-            object.reach.0
-        } else {
-            (object.reach.1 > allowed.1).then_some(object.reach.1 - 1)?
-        };
-        let element = describe::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
-        Some(Difference::new(Topic::Reach(object.key), None, format!("touches {element}")))
-    })
+    other.objects.iter().zip(1..).filter(|(object, _)| matches!(object.kind, ObjectKind::Input)).find_map(
+        |(object, at)| {
+            let allowed = fix
+                .find(object.key)
+                .map(|own| fix.object(own))
+                .map_or((0, 0), |own| (own.reach.0, own.reach.1.max(own.scanned)));
+            let offset = if object.reach.0 < allowed.0 {
+                object.reach.0
+            } else {
+                (object.reach.1 > allowed.1).then_some(object.reach.1 - 1)?
+            };
+            let element =
+                describe::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
+            Some(Difference::new(Topic::Reach(object.key), None, format!("touches {element}")))
+        },
+    )
 }
 
 /// The calls that leave a trace. Making something only to release it leaves none.
@@ -172,7 +175,7 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
     );
     let shares_object = |a: &Event, b: &Event| {
         let is_data = |value: &&Value| {
-            value.is_pointer() && !matches!(fix.machine.memory.object(value.object).kind, Kind::Text(_))
+            value.is_pointer() && !matches!(fix.machine.memory.object(value.object).kind, ObjectKind::Text(_))
         };
         a.arguments
             .iter()
@@ -209,8 +212,10 @@ fn lost(memory: &Memory, result: Value) -> Vec<(u32, bool)> {
         }
         reached.clone()
     };
-    let blocks: Vec<u32> =
-        all().filter(|(it, _)| matches!(it.kind, Kind::Heap) && it.state == State::Live).map(|(_, at)| at).collect();
+    let blocks: Vec<u32> = all()
+        .filter(|(it, _)| matches!(it.kind, ObjectKind::Heap) && it.state == State::Live)
+        .map(|(_, at)| at)
+        .collect();
     if blocks.is_empty() {
         return Vec::new();
     }

@@ -30,7 +30,7 @@ pub enum Stop {
     Fault(Fault),
     /// It called a function that does not return.
     Left,
-    /// The world cannot occur, or the run does what the interpreter cannot follow.
+    /// The scenario cannot occur, or the run does what the interpreter cannot follow.
     Unknowable,
 }
 

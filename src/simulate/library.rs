@@ -3,9 +3,9 @@
 use super::arithmetic::{exact, float, wrapped};
 use super::fault::{FaultKind, Step, Stop, fault};
 use super::machine::Machine;
-use super::memory::{Content, Kind, Label, State, Value};
+use super::memory::{Content, Label, ObjectKind, State, Value};
 use super::program::{Call, Scalar, Shape};
-use super::scenario::{Source, key_of, mix};
+use super::scenario::{ValueSource, key_of, mix};
 
 pub const MODELLED: &str = "malloc calloc realloc free strdup strndup memcpy memmove memset memcmp memchr strlen strnlen \
     strcmp strncmp strcasecmp strncasecmp strcpy strncpy strcat strchr strrchr strstr strspn strcspn strpbrk snprintf sprintf \
@@ -18,7 +18,7 @@ const LARGEST_BLOCK: u64 = 1 << 44;
 impl<'p> Machine<'p> {
     pub fn library(&mut self, model: &str, call: &'p Call, arguments: &[Value]) -> Step<Value> {
         let [a, b, c] = [0, 1, 2].map(|at| arguments.get(at).copied().unwrap_or_default());
-        let site = mix(key_of(model.as_bytes()), self.sightings.features.last().copied().unwrap_or_default());
+        let site = mix(key_of(model.as_bytes()), self.seen_comparisons.features.last().copied().unwrap_or_default());
         let rounded = |how: fn(f64) -> f64| Value { bits: how(float(a.bits)).to_bits() as i64, ..a };
         let truth = |holds: bool| Value::number(holds.into());
         Ok(match model {
@@ -49,7 +49,9 @@ impl<'p> Machine<'p> {
             "bswap64" => Value::number(a.bits.swap_bytes()),
             "abort" | "unreachable" | "__assert_fail" | "__assert_rtn" => return fault(FaultKind::Assertion, a),
             // Each call leaves an `errno` of its own.
-            "__errno_location" | "__error" => self.memory.shared(!self.last_call, Kind::Global, Label::Named("errno")),
+            "__errno_location" | "__error" => {
+                self.memory.shared(!self.last_call, ObjectKind::Global, Label::Named("errno"))
+            }
             "add_overflow" | "sub_overflow" | "mul_overflow" => {
                 let shape = |at: usize| call.arguments.get(at).map(|argument| argument.shape);
                 let (Some(Shape::Scalar(left)), Some(Shape::Scalar(right)), Shape::Scalar(scalar)) =
@@ -75,17 +77,17 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// It fails where the world says so.
+    /// It fails where the scenario says so.
     pub fn allocate(&mut self, model: &str, call: &'p Call, size: i64) -> Value {
         let kind = key_of(model.as_bytes());
         let (key, label) = (mix(kind, self.count(kind)), Label::Result(&call.name.name));
-        let chance = self.memory.invent(key, Scalar::Pointer { stride: 1 }, Source::Status, label, &[]);
+        let chance = self.memory.invent(key, Scalar::Pointer { stride: 1 }, ValueSource::Status, label, &[]);
         // By custom, `xmalloc` and its kin end the program instead.
         let never_fails = call.name.name.strip_prefix('x').is_some_and(|rest| MODELLED.split(' ').any(|it| it == rest));
         let has_room = (chance.is_pointer() || never_fails) && (size as u64) < LARGEST_BLOCK;
         Value {
             origin: chance.origin,
-            ..if has_room { self.memory.create(Kind::Heap, label, Some(size)) } else { Value::default() }
+            ..if has_room { self.memory.create(ObjectKind::Heap, label, Some(size)) } else { Value::default() }
         }
     }
 
@@ -112,8 +114,8 @@ impl<'p> Machine<'p> {
         let object = self.memory.object_mut(address.object);
         match (object.kind, object.state) {
             (_, State::Freed) => return fault(FaultKind::DoubleFree, address),
-            (Kind::Heap, _) if address.bits != 0 => return fault(FaultKind::BadFree, address),
-            (Kind::Heap | Kind::Input, _) => object.state = State::Freed,
+            (ObjectKind::Heap, _) if address.bits != 0 => return fault(FaultKind::BadFree, address),
+            (ObjectKind::Heap | ObjectKind::Input, _) => object.state = State::Freed,
             _ => return fault(FaultKind::BadFree, address),
         }
         Ok(())
@@ -130,7 +132,7 @@ impl<'p> Machine<'p> {
             "isxdigit" => (u8::is_ascii_hexdigit, b'e'),
             _ => (|byte| matches!(byte, 32..127), b'-'),
         };
-        self.sightings.compare(site, false, Scalar::INT, [letter, Value::number(example.into())]);
+        self.seen_comparisons.compare(site, false, Scalar::INT, [letter, Value::number(example.into())]);
         let holds = u8::try_from(letter.bits).is_ok_and(|byte| test(&byte));
         if model.starts_with("to") {
             Value { bits: letter.bits ^ (i64::from(holds) * 32), ..letter }

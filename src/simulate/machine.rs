@@ -1,14 +1,14 @@
-//! Runs one function in one world.
+//! Runs one function in one scenario.
 
 use std::collections::HashSet;
 
 use super::arithmetic::{self, wrapped};
-use super::branch_hints::Sightings;
+use super::branch_hints::SeenComparisons;
 use super::calls::Event;
 use super::fault::{FaultKind, Step, Stop, fault};
-use super::memory::{Input, Kind, Label, Memory, Value};
+use super::memory::{Input, Label, Memory, ObjectKind, Value};
 use super::program::{Body, Expr, Function, Instruction, Operator, Program, Scalar, Shape, Yields};
-use super::scenario::{ByKey, Source, World, mix};
+use super::scenario::{ByKey, Scenario, ValueSource, mix};
 
 /// Instructions, after which a run counts as endless.
 pub const MOST_STEPS: u32 = 2000;
@@ -24,9 +24,9 @@ pub struct Machine<'p> {
     pub memory: Memory<'p>,
     pub followed: &'p Followed,
     pub events: Vec<Event<'p>>,
-    pub sightings: Sightings,
+    pub seen_comparisons: SeenComparisons,
     pub steps: u32,
-    /// An unsigned subtraction went below zero, which hints at a world that breaks an invariant.
+    /// An unsigned subtraction went below zero, which hints at a scenario that breaks an invariant.
     pub has_wrapped: bool,
     pub call_counts: ByKey<u64>,
     pub last_call: u64,
@@ -57,12 +57,17 @@ impl<'p> Run<'p> {
     }
 }
 
-pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Followed, world: &'p World) -> Run<'p> {
+pub fn run<'p>(
+    program: &'p Program,
+    function: &'p Function,
+    followed: &'p Followed,
+    scenario: &'p Scenario,
+) -> Run<'p> {
     let mut machine = Machine {
-        memory: Memory::new(program, world),
+        memory: Memory::new(program, scenario),
         followed,
         events: Vec::new(),
-        sightings: Sightings::default(),
+        seen_comparisons: SeenComparisons::default(),
         steps: 0,
         has_wrapped: false,
         call_counts: ByKey::default(),
@@ -77,7 +82,7 @@ pub fn run<'p>(program: &'p Program, function: &'p Function, followed: &'p Follo
         old: Value::UNSET,
     };
     let parameter = |(at, (name, shape)): (usize, &'p (Box<str>, Shape))| {
-        machine.unknown(parameter_key(at), *shape, Source::Data, Label::Named(name), &[])
+        machine.unknown(parameter_key(at), *shape, ValueSource::Data, Label::Named(name), &[])
     };
     let arguments: Vec<Value> = function.parameters.iter().enumerate().map(parameter).collect();
     let end = machine.enter(function, &arguments).and_then(|value| match function.result {
@@ -97,11 +102,11 @@ pub fn set(value: Value) -> Step<Value> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn unknown(&mut self, key: u64, shape: Shape, source: Source, label: Label<'p>, allowed: &[i64]) -> Value {
+    pub fn unknown(&mut self, key: u64, shape: Shape, source: ValueSource, label: Label<'p>, allowed: &[i64]) -> Value {
         match shape {
             Shape::Nothing => Value::default(),
             Shape::Scalar(scalar) => self.memory.invent(key, scalar, source, label, allowed),
-            Shape::Record { .. } => self.memory.shared(key, Kind::Input, label),
+            Shape::Record { .. } => self.memory.shared(key, ObjectKind::Input, label),
         }
     }
 
@@ -165,7 +170,8 @@ impl<'p> Machine<'p> {
             Expr::Local { slot, size, name } => {
                 if self.slots[self.frame + slot].is_unset() {
                     let size = set(self.evaluate(size)?)?.bits;
-                    self.slots[self.frame + slot] = self.memory.create(Kind::Local, Label::Named(name), Some(size));
+                    self.slots[self.frame + slot] =
+                        self.memory.create(ObjectKind::Local, Label::Named(name), Some(size));
                 }
                 Ok(self.slots[self.frame + slot])
             }
@@ -179,7 +185,7 @@ impl<'p> Machine<'p> {
                 let (base, index) = (self.evaluate(base)?, set(self.evaluate(index)?)?);
                 let address = base.plus(index.bits.wrapping_mul(*stride));
                 if let Some(bound) = bound {
-                    self.sightings.compare(
+                    self.seen_comparisons.compare(
                         mix(*bound as u64, *stride as u64),
                         true,
                         Scalar::LONG,
@@ -249,9 +255,9 @@ impl<'p> Machine<'p> {
         if operator.compares()
             || are_unrelated && operator == Operator::Subtract && left.is_pointer() && right.is_pointer()
         {
-            self.sightings.compare(site, !is_equality, scalar, [left, right]);
+            self.seen_comparisons.compare(site, !is_equality, scalar, [left, right]);
         } else if operator == Operator::And && !are_unrelated {
-            self.sightings.mask(site, [left, right]);
+            self.seen_comparisons.mask(site, [left, right]);
         }
         if left.is_pointer() || right.is_pointer() {
             return Ok(match operator {
@@ -270,7 +276,7 @@ impl<'p> Machine<'p> {
         };
         match (operator, scalar) {
             (Operator::Divide | Operator::Remainder, _) if !overflows => {
-                self.sightings.compare(site, false, scalar, [right, Value::default()])
+                self.seen_comparisons.compare(site, false, scalar, [right, Value::default()])
             }
             (Operator::ShiftLeft, _) if (0..scalar.size() * 8).contains(&right.bits) => {}
             (_, Scalar::Int { signed: true, .. }) if overflows => self.memory.lapse(FaultKind::Overflow, left),

@@ -3,7 +3,7 @@
 use super::arithmetic::wrapped;
 use super::fault::{Fault, FaultKind, Step, Stop, fault};
 use super::program::{Expr, Program, Scalar, Symbol, Table};
-use super::scenario::{ByKey, Choice, Source, World, mix};
+use super::scenario::{ByKey, ChosenValue, Scenario, ValueSource, mix};
 
 const MOST_WRITES: usize = 400;
 /// Pointers from a parameter to an object.
@@ -49,7 +49,7 @@ pub enum Label<'p> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind<'p> {
+pub enum ObjectKind<'p> {
     Input,
     Global,
     Local,
@@ -91,7 +91,7 @@ pub struct Write<'p> {
 
 pub struct Object<'p> {
     pub key: u64,
-    pub kind: Kind<'p>,
+    pub kind: ObjectKind<'p>,
     pub label: Label<'p>,
     pub size: Option<i64>,
     pub stride: i64,
@@ -108,22 +108,22 @@ pub struct Object<'p> {
 impl Object<'_> {
     /// Made by the run, so that it has no name in another version's.
     pub fn is_own(&self) -> bool {
-        matches!(self.kind, Kind::Local | Kind::Heap)
+        matches!(self.kind, ObjectKind::Local | ObjectKind::Heap)
     }
 }
 
 pub struct Input<'p> {
     pub key: u64,
     pub scalar: Scalar,
-    pub source: Source,
-    pub choice: Choice,
+    pub source: ValueSource,
+    pub choice: ChosenValue,
     pub label: Label<'p>,
     pub value: Value,
 }
 
 pub struct Memory<'p> {
     pub program: &'p Program,
-    pub world: &'p World,
+    pub scenario: &'p Scenario,
     pub objects: Vec<Object<'p>>,
     pub inputs: Vec<Input<'p>>,
     /// Faults after which the run goes on.
@@ -137,10 +137,10 @@ pub fn cell_key(object: u64, offset: i64, scalar: Scalar) -> u64 {
 }
 
 impl<'p> Memory<'p> {
-    pub fn new(program: &'p Program, world: &'p World) -> Self {
+    pub fn new(program: &'p Program, scenario: &'p Scenario) -> Self {
         let (object_keys, input_keys) = [0, 0].map(|_| ByKey::with_capacity_and_hasher(28, Default::default())).into();
         let (objects, inputs) = (Vec::with_capacity(16), Vec::with_capacity(16));
-        Self { program, world, objects, inputs, lapses: Vec::new(), object_keys, input_keys }
+        Self { program, scenario, objects, inputs, lapses: Vec::new(), object_keys, input_keys }
     }
 
     pub fn object(&self, object: u32) -> &Object<'p> {
@@ -160,7 +160,7 @@ impl<'p> Memory<'p> {
         self.object_keys.get(&key).copied()
     }
 
-    pub fn create(&mut self, kind: Kind<'p>, label: Label<'p>, size: Option<i64>) -> Value {
+    pub fn create(&mut self, kind: ObjectKind<'p>, label: Label<'p>, size: Option<i64>) -> Value {
         let (state, writes) = (State::Live, Vec::new());
         self.objects.push(Object {
             key: 0,
@@ -179,11 +179,11 @@ impl<'p> Memory<'p> {
     }
 
     /// The object that has this key in every version.
-    pub fn shared(&mut self, key: u64, kind: Kind<'p>, label: Label<'p>) -> Value {
+    pub fn shared(&mut self, key: u64, kind: ObjectKind<'p>, label: Label<'p>) -> Value {
         let object = self.find(key).unwrap_or_else(|| {
             let size = match kind {
-                Kind::Text(text) => Some(text.len() as i64 + 1),
-                Kind::Table(table) => Some(table.size),
+                ObjectKind::Text(text) => Some(text.len() as i64 + 1),
+                ObjectKind::Table(table) => Some(table.size),
                 _ => None,
             };
             let object = self.create(kind, label, size).object;
@@ -198,26 +198,33 @@ impl<'p> Memory<'p> {
     pub fn constant(&mut self, expr: &'p Expr) -> Option<Value> {
         Some(match expr {
             Expr::Number(bits) => Value::number(*bits),
-            Expr::Text(text, key) => self.shared(*key, Kind::Text(text), Label::Named("a string")),
-            Expr::Function(symbol) => self.shared(symbol.key, Kind::Function(symbol), Label::Named(&symbol.name)),
+            Expr::Text(text, key) => self.shared(*key, ObjectKind::Text(text), Label::Named("a string")),
+            Expr::Function(symbol) => self.shared(symbol.key, ObjectKind::Function(symbol), Label::Named(&symbol.name)),
             Expr::Global(symbol) => {
-                let kind = self.program.tables.get(&symbol.key).map_or(Kind::Global, Kind::Table);
+                let kind = self.program.tables.get(&symbol.key).map_or(ObjectKind::Global, ObjectKind::Table);
                 self.shared(symbol.key, kind, Label::Named(&symbol.name))
             }
             _ => return None,
         })
     }
 
-    pub fn invent(&mut self, key: u64, scalar: Scalar, source: Source, label: Label<'p>, allowed: &[i64]) -> Value {
+    pub fn invent(
+        &mut self,
+        key: u64,
+        scalar: Scalar,
+        source: ValueSource,
+        label: Label<'p>,
+        allowed: &[i64],
+    ) -> Value {
         if let Some(origin) = self.input_keys.get(&key) {
             return self.inputs[*origin as usize - 1].value;
         }
-        let choice = self.world.choice(key, scalar, source, allowed);
+        let choice = self.scenario.choice(key, scalar, source, allowed);
         let mut value = match choice {
-            Choice::Number(bits) => Value::number(bits),
-            Choice::Fresh => self.shared(key, Kind::Input, label),
-            Choice::Alias { key, offset } => {
-                let kind = self.program.tables.get(&key).map_or(Kind::Input, Kind::Table);
+            ChosenValue::Number(bits) => Value::number(bits),
+            ChosenValue::Fresh => self.shared(key, ObjectKind::Input, label),
+            ChosenValue::Alias { key, offset } => {
+                let kind = self.program.tables.get(&key).map_or(ObjectKind::Input, ObjectKind::Table);
                 self.shared(key, kind, label).plus(offset)
             }
         };
@@ -226,7 +233,8 @@ impl<'p> Memory<'p> {
             let object = self.object_mut(value.object);
             (object.stride, object.depth) = (stride.into(), depth);
             // A name may lead only through older objects, or it could lead in a circle.
-            if choice == Choice::Fresh && !matches!(label, Label::Within { object, .. } if object >= value.object) {
+            if choice == ChosenValue::Fresh && !matches!(label, Label::Within { object, .. } if object >= value.object)
+            {
                 object.label = label;
             }
         }
@@ -297,12 +305,12 @@ impl<'p> Memory<'p> {
     fn initial(&mut self, object: u32, offset: i64, scalar: Scalar, member: Option<&'p str>) -> Value {
         let Object { key, kind, depth, .. } = *self.object(object);
         let known = match kind {
-            Kind::Local | Kind::Heap => return Value::UNSET,
-            Kind::Text(text) => {
+            ObjectKind::Local | ObjectKind::Heap => return Value::UNSET,
+            ObjectKind::Text(text) => {
                 let bytes = text.iter().skip(offset as usize).take(scalar.size() as usize);
                 Some(Value::number(bytes.rev().fold(0, |whole, byte| whole << 8 | i64::from(*byte))))
             }
-            Kind::Table(table) => match table.cells.binary_search_by_key(&offset, |(start, ..)| *start) {
+            ObjectKind::Table(table) => match table.cells.binary_search_by_key(&offset, |(start, ..)| *start) {
                 Ok(at) => self.constant(&table.cells[at].2),
                 Err(_) => Some(Value::number(0)),
             },
@@ -311,13 +319,13 @@ impl<'p> Memory<'p> {
         let value = known.unwrap_or_else(|| {
             let is_byte = scalar.size() == 1
                 && member.is_none_or(|member| member.ends_with(']'))
-                && !matches!(kind, Kind::Global);
+                && !matches!(kind, ObjectKind::Global);
             let source = if is_byte {
-                Source::Byte
+                ValueSource::Byte
             } else if scalar.is_pointer() && depth >= LONGEST_CHAIN {
-                Source::Remote
+                ValueSource::Remote
             } else {
-                Source::Data
+                ValueSource::Data
             };
             let label = Label::Within { object, offset, size: scalar.size(), member };
             self.invent(cell_key(key, offset, scalar), scalar, source, label, &[])

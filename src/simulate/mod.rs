@@ -26,8 +26,8 @@ mod versions;
 
 pub use self::counterexample::Counterexample;
 use self::program::Program;
-use self::target::Scene;
-pub use self::trial::{Conduct, Tally};
+use self::target::Target;
+pub use self::trial::{Behaviour, Tally};
 
 /// A change to a macro can reach every function of a file.
 const MOST_SCENES: usize = 4;
@@ -40,7 +40,7 @@ struct Stage {
     path: String,
     bug: Program,
     fix: Program,
-    scenes: Vec<Scene>,
+    targets: Vec<Target>,
 }
 
 pub struct Simulation {
@@ -63,33 +63,34 @@ impl Simulation {
             let (bug, fix) = (c::lower(&bug), c::lower(&fix));
             let followed = versions::followed(&fix, &[&bug]);
             let entries = versions::changed(&bug, &fix).into_iter().take(MOST_SCENES);
-            let scenes = entries.map(|entry| Scene::explore([&bug, &fix], entry, &followed)).collect();
-            Stage { path, bug, fix, scenes }
+            let targets = entries.map(|entry| Target::explore([&bug, &fix], entry, &followed)).collect();
+            Stage { path, bug, fix, targets }
         };
         Self { stages: bug.into_iter().zip(fix).map(stage).collect() }
     }
 
     /// The likeliest input on which the bug and the real fix differ.
     pub fn revealing(&self) -> Option<&Counterexample> {
-        let examples = self.stages.iter().flat_map(|stage| &stage.scenes).filter_map(|scene| scene.revealing.as_ref());
+        let examples =
+            self.stages.iter().flat_map(|stage| &stage.targets).filter_map(|target| target.revealing.as_ref());
         examples.min_by_key(|example| example.strangeness)
     }
 
     pub fn try_answer(&self, sources: &Sources) -> Option<Trial> {
         let (mut tallies, mut is_whole, mut is_mixture) = (Vec::new(), true, true);
-        for Stage { path, bug, fix, scenes } in &self.stages {
+        for Stage { path, bug, fix, targets } in &self.stages {
             let answer = &c::lower(&sources.iter().find(|(own, _)| own == path)?.1);
             let followed = versions::followed(fix, &[bug, answer]);
-            is_whole &= versions::is_as_fixed_outside([bug, fix, answer], scenes);
+            is_whole &= versions::is_as_fixed_outside([bug, fix, answer], targets);
             is_mixture &= versions::is_mixture([bug, fix], answer);
-            for scene in scenes.iter().filter(|scene| scene.revealing.is_some()) {
-                match versions::is_comparable(fix, answer, scene.entry) {
-                    true => tallies.push(trial::of([bug, fix, answer], scene, &followed)),
+            for target in targets.iter().filter(|target| target.revealing.is_some()) {
+                match versions::is_comparable(fix, answer, target.entry) {
+                    true => tallies.push(trial::of([bug, fix, answer], target, &followed)),
                     false => is_whole = false,
                 }
             }
         }
-        let may_move_work = !is_mixture && self.stages.iter().map(|stage| stage.scenes.len()).sum::<usize>() > 1;
+        let may_move_work = !is_mixture && self.stages.iter().map(|stage| stage.targets.len()).sum::<usize>() > 1;
         Some(Trial { tallies, is_whole: is_whole && sources.len() == self.stages.len(), may_move_work })
     }
 }

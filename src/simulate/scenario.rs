@@ -1,4 +1,4 @@
-//! A world gives a value to every unknown, by the path along which it is reached, so that all versions see the same.
+//! A scenario gives a value to every unknown, by the path along which it is reached, so that all versions see the same.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -39,7 +39,7 @@ impl Hasher for Unmixed {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Choice {
+pub enum ChosenValue {
     /// For a pointer, only 0.
     Number(i64),
     /// A pointer to an object of its own.
@@ -49,7 +49,7 @@ pub enum Choice {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
+pub enum ValueSource {
     /// A parameter, member or global.
     Data,
     /// A byte of a string or buffer.
@@ -63,52 +63,52 @@ pub enum Source {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct World {
+pub struct Scenario {
     pub seed: u64,
     /// They outrank the seed.
-    pub choices: Vec<(u64, Choice)>,
+    pub choices: Vec<(u64, ChosenValue)>,
 }
 
-impl World {
-    pub fn set(&mut self, key: u64, choice: Choice) {
+impl Scenario {
+    pub fn set(&mut self, key: u64, choice: ChosenValue) {
         self.choices.retain(|(own, _)| *own != key);
         self.choices.push((key, choice));
     }
 
     /// `allowed` is empty where any value is.
-    pub fn choice(&self, key: u64, scalar: Scalar, source: Source, allowed: &[i64]) -> Choice {
+    pub fn choice(&self, key: u64, scalar: Scalar, source: ValueSource, allowed: &[i64]) -> ChosenValue {
         let chosen = self.choices.iter().find(|(own, _)| *own == key).map(|(_, choice)| *choice);
         let pick = |values: &[i64]| values[(mix(self.seed, key) % values.len() as u64) as usize];
         let number = match (chosen, scalar) {
-            (Some(Choice::Number(0)), Scalar::Pointer { .. }) => 0,
-            (Some(alias @ Choice::Alias { .. }), Scalar::Pointer { .. }) => return alias,
-            (None, Scalar::Pointer { .. }) if source == Source::Remote => 0,
-            (_, Scalar::Pointer { .. }) => return Choice::Fresh,
-            (Some(Choice::Number(number)), _) if allowed.is_empty() || allowed.contains(&number) => number,
+            (Some(ChosenValue::Number(0)), Scalar::Pointer { .. }) => 0,
+            (Some(alias @ ChosenValue::Alias { .. }), Scalar::Pointer { .. }) => return alias,
+            (None, Scalar::Pointer { .. }) if source == ValueSource::Remote => 0,
+            (_, Scalar::Pointer { .. }) => return ChosenValue::Fresh,
+            (Some(ChosenValue::Number(number)), _) if allowed.is_empty() || allowed.contains(&number) => number,
             (_, Scalar::Float { .. }) => float_bits(pick(&[0, 2, 3, 4]) as f64 / 2.0, scalar),
             _ if !allowed.is_empty() => pick(allowed),
-            _ if source == Source::Status => 0,
-            _ if source == Source::Byte => pick(&[0, 0, 97, 97, 98, 99, 49, 65]),
+            _ if source == ValueSource::Status => 0,
+            _ if source == ValueSource::Byte => pick(&[0, 0, 97, 97, 98, 99, 49, 65]),
             _ => pick(&[0, 0, 1, 1, 2, 3, 4, 7]),
         };
-        Choice::Number(wrapped(scalar, number))
+        ChosenValue::Number(wrapped(scalar, number))
     }
 }
 
-pub fn strangeness(choice: Choice, scalar: Scalar, source: Source) -> u32 {
+pub fn strangeness(choice: ChosenValue, scalar: Scalar, source: ValueSource) -> u32 {
     match (choice, scalar) {
-        (Choice::Fresh, _) => 0,
-        (Choice::Number(bits), Scalar::Float { .. }) => {
+        (ChosenValue::Fresh, _) => 0,
+        (ChosenValue::Number(bits), Scalar::Float { .. }) => {
             if float(bits).abs() < 1e6 {
                 0
             } else {
                 ODD
             }
         }
-        (Choice::Number(bits), Scalar::Int { .. }) => match exact(scalar, bits) {
+        (ChosenValue::Number(bits), Scalar::Int { .. }) => match exact(scalar, bits) {
             0..=8 => 0,
-            _ if source == Source::Byte => u32::from(!(32..127).contains(&bits)),
-            -999..0 if matches!(source, Source::Status | Source::Answer) => 1,
+            _ if source == ValueSource::Byte => u32::from(!(32..127).contains(&bits)),
+            -999..0 if matches!(source, ValueSource::Status | ValueSource::Answer) => 1,
             9..0x7000_0000 => 1,
 
             -0x7000_0000..0 => ODD,

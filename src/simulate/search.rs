@@ -1,10 +1,10 @@
-//! Looks for worlds as a fuzzer does, and keeps the tamest for each way in which a comparison can come out.
+//! Looks for scenarios as a fuzzer does, and keeps the tamest for each way in which a comparison can come out.
 
 use super::arithmetic::{float_bits, largest};
-use super::branch_hints::Nudge;
+use super::branch_hints::InputChange;
 use super::machine::Run;
 use super::program::Scalar;
-use super::scenario::{ByKey, Choice, ODD, Source, World, mix, strangeness};
+use super::scenario::{ByKey, ChosenValue, ODD, Scenario, ValueSource, mix, strangeness};
 
 const FIRST_SEEDS: u64 = 12;
 const MOST_KEPT: usize = 3000;
@@ -14,31 +14,31 @@ const MOST_NEIGHBOURS: usize = 80;
 const STEPS_TO_START: u64 = 25;
 
 struct Kept {
-    world: World,
-    nudges: Vec<Nudge>,
-    inputs: Vec<(u64, Scalar, Source)>,
+    scenario: Scenario,
+    input_changes: Vec<InputChange>,
+    inputs: Vec<(u64, Scalar, ValueSource)>,
     is_notable: bool,
 }
 
 pub struct Search {
     kept: Vec<Kept>,
-    /// For each feature, the strangeness and place of the tamest world that has it.
+    /// For each feature, the strangeness and place of the tamest scenario that has it.
     tamest: ByKey<(u32, usize)>,
     tries: ByKey<u32>,
-    /// For each input, the values that some world's comparisons asked of it.
-    compared_with: ByKey<Vec<Choice>>,
+    /// For each input, the values that some scenario's comparisons asked of it.
+    compared_with: ByKey<Vec<ChosenValue>>,
     /// For each pointer that some version tests, whether the bug or the real fix does.
     tested_pointers: ByKey<bool>,
-    /// The fewest odd values in a revealing world whose neighbours were tried.
+    /// The fewest odd values in a revealing scenario whose neighbours were tried.
     surrounded: u32,
     random: fastrand::Rng,
-    waiting: Vec<World>,
+    waiting: Vec<Scenario>,
     pub steps: u64,
     /// When a comparison last came out in a new way.
     last_discovery: u64,
 }
 
-/// How unlikely and how hard to check a world is, by its values and by what the real fix, the first run, does in it.
+/// How unlikely and how hard to check a scenario is, by its values and by what the real fix, the first run, does in it.
 pub fn strangeness_of(runs: &[&Run]) -> u32 {
     let mut costs: Vec<(u64, u32)> = Vec::new();
     for input in runs.iter().flat_map(|run| run.inputs()) {
@@ -54,10 +54,10 @@ pub fn strangeness_of(runs: &[&Run]) -> u32 {
 }
 
 impl Search {
-    /// It begins with these worlds.
-    pub fn new(mut worlds: Vec<World>) -> Self {
-        worlds.extend((0..FIRST_SEEDS).map(|seed| World { seed, choices: Vec::new() }));
-        worlds.reverse();
+    /// It begins with these scenarios.
+    pub fn new(mut scenarios: Vec<Scenario>) -> Self {
+        scenarios.extend((0..FIRST_SEEDS).map(|seed| Scenario { seed, choices: Vec::new() }));
+        scenarios.reverse();
         let random = fastrand::Rng::with_seed(0);
         Self {
             kept: Vec::new(),
@@ -67,7 +67,7 @@ impl Search {
             tested_pointers: ByKey::default(),
             surrounded: u32::MAX,
             random,
-            waiting: worlds,
+            waiting: scenarios,
             steps: 0,
             last_discovery: 0,
         }
@@ -82,13 +82,13 @@ impl Search {
         self.tested_pointers.values().any(|is_tried| !is_tried)
     }
 
-    pub fn has_worlds_waiting(&self) -> bool {
+    pub fn has_scenarios_waiting(&self) -> bool {
         !self.waiting.is_empty()
     }
 
-    pub fn next_world(&mut self) -> World {
-        if let Some(world) = self.waiting.pop() {
-            return world;
+    pub fn next_scenario(&mut self) -> Scenario {
+        if let Some(scenario) = self.waiting.pop() {
+            return scenario;
         }
         // Mostly recent or notable ones, which stand at the edge of what is known.
         let picks = [0; 3].map(|_| self.random.u32(..self.kept.len().max(1) as u32) as usize);
@@ -97,37 +97,39 @@ impl Search {
             .into_iter()
             .take(if is_greedy { 3 } else { 1 })
             .max_by_key(|at| (self.kept.get(*at).is_some_and(|kept| kept.is_notable), *at));
-        let Some(kept) = at.and_then(|at| self.kept.get(at)) else { return World::default() };
-        let (mut world, random) = (kept.world.clone(), &mut self.random);
+        let Some(kept) = at.and_then(|at| self.kept.get(at)) else { return Scenario::default() };
+        let (mut scenario, random) = (kept.scenario.clone(), &mut self.random);
         let below = |random: &mut fastrand::Rng, length: usize| random.u32(..length as u32) as usize;
         for _ in 0..[1, 1, 1, 2, 2, 3][below(random, 6)] {
             match random.u8(..20) {
-                0..12 if !kept.nudges.is_empty() => {
-                    let options = [0; 4].map(|_| &kept.nudges[below(random, kept.nudges.len())]);
+                0..12 if !kept.input_changes.is_empty() => {
+                    let options = [0; 4].map(|_| &kept.input_changes[below(random, kept.input_changes.len())]);
                     let rarest = options
                         .into_iter()
-                        .min_by_key(|nudge| self.tries.get(&nudge.aim).copied())
+                        .min_by_key(|input_change| self.tries.get(&input_change.aim).copied())
                         .unwrap_or(options[0]);
                     *self.tries.entry(rarest.aim).or_default() += 1;
-                    rarest.choices.iter().for_each(|(key, choice)| world.set(*key, *choice));
+                    rarest.choices.iter().for_each(|(key, choice)| scenario.set(*key, *choice));
                 }
-                12 if !world.choices.is_empty() => _ = world.choices.remove(below(random, world.choices.len())),
-                13 => world.seed = random.u64(..),
+                12 if !scenario.choices.is_empty() => {
+                    _ = scenario.choices.remove(below(random, scenario.choices.len()))
+                }
+                13 => scenario.seed = random.u64(..),
                 _ if !kept.inputs.is_empty() => {
                     let (key, scalar, source) = kept.inputs[below(random, kept.inputs.len())];
                     let asked = self.compared_with.get(&key).filter(|asked| !asked.is_empty() && random.bool());
                     let choice = asked.map(|asked| asked[below(random, asked.len())]);
-                    world.set(key, choice.unwrap_or_else(|| Choice::Number(boundary(random, scalar, source))));
+                    scenario.set(key, choice.unwrap_or_else(|| ChosenValue::Number(boundary(random, scalar, source))));
                 }
                 _ => {}
             }
         }
-        world
+        scenario
     }
 
-    /// `class` tells apart worlds that must each be kept. Only the tests of the real fix and the bug, which come first, may
+    /// `class` tells apart scenarios that must each be kept. Only the tests of the real fix and the bug, which come first, may
     /// make a pointer null: a check that only an answer makes does not show that it can be.
-    pub fn learn(&mut self, world: &World, runs: &[&Run], class: u64, reveals: bool) {
+    pub fn learn(&mut self, scenario: &Scenario, runs: &[&Run], class: u64, reveals: bool) {
         self.steps += runs.iter().map(|run| u64::from(run.machine.steps) + STEPS_TO_START).sum::<u64>();
         let (strangeness, place) = (strangeness_of(runs), self.kept.len());
         if place >= MOST_KEPT {
@@ -135,7 +137,7 @@ impl Search {
         }
         let mut is_kept = false;
         for (run, version) in runs.iter().zip(0..) {
-            for feature in run.machine.sightings.features.iter().chain([&0]) {
+            for feature in run.machine.seen_comparisons.features.iter().chain([&0]) {
                 let tamest = self.tamest.entry(mix(*feature, mix(class, version))).or_insert((u32::MAX, place));
                 if tamest.0 / ODD > strangeness / ODD {
                     self.last_discovery = self.steps;
@@ -149,44 +151,52 @@ impl Search {
             return;
         }
         let read = || runs.iter().flat_map(|run| run.inputs());
-        let mut kept = Kept { world: world.clone(), nudges: Vec::new(), inputs: Vec::new(), is_notable: class > 1 };
-        kept.world.choices.retain(|(key, _)| read().any(|input| input.key == *key));
+        let mut kept =
+            Kept { scenario: scenario.clone(), input_changes: Vec::new(), inputs: Vec::new(), is_notable: class > 1 };
+        kept.scenario.choices.retain(|(key, _)| read().any(|input| input.key == *key));
 
         kept.inputs = read()
             .filter(|input| !input.scalar.is_pointer())
             .map(|input| (input.key, input.scalar, input.source))
             .collect();
         for (at, run) in runs.iter().enumerate() {
-            let is_of_pointer = |nudge: &Nudge| {
+            let is_of_pointer = |input_change: &InputChange| {
                 read().any(|input| {
-                    input.key == nudge.choices[0].0 && input.scalar.is_pointer() && input.source != Source::Status
+                    input.key == input_change.choices[0].0
+                        && input.scalar.is_pointer()
+                        && input.source != ValueSource::Status
                 })
             };
-            let nudges =
-                run.machine.sightings.nudges(&run.machine.memory).into_iter().filter(|nudge| !nudge.choices.is_empty());
-            for nudge in nudges {
-                if is_of_pointer(&nudge) {
-                    *self.tested_pointers.entry(nudge.choices[0].0).or_default() |= at < 2;
+            let input_changes = run
+                .machine
+                .seen_comparisons
+                .input_changes(&run.machine.memory)
+                .into_iter()
+                .filter(|input_change| !input_change.choices.is_empty());
+            for input_change in input_changes {
+                if is_of_pointer(&input_change) {
+                    *self.tested_pointers.entry(input_change.choices[0].0).or_default() |= at < 2;
                 }
-                kept.nudges.extend((at < 2 || !is_of_pointer(&nudge)).then_some(nudge));
+                kept.input_changes.extend((at < 2 || !is_of_pointer(&input_change)).then_some(input_change));
             }
         }
-        for nudge in &kept.nudges {
-            if let [(key, choice @ Choice::Number(_))] = nudge.choices[..] {
+        for input_change in &kept.input_changes {
+            if let [(key, choice @ ChosenValue::Number(_))] = input_change.choices[..] {
                 let known = self.compared_with.entry(key).or_default();
                 known.extend((known.len() < MOST_ALTERNATIVES && !known.contains(&choice)).then_some(choice));
             }
         }
-        // Near misses hide one step from a revealing world, so each tamer one has all its neighbours tried.
+        // Near misses hide one step from a revealing scenario, so each tamer one has all its neighbours tried.
         if reveals && strangeness / ODD < self.surrounded {
             self.surrounded = strangeness / ODD;
             let alternatives = kept.inputs.iter().flat_map(|(key, ..)| {
                 self.compared_with.get(key).into_iter().flatten().map(|choice| vec![(*key, *choice)])
             });
-            let mut changes: Vec<_> = kept.nudges.iter().rev().map(|nudge| nudge.choices.clone()).collect();
+            let mut changes: Vec<_> =
+                kept.input_changes.iter().rev().map(|input_change| input_change.choices.clone()).collect();
             changes.truncate(MOST_NEIGHBOURS);
             for choices in changes.into_iter().chain(alternatives.take(MOST_NEIGHBOURS)) {
-                let mut neighbour = kept.world.clone();
+                let mut neighbour = kept.scenario.clone();
                 choices.into_iter().for_each(|(key, choice)| neighbour.set(key, choice));
                 self.waiting.push(neighbour);
             }
@@ -195,14 +205,19 @@ impl Search {
     }
 
     /// Those that are the tamest for some feature.
-    pub fn into_worlds(self) -> Vec<World> {
+    pub fn into_scenarios(self) -> Vec<Scenario> {
         let mut is_needed = vec![false; self.kept.len()];
         self.tamest.values().for_each(|(_, place)| is_needed[*place] = true);
-        self.kept.into_iter().zip(is_needed).filter(|(_, is_needed)| *is_needed).map(|(kept, _)| kept.world).collect()
+        self.kept
+            .into_iter()
+            .zip(is_needed)
+            .filter(|(_, is_needed)| *is_needed)
+            .map(|(kept, _)| kept.scenario)
+            .collect()
     }
 }
 
-fn boundary(random: &mut fastrand::Rng, scalar: Scalar, source: Source) -> i64 {
+fn boundary(random: &mut fastrand::Rng, scalar: Scalar, source: ValueSource) -> i64 {
     let top = largest(scalar);
     let (is_extreme, mut pick) =
         (random.u8(..4) == 0, |values: &[i64]| values[random.u32(..values.len() as u32) as usize]);
@@ -211,8 +226,8 @@ fn boundary(random: &mut fastrand::Rng, scalar: Scalar, source: Source) -> i64 {
             let values = [0.0, -1.0, 0.5, -2.5, 1e10, -1e10, 1e300, f64::INFINITY, f64::NAN, i64::MIN as f64];
             float_bits(values[pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]) as usize], scalar)
         }
-        (_, Source::Byte) => pick(&b"\0\0a0 9zAZ/.-\n\"\\\x80\xff".map(i64::from)),
-        (_, Source::Status) => pick(&[0, 1, -1]),
+        (_, ValueSource::Byte) => pick(&b"\0\0a0 9zAZ/.-\n\"\\\x80\xff".map(i64::from)),
+        (_, ValueSource::Status) => pick(&[0, 1, -1]),
         _ if is_extreme => pick(&[
             top,
             top,

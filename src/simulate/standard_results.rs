@@ -1,4 +1,4 @@
-//! The results that ISO C and POSIX allow their functions, so that no world has `fclose` return 1.
+//! The results that ISO C and POSIX allow their functions, so that no scenario has `fclose` return 1.
 
 use std::ops::RangeInclusive;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::arithmetic::float;
 use super::describe;
 use super::difference::{Difference, Topic};
-use super::memory::{Content, Kind, Label, Memory, State, Value};
+use super::memory::{Content, Label, Memory, ObjectKind, State, Value};
 use super::program::Scalar;
 use super::scenario::mix;
 
@@ -39,9 +39,9 @@ impl<'m, 'p> Pairing<'m, 'p> {
         }
         let (own, other) = (self.fix.object(expected.object), self.other.object(given.object));
         match (own.kind, other.kind) {
-            (Kind::Text(a), Kind::Text(b)) if a.contains(&b' ') && b.contains(&b' ') => true,
+            (ObjectKind::Text(a), ObjectKind::Text(b)) if a.contains(&b' ') && b.contains(&b' ') => true,
             _ if other.state == State::Freed || expected.bits != given.bits => false,
-            (Kind::Heap, Kind::Heap) | (Kind::Local, Kind::Local) => {
+            (ObjectKind::Heap, ObjectKind::Heap) | (ObjectKind::Local, ObjectKind::Local) => {
                 let length = own.size.min(other.size).unwrap_or(0);
                 if self.paired.insert([expected.object, given.object]) {
                     self.waiting.push(([expected, given].map(|value| Value { bits: 0, ..value }), length));
@@ -58,8 +58,10 @@ impl<'m, 'p> Pairing<'m, 'p> {
         }
         // Copies of both, so that an untouched input counts as written.
         let label = Label::Named("the result");
-        let copies =
-            [self.fix.create(Kind::Local, label, Some(size)), self.other.create(Kind::Local, label, Some(size))];
+        let copies = [
+            self.fix.create(ObjectKind::Local, label, Some(size)),
+            self.other.create(ObjectKind::Local, label, Some(size)),
+        ];
         self.waiting.push((copies, size));
         self.fix.copy(copies[0], expected, size).and(self.other.copy(copies[1], given, size)).is_ok()
     }

@@ -3,9 +3,9 @@
 use super::arithmetic::{float, wrapped};
 use super::fault::{FaultKind, Step, Stop};
 use super::machine::{Machine, set};
-use super::memory::{Kind, Label, Value};
+use super::memory::{Label, ObjectKind, Value};
 use super::program::{Call, Scalar};
-use super::scenario::{Source, mix};
+use super::scenario::{ValueSource, mix};
 
 const NO_LIMIT: u64 = u64::MAX;
 
@@ -25,7 +25,7 @@ impl<'p> Machine<'p> {
         if model == "memchr"
             && a.is_pointer()
             && c.bits != 0
-            && matches!(self.memory.object(a.object).kind, Kind::Input)
+            && matches!(self.memory.object(a.object).kind, ObjectKind::Input)
         {
             self.memory.check(a, c.bits, FaultKind::ReadOutside, false)?;
         }
@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
                 while model == "memchr" && (bytes.len() as u64) < limit(c) && !is_found(&bytes) {
                     bytes.push(self.byte(a.plus(bytes.len() as i64))?);
                 }
-                bytes.iter().for_each(|byte| self.sightings.compare(!site, false, Scalar::BYTE, [*byte, b]));
+                bytes.iter().for_each(|byte| self.seen_comparisons.compare(!site, false, Scalar::BYTE, [*byte, b]));
                 let (mut all, is_wanted) = (bytes.iter(), |byte: &Value| byte.bits as u8 == b.bits as u8);
                 found(if model == "strrchr" { all.rposition(is_wanted) } else { all.position(is_wanted) })
             }
@@ -102,7 +102,7 @@ impl<'p> Machine<'p> {
         let mut bytes = Vec::new();
         while (bytes.len() as u64) < limit {
             let byte = self.byte(address.plus(bytes.len() as i64))?;
-            self.sightings.compare(site, false, Scalar::BYTE, [byte, Value::default()]);
+            self.seen_comparisons.compare(site, false, Scalar::BYTE, [byte, Value::default()]);
             if byte.bits == 0 {
                 break;
             }
@@ -112,14 +112,14 @@ impl<'p> Machine<'p> {
     }
 
     fn suggest(&mut self, site: u64, address: Value, bytes: Vec<u8>) {
-        if address.is_pointer() && matches!(self.memory.object(address.object).kind, Kind::Input) {
-            self.sightings.text(site, address, bytes);
+        if address.is_pointer() && matches!(self.memory.object(address.object).kind, ObjectKind::Input) {
+            self.seen_comparisons.text(site, address, bytes);
         }
     }
 
     fn compare_strings(&mut self, model: &str, site: u64, [a, b]: [Value; 2], limit: u64) -> Step<Value> {
         for (own, other) in [(a, b), (b, a)].into_iter().filter(|(_, other)| other.is_pointer()) {
-            if let Kind::Text(text) = self.memory.object(other.object).kind {
+            if let ObjectKind::Text(text) = self.memory.object(other.object).kind {
                 let site = mix(site, self.memory.object(other.object).key);
                 let ended = |last: u8| text.iter().copied().chain([last]).collect();
                 self.suggest(site, own, ended(0));
@@ -133,7 +133,7 @@ impl<'p> Machine<'p> {
         }
         for at in 0..limit {
             let pair = [self.byte(a.plus(at as i64))?, self.byte(b.plus(at as i64))?];
-            self.sightings.compare(site, false, Scalar::BYTE, pair);
+            self.seen_comparisons.compare(site, false, Scalar::BYTE, pair);
             let [x, y] =
                 pair.map(
                     |byte| {
@@ -147,7 +147,7 @@ impl<'p> Machine<'p> {
         Ok(Value::default())
     }
 
-    /// Invented strings are too short for large numbers, so a world may also say what a 9 and its sequel amount to.
+    /// Invented strings are too short for large numbers, so a scenario may also say what a 9 and its sequel amount to.
     fn number_in(&mut self, model: &str, site: u64, text: Value, end: Value, base: i64) -> Step<Value> {
         let bytes = plain(&self.string(site, text, NO_LIMIT)?);
         for (example, at) in ["7\0", "12\0", "9\0", "-3\0", " 1\0", "1x\0"].into_iter().zip(0..) {
@@ -164,8 +164,13 @@ impl<'p> Machine<'p> {
         let scalar = if model == "atoi" { Scalar::INT } else { Scalar::LONG };
         if bytes.first() == Some(&b'9') {
             let key = mix(self.memory.object(text.object).key, !text.bits as u64);
-            let value =
-                self.memory.invent(key, Scalar::LONG, Source::Data, Label::Named("the number that begins with 9"), &[]);
+            let value = self.memory.invent(
+                key,
+                Scalar::LONG,
+                ValueSource::Data,
+                Label::Named("the number that begins with 9"),
+                &[],
+            );
             return Ok(Value { bits: wrapped(scalar, value.bits), ..value });
         }
         let size =

@@ -1,4 +1,4 @@
-//! One function that the real fix changes, with the worlds in which to try it.
+//! One function that the real fix changes, with the scenarios in which to try it.
 
 use std::collections::HashSet;
 
@@ -7,31 +7,31 @@ use super::difference::{self, Difference, Topic};
 use super::fault::{FaultKind, Stop};
 use super::machine::{Followed, Run, run};
 use super::program::Program;
-use super::scenario::{ODD, World};
+use super::scenario::{ODD, Scenario};
 use super::search::{Search, strangeness_of};
 
-/// Steps for finding worlds, and how many more are spent while none reveals the bug.
+/// Steps for finding scenarios, and how many more are spent while none reveals the bug.
 const STEPS: u64 = 500_000;
 const MOST_STEPS: u64 = 2_000_000;
 const PATIENCE: u64 = 60_000;
 
-pub struct Scene {
+pub struct Target {
     /// The key of the function.
     pub entry: u64,
-    pub worlds: Vec<World>,
+    pub scenarios: Vec<Scenario>,
     /// What the bug or the real fix was seen to call.
     pub callees: HashSet<u64>,
-    /// In some world the bug faults or leaks, so that is what the fix is for.
+    /// In some scenario the bug faults or leaks, so that is what the fix is for.
     pub is_about_fault: bool,
-    /// The tamest world that reveals the bug.
+    /// The tamest scenario that reveals the bug.
     pub revealing: Option<Counterexample>,
 }
 
-pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, world: &'p World) -> Run<'p> {
-    run(program, &program.functions[&entry], followed, world)
+pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, scenario: &'p Scenario) -> Run<'p> {
+    run(program, &program.functions[&entry], followed, scenario)
 }
 
-/// A world in which the real fix itself goes wrong shows nothing.
+/// A scenario in which the real fix itself goes wrong shows nothing.
 fn is_usable(fix: &Run) -> bool {
     let overflows = fix.machine.memory.lapses.iter().any(|lapse| lapse.kind == FaultKind::Overflow);
     matches!(fix.end, Ok(_) | Err(Stop::Left)) && !overflows
@@ -49,20 +49,21 @@ pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Differen
     Some(all)
 }
 
-impl Scene {
+impl Target {
     pub fn explore([bug, fix]: [&Program; 2], entry: u64, followed: &Followed) -> Self {
-        let (mut search, mut revealing) = (Search::new(Vec::new()), None::<(u32, World, Difference)>);
+        let (mut search, mut revealing) = (Search::new(Vec::new()), None::<(u32, Scenario, Difference)>);
         let (mut callees, mut fault_tier) = (HashSet::new(), u32::MAX);
         while search.steps < MOST_STEPS
             && (revealing.is_none() || search.steps < STEPS && !search.has_dried_up(PATIENCE))
         {
-            let world = search.next_world();
-            let (mut fixed, mut buggy) = (start(fix, entry, followed, &world), start(bug, entry, followed, &world));
+            let scenario = search.next_scenario();
+            let (mut fixed, mut buggy) =
+                (start(fix, entry, followed, &scenario), start(bug, entry, followed, &scenario));
             let symptoms = symptoms(&mut fixed, &mut buggy);
             if let Some([first, ..]) = symptoms.as_deref()
                 && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.0)
             {
-                revealing = Some((strangeness_of(&[&fixed, &buggy]), world.clone(), first.clone()));
+                revealing = Some((strangeness_of(&[&fixed, &buggy]), scenario.clone(), first.clone()));
             }
             callees.extend([&fixed, &buggy].iter().flat_map(|run| &run.machine.events).map(|event| event.name.key));
             callees.extend(fixed.machine.entered.iter().chain(&buggy.machine.entered));
@@ -72,11 +73,11 @@ impl Scene {
             // Where the two take different steps, the changed code has been reached.
             let has_parted = fixed.machine.steps != buggy.machine.steps;
             let class = symptoms.map_or(0, |symptoms| if symptoms.is_empty() { 1 + u64::from(has_parted) } else { 3 });
-            search.learn(&world, &[&fixed, &buggy], class, class == 3);
+            search.learn(&scenario, &[&fixed, &buggy], class, class == 3);
         }
         let pair = Pair { programs: [fix, bug], entry, followed, other_name: "the bug" };
-        let revealing = revealing.map(|(_, world, difference)| pair.counterexample(&world, &difference));
+        let revealing = revealing.map(|(_, scenario, difference)| pair.counterexample(&scenario, &difference));
         let is_about_fault = revealing.as_ref().is_some_and(|tamest| fault_tier <= tamest.strangeness / ODD);
-        Self { entry, worlds: search.into_worlds(), callees, is_about_fault, revealing }
+        Self { entry, scenarios: search.into_scenarios(), callees, is_about_fault, revealing }
     }
 }

@@ -1,4 +1,4 @@
-//! Tries an answer in the worlds of a scene, and in more that its own tests suggest.
+//! Tries an answer in the scenarios of a target, and in more that its own tests suggest.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,17 +10,17 @@ use super::fault::FaultKind;
 use super::machine::{Followed, Run};
 use super::memory::Input;
 use super::program::{Program, Role};
-use super::scenario::{Choice, ODD, Source, World};
+use super::scenario::{ChosenValue, ODD, Scenario, ValueSource};
 use super::search::{Search, strangeness_of};
-use super::target::{Scene, start, symptoms};
+use super::target::{Target, start, symptoms};
 
-/// Steps after the scene's own worlds.
+/// Steps after the target's own scenarios.
 const STEPS: u64 = 200_000;
 const PATIENCE: u64 = 60_000;
 
-/// What an answer does in one world, the best first.
+/// What an answer does in one scenario, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Conduct {
+pub enum Behaviour {
     /// Where the bug does not show, it does as the other two.
     Agrees,
     /// Where the bug shows, it does as the real fix.
@@ -41,79 +41,80 @@ pub enum Conduct {
     AddsFault,
 }
 
-/// What an answer did in the worlds of one function.
+/// What an answer did in the scenarios of one function.
 #[derive(Default)]
 pub struct Tally {
-    /// How many worlds there were of each conduct, among those as likely as the likeliest that reveals the bug.
-    counts: BTreeMap<Conduct, u32>,
-    /// For the worst conduct in those worlds, if it differs from the real fix.
-    pub worst: Option<(Conduct, Counterexample)>,
-    /// It goes wrong in some less likely world.
+    /// How many scenarios there were of each conduct, among those as likely as the likeliest that reveals the bug.
+    counts: BTreeMap<Behaviour, u32>,
+    /// For the worst conduct in those scenarios, if it differs from the real fix.
+    pub worst: Option<(Behaviour, Counterexample)>,
+    /// It goes wrong in some less likely scenario.
     pub fails_on_odd_input: bool,
     /// It is rid of a crash or the like, and what it keeps of the bug is only a result, which the fix may change in passing.
     pub keeps_only_a_result: bool,
-    /// It tests whether a pointer is null where neither other version does, so no world has that.
+    /// It tests whether a pointer is null where neither other version does, so no scenario has that.
     pub has_untried_test: bool,
 }
 
 impl Tally {
-    pub fn count(&self, conduct: Conduct) -> u32 {
-        self.counts.get(&conduct).copied().unwrap_or(0)
+    pub fn count(&self, behaviour: Behaviour) -> u32 {
+        self.counts.get(&behaviour).copied().unwrap_or(0)
     }
 }
 
-pub fn of([bug, fix, answer]: [&Program; 3], scene: &Scene, followed: &Followed) -> Tally {
-    let (mut search, mut tally, mut limit) = (Search::new(scene.worlds.clone()), Tally::default(), 0);
-    let most_odd_values = scene.revealing.as_ref().map_or(0, |example| example.strangeness / ODD);
-    let mut worst: Option<((Conduct, Reverse<u32>), World, Difference)> = None;
+pub fn of([bug, fix, answer]: [&Program; 3], target: &Target, followed: &Followed) -> Tally {
+    let (mut search, mut tally, mut limit) = (Search::new(target.scenarios.clone()), Tally::default(), 0);
+    let most_odd_values = target.revealing.as_ref().map_or(0, |example| example.strangeness / ODD);
+    let mut worst: Option<((Behaviour, Reverse<u32>), Scenario, Difference)> = None;
     let mut cures_a_fault = false;
-    while search.has_worlds_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
-        if search.has_worlds_waiting() {
+    while search.has_scenarios_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
+        if search.has_scenarios_waiting() {
             limit = search.steps + STEPS;
         }
-        let world = search.next_world();
+        let scenario = search.next_scenario();
         let [mut fixed, mut buggy, mut answered] =
-            [fix, bug, answer].map(|program| start(program, scene.entry, followed, &world));
+            [fix, bug, answer].map(|program| start(program, target.entry, followed, &scenario));
         let mut seen = None;
         if let Some(symptoms) = symptoms(&mut fixed, &mut buggy) {
             let differences = difference::between(&mut fixed, &mut answered);
-            let (conduct, difference) = conduct(scene, &symptoms, differences, [&fixed, &buggy, &answered]);
-            cures_a_fault |= conduct < Conduct::Unknown && symptoms.iter().any(|it| it.topic.is_fault());
-            let rank = (conduct, Reverse(strangeness_of(&[&fixed, &buggy, &answered])));
+            let (behaviour, difference) = behaviour(target, &symptoms, differences, [&fixed, &buggy, &answered]);
+            cures_a_fault |= behaviour < Behaviour::Unknown && symptoms.iter().any(|it| it.topic.is_fault());
+            let rank = (behaviour, Reverse(strangeness_of(&[&fixed, &buggy, &answered])));
             if rank.1.0 / ODD > most_odd_values {
-                tally.fails_on_odd_input |= conduct > Conduct::Unknown;
+                tally.fails_on_odd_input |= behaviour > Behaviour::Unknown;
             } else {
-                *tally.counts.entry(conduct).or_default() += 1;
+                *tally.counts.entry(behaviour).or_default() += 1;
                 let is_worse = |_: &Difference| worst.as_ref().is_none_or(|known| rank > known.0);
-                worst = difference.filter(is_worse).map(|difference| (rank, world.clone(), difference)).or(worst);
+                worst = difference.filter(is_worse).map(|difference| (rank, scenario.clone(), difference)).or(worst);
             }
-            seen = Some(conduct);
+            seen = Some(behaviour);
         }
-        let class = seen.map_or(0, |conduct| conduct as u64 + 1);
-        search.learn(&world, &[&fixed, &buggy, &answered], class, seen == Some(Conduct::Cures));
+        let class = seen.map_or(0, |behaviour| behaviour as u64 + 1);
+        search.learn(&scenario, &[&fixed, &buggy, &answered], class, seen == Some(Behaviour::Cures));
     }
     tally.has_untried_test = search.has_untried_test();
     tally.keeps_only_a_result = cures_a_fault && worst.as_ref().is_some_and(|(_, _, it)| it.topic == Topic::Result);
-    let pair = Pair { programs: [fix, answer], entry: scene.entry, followed, other_name: "the answer" };
-    tally.worst = worst.map(|((conduct, _), world, difference)| (conduct, pair.counterexample(&world, &difference)));
+    let pair = Pair { programs: [fix, answer], entry: target.entry, followed, other_name: "the answer" };
+    tally.worst =
+        worst.map(|((behaviour, _), scenario, difference)| (behaviour, pair.counterexample(&scenario, &difference)));
     tally
 }
 
-fn conduct(
-    scene: &Scene,
+fn behaviour(
+    target: &Target,
     symptoms: &[Difference],
     differences: Option<Vec<Difference>>,
     runs: [&Run; 3],
-) -> (Conduct, Option<Difference>) {
-    let Some(mut differences) = differences else { return (Conduct::Unknown, None) };
+) -> (Behaviour, Option<Difference>) {
+    let Some(mut differences) = differences else { return (Behaviour::Unknown, None) };
     let is_symptom = |difference: &&Difference| symptoms.iter().any(|symptom| symptom.topic == difference.topic);
     differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(&difference));
     let [fix, bug, answer] = runs;
     let Some(first) = differences.first() else {
         return match fix.machine.minor_effects == answer.machine.minor_effects {
-            true if symptoms.is_empty() => (Conduct::Agrees, None),
-            true => (Conduct::Cures, None),
-            false => (Conduct::NearlyAgrees, None),
+            true if symptoms.is_empty() => (Behaviour::Agrees, None),
+            true => (Behaviour::Cures, None),
+            false => (Behaviour::NearlyAgrees, None),
         };
     };
     let is_fault = |difference: &&Difference| matches!(difference.topic, Topic::Fault(_) | Topic::Leak);
@@ -124,61 +125,62 @@ fn conduct(
     let is_result = |difference: &&Difference| matches!(difference.topic, Topic::Result | Topic::End);
     let is_detail = |it: &&Difference| matches!(it.topic, Topic::Store(_) | Topic::ErrorCode | Topic::Order);
     let complains = |run: &Run| run.machine.events.iter().filter(|event| event.call.role == Role::Complains).count();
-    let is_untried = |key: &u64| !scene.callees.contains(key) && bug.machine.memory.program.functions.contains_key(key);
+    let is_untried =
+        |key: &u64| !target.callees.contains(key) && bug.machine.memory.program.functions.contains_key(key);
     let fault = differences.iter().find(is_fault);
-    let (conduct, shown) = if may_be_slow
-        || hangs_on_own_call(scene, runs)
+    let (behaviour, shown) = if may_be_slow
+        || hangs_on_own_call(target, runs)
         || fault.is_some() && answer.machine.entered.iter().any(is_untried)
     {
-        (Conduct::Unknown, first)
+        (Behaviour::Unknown, first)
     } else if let Some(fault) = fault {
         // A long loop looks like an endless one.
         let is_unproven = fault.topic == Topic::Fault(FaultKind::Endless) && !is_symptom(&fault);
         match is_symptom(&fault) {
-            _ if is_unproven => (Conduct::Breaks, fault),
-            true => (Conduct::KeepsBug, fault),
-            false => (Conduct::AddsFault, fault),
+            _ if is_unproven => (Behaviour::Breaks, fault),
+            true => (Behaviour::KeepsBug, fault),
+            false => (Behaviour::AddsFault, fault),
         }
     } else if is_failing(fix) && differences.iter().all(|it| is_detail(&it) && !is_symptom(&it)) {
-        (Conduct::CuresOtherwise, first)
+        (Behaviour::CuresOtherwise, first)
     } else if symptoms.is_empty() {
-        (Conduct::Breaks, first)
+        (Behaviour::Breaks, first)
     } else if complains(fix) > complains(bug) && complains(answer) > 0 && answer.machine.steps != bug.machine.steps {
-        (Conduct::CuresOtherwise, first)
+        (Behaviour::CuresOtherwise, first)
     } else if let Some(kept) = differences.iter().find(is_symptom).filter(|_| !is_faulting_bug) {
         let is_as_bug =
             differences.len() == symptoms.len() && differences.iter().zip(symptoms).all(|(a, b)| a.other == b.other);
         let is_incidental =
-            scene.is_about_fault && symptoms.iter().all(|it| matches!(it.topic, Topic::Store(_) | Topic::Reach(_)));
-        let conduct = match kept.topic {
-            _ if is_incidental && is_as_bug => Conduct::CuresOtherwise,
-            Topic::Reach(_) if answer.machine.steps != bug.machine.steps => Conduct::Deviates,
-            _ if is_as_bug => Conduct::KeepsBug,
-            _ => Conduct::Deviates,
+            target.is_about_fault && symptoms.iter().all(|it| matches!(it.topic, Topic::Store(_) | Topic::Reach(_)));
+        let behaviour = match kept.topic {
+            _ if is_incidental && is_as_bug => Behaviour::CuresOtherwise,
+            Topic::Reach(_) if answer.machine.steps != bug.machine.steps => Behaviour::Deviates,
+            _ if is_as_bug => Behaviour::KeepsBug,
+            _ => Behaviour::Deviates,
         };
-        (conduct, kept)
+        (behaviour, kept)
     } else if let Some(result) = differences.iter().find(is_result) {
-        (if is_faulting_bug { Conduct::CuresOtherwise } else { Conduct::Breaks }, result)
+        (if is_faulting_bug { Behaviour::CuresOtherwise } else { Behaviour::Breaks }, result)
     } else {
-        (Conduct::CuresOtherwise, first)
+        (Behaviour::CuresOtherwise, first)
     };
-    (conduct, Some(shown.clone()))
+    (behaviour, Some(shown.clone()))
 }
 
-/// An allocation or another call fails in this world. What is left behind then seldom matters to the caller.
+/// An allocation or another call fails in this scenario. What is left behind then seldom matters to the caller.
 fn is_failing(run: &Run) -> bool {
-    let is_failure = |input: &Input| input.scalar.is_pointer() == (input.choice == Choice::Number(0));
-    run.inputs().iter().any(|input| input.source == Source::Status && is_failure(input))
+    let is_failure = |input: &Input| input.scalar.is_pointer() == (input.choice == ChosenValue::Number(0));
+    run.inputs().iter().any(|input| input.source == ValueSource::Status && is_failure(input))
 }
 
-/// The answer rests on a call whose meaning is not known, or never makes the call that fails in this world.
-fn hangs_on_own_call(scene: &Scene, [fix, bug, answer]: [&Run; 3]) -> bool {
+/// The answer rests on a call whose meaning is not known, or never makes the call that fails in this scenario.
+fn hangs_on_own_call(target: &Target, [fix, bug, answer]: [&Run; 3]) -> bool {
     let is_own = |event: &Event| match event.call.role {
         Role::Asks => [fix, bug].iter().flat_map(|run| &run.machine.events).all(|other| other.digest != event.digest),
-        _ => !scene.callees.contains(&event.name.key),
+        _ => !target.callees.contains(&event.name.key),
     };
     let is_failure = |input: &&Input| {
-        input.source == Source::Status && input.scalar.is_pointer() && input.choice == Choice::Number(0)
+        input.source == ValueSource::Status && input.scalar.is_pointer() && input.choice == ChosenValue::Number(0)
     };
     let is_missed = |input: &Input| answer.inputs().iter().all(|own| own.key != input.key);
     answer.machine.events.iter().any(is_own)

@@ -2,7 +2,7 @@
 
 use super::machine::Followed;
 use super::program::{Function, Program, Shape};
-use super::target::Scene;
+use super::target::Target;
 
 /// In tokens. A longer callee would lead the search away from the bug.
 const LONGEST_FOLLOWED: usize = 300;
@@ -46,11 +46,11 @@ pub fn followed(fix: &Program, others: &[&Program]) -> Followed {
         .collect()
 }
 
-/// Whether a pass would cover everything: the answer is as the real fix in each function where no world tells.
-pub fn is_as_fixed_outside([bug, fix, answer]: [&Program; 3], scenes: &[Scene]) -> bool {
+/// Whether a pass would cover everything: the answer is as the real fix in each function where no scenario tells.
+pub fn is_as_fixed_outside([bug, fix, answer]: [&Program; 3], targets: &[Target]) -> bool {
     fix.functions.values().all(|function| {
         let key = function.name.key;
-        let is_shown = scenes.iter().any(|scene| scene.entry == key && scene.revealing.is_some());
+        let is_shown = targets.iter().any(|target| target.entry == key && target.revealing.is_some());
         is_shown || digest(bug, key).is_none() || digest(answer, key) == Some(function.digest)
     })
 }

@@ -20,6 +20,8 @@ use results::label::Label;
 
 /// The newest version of the file formats that this program reads, and the one it writes.
 pub const FORMAT: u32 = 1;
+/// Where `try` makes its suite, unless it is told another place.
+pub const TRY_FOLDER: &str = "bugreplay-try";
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -84,6 +86,25 @@ impl Suite {
         labels.sort();
         labels.dedup();
         labels
+    }
+
+    /// For the file of `-o`. A new .json among the cases or the results would be read as one of them.
+    pub fn refuse_to_replace_data(&self, file: &Path) -> Result<()> {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+        let folder = real(file.parent().unwrap_or(file));
+        let is_in =
+            |part: &str| real(&self.path(part)).zip(folder.as_ref()).is_some_and(|(part, it)| it.starts_with(part));
+        let is_data =
+            file.extension().is_some_and(|ending| ["json", "jsonl", "toml"].iter().any(|data| ending == *data));
+        let is_the_suites =
+            is_in("results") || is_in("cases") || file.ends_with(settings::FILE) || file.ends_with("my_cases.json");
+        if is_data && is_the_suites || file.exists() && !file.is_file() {
+            bail!(
+                "-o {}: this is a folder, a device or a place for the suite's own data. Name another file.",
+                file.display()
+            );
+        }
+        Ok(())
     }
 }
 

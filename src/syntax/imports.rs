@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Language;
-use super::lexer::{self, Kind, Token};
+use super::lexer::{self, Token, TokenKind};
 
 #[derive(Clone, Debug)]
 pub struct Import {
@@ -88,7 +88,7 @@ fn is_import(language: Language, statement: &[Token]) -> bool {
 fn names(language: Language, statement: &[Token]) -> Vec<String> {
     let is_bound = |at: &usize| {
         let next = statement.get(at + 1).map_or(";", |next| next.text);
-        statement[*at].kind == Kind::Word && matches!(next, "," | "}" | ")" | ";" | "from" | "=")
+        statement[*at].kind == TokenKind::Word && matches!(next, "," | "}" | ")" | ";" | "from" | "=")
     };
     let name = |at: usize| {
         // Python's `import a.b` binds `a`, and Rust's `use a::{self}` does too.
@@ -105,7 +105,7 @@ fn names(language: Language, statement: &[Token]) -> Vec<String> {
 }
 
 fn go_import(line: &[Token], is_indented: bool) -> Option<Import> {
-    let at = line.iter().position(|token| token.kind == Kind::Quoted)?;
+    let at = line.iter().position(|token| token.kind == TokenKind::Quoted)?;
     let alias = line[..at].last().map(|token| token.text).filter(|alias| !matches!(*alias, "import" | "("));
     let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
     let package = line[at].text.trim_matches('"').rsplit(['/', '.', '-']).find(|part| !is_version(part))?;

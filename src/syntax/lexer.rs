@@ -6,7 +6,7 @@ use super::literals::Literals;
 use super::tree::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     Quoted,
@@ -16,7 +16,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub offset: usize,
     /// Counted from 0.
@@ -42,25 +42,25 @@ pub fn with_comments(language: Language, text: &str) -> impl Iterator<Item = Tok
         let rest = &text[offset..];
         let first = rest.chars().next()?;
         let (kind, length) = if first.is_ascii_digit() {
-            (Kind::Number, word_length(rest))
+            (TokenKind::Number, word_length(rest))
         } else if is_word_letter(first) {
             let word = word_length(rest);
-            literals.raw_string(rest, word).map_or((Kind::Word, word), |length| (Kind::Quoted, length))
+            literals.raw_string(rest, word).map_or((TokenKind::Word, word), |length| (TokenKind::Quoted, length))
         } else if matches!(first, '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';') {
-            (Kind::Symbol, 1)
+            (TokenKind::Symbol, 1)
         } else if let Some(length) = comment_length(language, rest, gap > 0 || offset == 0) {
-            (Kind::Comment, length)
+            (TokenKind::Comment, length)
         } else if let Some(length) = literals.length(rest, previous) {
-            (Kind::Quoted, length)
+            (TokenKind::Quoted, length)
         } else {
             let starts_rest =
                 |operator: &&&str| operator.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**operator);
-            (Kind::Symbol, OPERATORS.iter().find(starts_rest).map_or(first.len_utf8(), |operator| operator.len()))
+            (TokenKind::Symbol, OPERATORS.iter().find(starts_rest).map_or(first.len_utf8(), |operator| operator.len()))
         };
         let token = Token { kind, text: &rest[..length], offset, line };
         offset += length;
-        previous = if kind == Kind::Comment { previous } else { token.text };
-        if matches!(kind, Kind::Comment | Kind::Quoted) {
+        previous = if kind == TokenKind::Comment { previous } else { token.text };
+        if matches!(kind, TokenKind::Comment | TokenKind::Quoted) {
             line += count_breaks(token.text);
         }
         Some(token)
@@ -68,12 +68,12 @@ pub fn with_comments(language: Language, text: &str) -> impl Iterator<Item = Tok
 }
 
 pub fn tokens(language: Language, text: &str) -> impl Iterator<Item = Token<'_>> {
-    with_comments(language, text).filter(|token| token.kind != Kind::Comment)
+    with_comments(language, text).filter(|token| token.kind != TokenKind::Comment)
 }
 
 /// The names and keywords of the code, outside comments and strings.
 pub fn words(language: Language, text: &str) -> impl Iterator<Item = &str> {
-    tokens(language, text).filter(|token| token.kind == Kind::Word).map(|token| token.text)
+    tokens(language, text).filter(|token| token.kind == TokenKind::Word).map(|token| token.text)
 }
 
 /// Whether two texts differ only in comments and layout.

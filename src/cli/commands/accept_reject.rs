@@ -12,7 +12,7 @@ use crate::grade::cache::{self, Depth};
 use crate::grade::proof::{Proof, prove, screen};
 use crate::mine::draft::question;
 use crate::suite::cases::case::Case;
-use crate::suite::cases::catalog::{Catalog, Listed, State};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry, State};
 use crate::suite::cases::spec::Check;
 
 #[derive(Args)]
@@ -37,11 +37,11 @@ pub struct AcceptFlags {
 
 impl Which {
     /// Those that are not in the state `to` yet.
-    fn find<'a>(&self, catalog: &'a Catalog, to: State) -> Result<Vec<&'a Listed>> {
+    fn find<'a>(&self, catalog: &'a Catalog, to: State) -> Result<Vec<&'a CatalogEntry>> {
         if self.all || self.ids.iter().any(|id| catalog.get(id).is_none()) {
             catalog.require(&[State::Accepted, State::Draft])?;
         }
-        let mut chosen: Vec<&Listed> = catalog.in_state(State::Draft).filter(|_| self.all).collect();
+        let mut chosen: Vec<&CatalogEntry> = catalog.in_state(State::Draft).filter(|_| self.all).collect();
         for id in &self.ids {
             let listed = catalog.find(id)?;
             if listed.state == to {
@@ -95,7 +95,7 @@ pub fn reject(context: &Context, which: Which) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn move_and_tell(context: &Context, catalog: &Catalog, chosen: &[&Listed], to: State) -> Result<()> {
+fn move_and_tell(context: &Context, catalog: &Catalog, chosen: &[&CatalogEntry], to: State) -> Result<()> {
     catalog.move_to(chosen, to)?;
     let verb = if to == State::Accepted { "Accepted" } else { "Rejected" };
     if context.json {

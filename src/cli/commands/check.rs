@@ -13,7 +13,7 @@ use crate::grade::Tools;
 use crate::grade::cache::{self, Depth};
 use crate::grade::proof::{Proof, prove_and_reveal};
 use crate::mine::draft::question;
-use crate::mine::reference::Departure;
+use crate::mine::reference::Mismatch;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::case_editor;
 use crate::suite::cases::catalog::Selection;
@@ -60,7 +60,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             if proof.is_sound() { (Style::new().green(), "sound    ") } else { (Style::new().red(), "unsound  ") };
         say_styled([word, (Style::new(), &case.id)]);
         proof.problems.iter().for_each(|problem| say(format!("         {problem}")));
-        proof.reveals.iter().for_each(|world| say(format!("         {world}")));
+        proof.reveals.iter().for_each(|scenario| say(format!("         {scenario}")));
         proof.warnings.iter().for_each(|warning| say(format!("         warning: {warning}")));
         test_view::summary(case).iter().for_each(|(_, line)| say(format!("         {line}")));
         if cases.len() == 1 || is_named {
@@ -84,8 +84,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     let mut proof = prove_and_reveal(case, tools);
-    if let Some(Departure { path, is_in_code, .. }) =
-        tools.history_of(case).and_then(|history| Departure::of(case, &history))
+    if let Some(Mismatch { path, is_in_code, .. }) =
+        tools.history_of(case).and_then(|history| Mismatch::of(case, &history))
     {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
         match is_in_code {
@@ -103,7 +103,7 @@ fn mend(context: &Context, selection: &Selection) -> Result<()> {
     if cases.iter().all(|case| context.tools.history_of(case).is_none()) {
         bail!("--mend needs the repository. `{} doctor` says how to name it.", context.program);
     }
-    let departure = |case: &Case| Departure::of(case, &*context.tools.history_of(case)?);
+    let departure = |case: &Case| Mismatch::of(case, &*context.tools.history_of(case)?);
     for (case, departure) in cases.iter().filter_map(|case| Some((case, departure(case)?))) {
         match departure.mend(case) {
             Ok(mended) => {

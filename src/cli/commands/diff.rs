@@ -12,11 +12,11 @@ use crate::cli::output::terminal::{cell, counted, heading, note, quoted, say, sa
 use crate::cli::{Context, Exit};
 use crate::compare::{Comparison, Pair, Summary, differing_settings, differing_toolchains};
 use crate::history::read_at_revision;
-use crate::run::{Ledger, Trust, View};
+use crate::run::{ResultStore, Trust, View};
 use crate::suite::decode;
 use crate::suite::results::answers::{Origin, Run};
 use crate::suite::results::label::RunName;
-use crate::suite::results::{Kind, Results};
+use crate::suite::results::{CaseKind, Results};
 
 #[derive(Args)]
 pub struct Flags {
@@ -50,17 +50,17 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let runs = names.map(RunName::parse);
     let labels: Vec<_> =
         context.suite.labels().into_iter().filter(|label| runs.iter().any(|run| run.label == *label)).collect();
-    let mut ledger = context.viewing(&catalog, &flags.viewed.tags)?;
-    ledger.prepare_to_view(&labels, |name| runs.contains(name));
-    let newer = side(&ledger, names[1])?;
-    let mut views = [side(&ledger, names[0])?, newer];
+    let mut store = context.viewing(&catalog, &flags.viewed.tags)?;
+    store.prepare_to_view(&labels, |name| runs.contains(name));
+    let newer = side(&store, names[1])?;
+    let mut views = [side(&store, names[0])?, newer];
     if !differing_toolchains(&views[0].results, &views[1].results).is_empty() {
-        ledger.trust = Trust::OfThisToolchain;
-        views = views.map(|view| ledger.run_of(&view.results).and_then(|name| ledger.view(&name).ok()).unwrap_or(view));
+        store.trust = Trust::OfThisToolchain;
+        views = views.map(|view| store.run_of(&view.results).and_then(|name| store.view(&name).ok()).unwrap_or(view));
         tell_of_toolchains(&views[0].results, &views[1].results);
     }
     let [old, new] = views.each_ref().map(|view| &view.results);
-    let all = Kind::ALL.map(|kind| Comparison::new(old, new, kind, names));
+    let all = CaseKind::ALL.map(|kind| Comparison::new(old, new, kind, names));
     let [bugs, recall] = &all;
     if all.iter().all(|comparison| comparison.pairs.is_empty()) {
         let example = bugs
@@ -88,7 +88,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let parts = [old, new].map(|results| catalog.by_repo(results));
     let both =
         parts[0].iter().filter_map(|(name, old)| Some((*name, old, &parts[1].iter().find(|(own, _)| own == name)?.1)));
-    let by_repo: Vec<_> = both.map(|(name, old, new)| (name, Comparison::new(old, new, Kind::Bug, names))).collect();
+    let by_repo: Vec<_> =
+        both.map(|(name, old, new)| (name, Comparison::new(old, new, CaseKind::Bug, names))).collect();
     if context.json {
         let mut object = as_json(bugs);
         if !by_repo.is_empty() {
@@ -156,7 +157,7 @@ fn as_json(comparison: &Comparison) -> serde_json::Value {
         "p_value": comparison.p_value, "verdict": comparison.verdict,
     });
     // Recalled lines are counted exactly, so they have no doubts or estimates to tell.
-    if comparison.kind == Kind::Bug {
+    if comparison.kind == CaseKind::Bug {
         object["rests_on_doubt"] = comparison.rests_on_doubt().into();
         [object["old"], object["new"]] = comparison.scores().map(|score| json!(score.tally));
     }
@@ -180,9 +181,9 @@ fn tell_of_toolchains(old: &Results, new: &Results) {
     }
 }
 
-fn side(ledger: &Ledger, text: &str) -> Result<View> {
+fn side(store: &ResultStore, text: &str) -> Result<View> {
     let name = RunName::parse(text);
-    let is_file = !ledger.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
+    let is_file = !store.suite.labels().contains(&name.label) && !Path::new(text).is_dir();
     let results = match text.split_once(':') {
         _ if is_file && (text.ends_with(".answers.jsonl") || text.ends_with("my_cases.json")) => {
             bail!("{text} is not a results file. Give a label, or results/LABEL.json.")
@@ -192,9 +193,9 @@ fn side(ledger: &Ledger, text: &str) -> Result<View> {
             Results::parse(Path::new(text), &decode(&read_at_revision(revision, path)?))
         }
         _ if is_file && text.ends_with(".json") => bail!("{text}: there is no such file. Check the path."),
-        _ => return ledger.view(&name),
+        _ => return store.view(&name),
     };
-    Ok(View { results: ledger.narrowed(&results?), run: Run::default() })
+    Ok(View { results: store.narrowed(&results?), run: Run::default() })
 }
 
 fn print(summary: &Summary, [old, new]: [&str; 2]) {

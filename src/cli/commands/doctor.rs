@@ -12,7 +12,7 @@ use crate::cli::{Context, Exit};
 use crate::endpoint::{Client, Model, PROBE_TOKENS, PROBE_TOKENS_FOR_THINKING};
 use crate::grade::compiler_language;
 use crate::machine;
-use crate::run::model_choice::Choice;
+use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::catalog::{Selection, State};
 use crate::suite::results::Results;
@@ -60,14 +60,14 @@ pub fn run(context: &Context, flags: Flags, settings_fault: Option<anyhow::Error
         by_repo.entry(case.repo()).or_default().push(case);
     }
     by_repo.iter().for_each(|(name, own)| tell("repository", repository(context, *name, own)));
-    let mut choice = Choice { names: flags.names, ..Choice::of_endpoint(flags.endpoint) };
+    let mut choice = ModelChoice { names: flags.names, ..ModelChoice::of_endpoint(flags.endpoint) };
     let thinks = |name: &String| context.settings.models.get(name).is_some_and(|entry| entry.thinking == Some(true));
     let limit = if choice.chosen_names().iter().any(thinks) { PROBE_TOKENS_FOR_THINKING } else { PROBE_TOKENS };
     (choice.retries, choice.flags.max_tokens) = (0, Some(limit));
     if !choice.has_names() {
         tell("endpoint", listing(context, &choice));
     } else {
-        match choice.contestants(&context.settings, &context.suite) {
+        match choice.answerers(&context.settings, &context.suite) {
             Ok(all) => {
                 all.iter().for_each(|who| tell(&who.name, who.model().map_or(Ok("needs no endpoint".into()), answers)))
             }
@@ -147,7 +147,7 @@ fn repository(context: &Context, name: Option<&str>, cases: &[&Case]) -> Result<
     }
 }
 
-fn listing(context: &Context, choice: &Choice) -> Result<String> {
+fn listing(context: &Context, choice: &ModelChoice) -> Result<String> {
     if !choice.has_endpoint() {
         return Ok("none is chosen, so none was contacted. Add -m NAME or --endpoint to try one.".into());
     }

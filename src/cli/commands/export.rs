@@ -39,14 +39,14 @@ pub struct Flags {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    flags.output.iter().try_for_each(|file| context.refuse_to_replace_data(file))?;
+    flags.output.iter().try_for_each(|file| context.suite.refuse_to_replace_data(file))?;
     let catalog = context.catalog_with(&flags.viewed.extra)?;
-    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
+    let store = context.viewing(&catalog, &flags.viewed.tags)?;
     let mut names: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
     if names.is_empty() {
         names.extend(context.suite.labels().into_iter().map(|label| RunName { label, back: 0 }));
     }
-    let views = names.iter().map(|name| ledger.view(name)).collect::<Result<Vec<_>>>()?;
+    let views = names.iter().map(|name| store.view(name)).collect::<Result<Vec<_>>>()?;
     let runs: Vec<_> = names.iter().zip(&views).map(|(name, view)| (name.to_string(), &view.results)).collect();
     let implied = flags.output.as_ref().and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
     let text =

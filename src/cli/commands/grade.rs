@@ -53,19 +53,19 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         context.tools.cache.distrust();
     }
     let bar = progress_bar("grading", labels.len() * cases.len());
-    let ledger = context.ledger(&catalog, &bar)?;
+    let store = context.store(&catalog, &bar)?;
     let mut warnings = Vec::new();
     let views = match &flags.answers {
-        Some(file) => vec![run::import(&ledger, file, &labels[0], scope, &mut warnings)?],
+        Some(file) => vec![run::import(&store, file, &labels[0], scope, &mut warnings)?],
         None => {
-            labels.iter().try_for_each(|label| ledger.require(label))?;
-            ledger.prepare_to_regrade(&labels, scope);
-            labels.iter().map(|label| ledger.regrade(label, scope)).collect::<Result<_>>()?
+            labels.iter().try_for_each(|label| store.require(label))?;
+            store.prepare_to_regrade(&labels, scope);
+            labels.iter().map(|label| store.regrade(label, scope)).collect::<Result<_>>()?
         }
     };
     bar.finish_and_clear();
     warnings.iter().for_each(warn);
-    if let kept @ 1.. = ledger.kept_verdicts.load(Relaxed) {
+    if let kept @ 1.. = store.kept_verdicts.load(Relaxed) {
         note(format!(
             "Answers whose tests or compiler cannot run here keep their stored verdicts: {kept} of them. `{} doctor` says what is missing.",
             context.program

@@ -1,7 +1,7 @@
 //! `bugreplay mine`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, bail};
@@ -17,14 +17,14 @@ use crate::cli::output::unfinished;
 use crate::cli::{Context, Exit, flags, interrupt};
 use crate::endpoint::Model;
 use crate::grade::Tools;
-use crate::history::{History, Id, without_dots};
+use crate::history::History;
 use crate::mine::draft::question;
-use crate::mine::{Draft, Drafter, Filters, Harvest, Miner, Progress};
-use crate::run::model_choice::Choice;
+use crate::mine::job::{MiningJob, MiningOptions};
+use crate::mine::{MiningResult, Progress};
+use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case_writer;
-use crate::suite::cases::catalog::{Catalog, Listed, State};
+use crate::suite::cases::catalog::{Catalog, State};
 use crate::suite::cases::spec::Spec;
-use crate::suite::settings::{remember_mining, repos};
 
 #[derive(Args, Default)]
 pub struct Flags {
@@ -84,16 +84,6 @@ impl Flags {
         Self { limit, assist, ..Self::default() }
     }
 
-    /// Such a mining passes over fixes that a later one with --new should still find.
-    fn is_narrowed(&self) -> bool {
-        !self.commits.is_empty()
-            || !self.paths.is_empty()
-            || self.author.is_some()
-            || self.list
-            || self.hard
-            || self.tested
-    }
-
     fn runs_tests(&self) -> bool {
         self.tested || self.tests.test_command.is_some()
     }
@@ -111,15 +101,16 @@ fn parse_since(text: &str) -> Result<i64, String> {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
-    let history = context.history(flags.repo.as_deref())?;
-    let (name, tools) = context.tools_for(&history);
+    let history = context.settings.open_repository(&context.suite, flags.repo.as_deref())?;
+    let (name, tools) = context.tools.including(&history, &context.suite, &context.settings);
     let mut options = assisting::options(flags.tests.testing()?, writer(context, &flags)?);
     options.jobs = flags.jobs.map_or(options.jobs, NonZeroUsize::get);
     let earlier =
         options.model.as_ref().map(|model| unfinished_drafts(&context.suite, model)).transpose()?.unwrap_or_default();
     let goes_on = !earlier.is_empty() && flags.commits.is_empty();
-    let mut harvest = if goes_on { Harvest::default() } else { harvest(context, &history, &name, &tools, &flags)? };
-    let mut ids: Vec<String> = harvest.found.iter().filter_map(|found| found.id.clone()).collect();
+    let mut mined =
+        if goes_on { MiningResult::default() } else { draft_fixes(context, &history, &name, &tools, &flags)? };
+    let mut ids: Vec<String> = mined.found.iter().filter_map(|found| found.id.clone()).collect();
     let mut exit = Exit::Done;
     if goes_on {
         note(format!(
@@ -132,15 +123,15 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         ids.extend(earlier);
         exit = assist(context, &tools, &options, &ids, &new, flags.yes)?;
         let catalog = Catalog::read(&context.suite);
-        for found in &mut harvest.found {
+        for found in &mut mined.found {
             found.needs_question =
                 found.id.as_ref().and_then(|id| catalog.get(id)).map(|it| question::is_needed(&it.spec));
         }
     }
     if context.json {
-        harvest.found.iter().for_each(say_json);
-    } else if flags.list && !harvest.found.is_empty() {
-        let rows = harvest.found.iter().map(|found| {
+        mined.found.iter().for_each(say_json);
+    } else if flags.list && !mined.found.is_empty() {
+        let rows = mined.found.iter().map(|found| {
             let score = format!("{:.2} {}", found.score, if found.is_fix { "fix" } else { "other" });
             vec![
                 cell(&found.commit[..7]),
@@ -150,8 +141,8 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             ]
         });
         table(["commit", "score", "subject", "reasons"], rows);
-    } else if harvest.found.iter().any(|found| found.id.is_some()) {
-        let rows = harvest.found.iter().filter_map(|found| {
+    } else if mined.found.iter().any(|found| found.id.is_some()) {
+        let rows = mined.found.iter().filter_map(|found| {
             Some(vec![
                 cell(found.id.as_ref()?),
                 cell(format!("{:.2}", found.score)),
@@ -162,7 +153,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         table(["draft", "score", "subject", ""], rows);
     }
     if !goes_on {
-        explain(&harvest, &flags);
+        explain(&mined, &flags);
     }
     if !ids.is_empty() {
         let catalog = Catalog::read(&context.suite);
@@ -189,7 +180,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 fn writer(context: &Context, flags: &Flags) -> Result<Option<Model>> {
     let Some(name) = &flags.assist else { return Ok(None) };
-    let mut choice = Choice::of_endpoint(flags.endpoint.clone());
+    let mut choice = ModelChoice::of_endpoint(flags.endpoint.clone());
     (choice.flags.max_cost, choice.waits_for_quota) = (flags.max_cost, flags.wait);
     let model = assisting::writer(&choice, name, &context.settings)?;
     // A script still gets its drafts, as it does when the model cannot be reached.
@@ -220,11 +211,13 @@ fn assist(
 }
 
 /// Writes the drafts as it finds them.
-pub fn harvest(context: &Context, history: &History, name: &str, tools: &Tools, flags: &Flags) -> Result<Harvest> {
-    let catalog = Catalog::read(&context.suite);
-    // A file that cannot be read might hold a commit that must not be proposed again.
-    catalog.require(if flags.list { &[] } else { &State::ALL })?;
-    let limit = if flags.limit == 0 { usize::MAX } else { flags.limit };
+pub fn draft_fixes(
+    context: &Context,
+    history: &History,
+    name: &str,
+    tools: &Tools,
+    flags: &Flags,
+) -> Result<MiningResult> {
     let testing = flags.tests.testing()?;
     if let Some(trouble) = flags.runs_tests().then(|| tools.sandbox.trouble()).flatten() {
         bail!("{}: {trouble}.", if flags.tested { "--tested" } else { "--test-command" });
@@ -247,43 +240,30 @@ pub fn harvest(context: &Context, history: &History, name: &str, tools: &Tools, 
             }
         }),
     };
-    let filters = Filters {
+    let options = MiningOptions {
+        limit: if flags.limit == 0 { usize::MAX } else { flags.limit },
+        commits: &flags.commits,
         since: flags.since,
         author: flags.author.clone(),
-        paths: paths(history, &flags.paths),
-        after: if flags.new { last_mined(context, history, &catalog) } else { Vec::new() },
+        paths: &flags.paths,
+        only_new: flags.new,
         only_hard: flags.hard,
-    };
-    let head = history.resolve("HEAD");
-    let miner = Miner {
-        drafter: Drafter::new(history, name, &catalog, tools),
+        only_tested: flags.tested,
+        only_lists: flags.list,
+        has_writer: flags.assist.is_some(),
         // With a writer, the question is reworded first.
         testing: Some(&testing).filter(|_| flags.tested || flags.runs_tests() && flags.assist.is_none()),
-        test_finder: Default::default(),
-        needs_test: flags.tested,
-        filters,
-        has_writer: flags.assist.is_some(),
-        on_progress: &on_progress,
     };
+    let job = MiningJob { suite: &context.suite, settings: &context.settings, history, name, tools, options };
     let (mut has_written, mut has_test) = (false, false);
-    let keep = |draft: Draft| {
-        let case = &draft.case;
+    let mined = job.run(&on_progress, |case| {
         has_test |= case.test.is_some();
         if !std::mem::replace(&mut has_written, true) {
             bar.suspend(|| context.warn_of_missing_tools(std::slice::from_ref(case)));
-            context.suite.remove_leftovers();
-            repos::remember(&context.suite, &context.settings, name, history, &history.root.join(&history.subfolder))?;
         }
-        interrupt::held_back(|| case_writer::write(&context.suite, case, State::Draft))?;
-        draft.remember_proof(tools);
-        Ok(())
-    };
-    let harvest = match (flags.commits.is_empty(), flags.list) {
-        (true, true) => miner.rank(limit),
-        (true, false) => miner.mine(limit, keep),
-        (false, only_judges) => miner.take_named(&flags.commits, (!only_judges).then_some(keep)),
-    };
-    if miner.testing.is_some() && !has_test && (has_written || flags.tested) {
+        interrupt::held_back(|| case_writer::write(&context.suite, case, State::Draft).map(drop))
+    });
+    if job.options.testing.is_some() && !has_test && (has_written || flags.tested) {
         let program = &context.program;
         bar.suspend(|| match tried.load(Relaxed) {
             0 if flags.tested => {
@@ -296,66 +276,33 @@ pub fn harvest(context: &Context, history: &History, name: &str, tools: &Tools, 
             _ => note(format!("`{program} add-tests --test-command CMD` tries another command on these drafts.")),
         });
     }
-    let is_cut_short = flags.new && harvest.as_ref().is_ok_and(|harvest| harvest.found.len() >= limit);
-    if is_cut_short {
+    if mined.as_ref().is_ok_and(|mined| job.options.is_cut_short(mined)) {
         bar.suspend(|| note("There may be more new fixes. The same command drafts the next ones."));
     }
-    let has_cases = has_written || catalog.all().next().is_some();
-    let is_whole = harvest.is_ok() && !is_cut_short && !flags.is_narrowed() && history.subfolder.is_empty();
-    if let Some(head) = head.ok().filter(|_| is_whole && has_cases) {
-        let others = context.settings.last_mined.iter().filter(|commit| history.resolve(commit).is_err());
-        let mut all: Vec<String> = others.cloned().chain([head.to_string()]).collect();
-        all.sort();
-        remember_mining(&context.suite, &all)?;
-    }
-    harvest
-}
-
-/// Where the settings do not say, as with a suite of an earlier release, the commits of its cases do.
-fn last_mined(context: &Context, history: &History, catalog: &Catalog) -> Vec<Id> {
-    let noted: Vec<Id> = context.settings.last_mined.iter().flat_map(|commit| history.resolve(commit)).collect();
-    let is_in_reach =
-        |listed: &&Listed| listed.spec.code.iter().any(|code| Path::new(&code.path).starts_with(&history.subfolder));
-    let of_cases = catalog.all().filter(is_in_reach).filter_map(|listed| history.resolve(listed.spec.commit()?).ok());
-    if noted.is_empty() { of_cases.collect() } else { noted }
-}
-
-/// From the top of the repository. A path is taken from the current folder if that is in the repository.
-fn paths(history: &History, given: &[PathBuf]) -> Vec<String> {
-    if given.is_empty() {
-        return Some(history.subfolder.clone()).filter(|folder| !folder.is_empty()).into_iter().collect();
-    }
-    let inside = |path: &PathBuf| {
-        let from_here =
-            path.canonicalize().ok().and_then(|whole| Some(whole.strip_prefix(&history.root).ok()?.to_owned()));
-        let from_top =
-            if path.starts_with(&history.subfolder) { path.clone() } else { Path::new(&history.subfolder).join(path) };
-        from_here.unwrap_or_else(|| without_dots(&from_top)).to_string_lossy().into_owned()
-    };
-    given.iter().map(inside).collect()
+    mined
 }
 
 /// Says where the commits went, when fewer came of them than were asked for.
-pub fn explain(harvest: &Harvest, flags: &Flags) {
-    harvest.warnings.iter().for_each(warn);
+pub fn explain(mined: &MiningResult, flags: &Flags) {
+    mined.warnings.iter().for_each(warn);
     if !flags.commits.is_empty() {
         return;
     }
-    if harvest.commits_read == 0 {
+    if mined.commits_read == 0 {
         return note(match flags.new {
             true => "There are no commits since the last mining. Without --new, older fixes are drafted too.",
             false => "The repository's branch has no commits yet.",
         });
     }
-    let is_short = flags.limit == 0 || harvest.found.len() < flags.limit;
+    let is_short = flags.limit == 0 || mined.found.len() < flags.limit;
     let mut left_out: Vec<_> =
-        harvest.left_out.iter().filter(|(reason, _)| is_short || reason.is_always_told()).collect();
+        mined.left_out.iter().filter(|(reason, _)| is_short || reason.is_always_told()).collect();
     left_out.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     if !left_out.is_empty() {
-        note(format!("Found {} in {}. Left out:", harvest.found.len(), counted(harvest.commits_read, "commit")));
+        note(format!("Found {} in {}. Left out:", mined.found.len(), counted(mined.commits_read, "commit")));
         left_out.iter().for_each(|(reason, count)| note(format!("{count:>7}  {reason}")));
     }
-    if harvest.found.is_empty() {
+    if mined.found.is_empty() {
         note("`mine --commit REV` drafts a fix that you know of, whatever its score.");
     }
 }

@@ -5,8 +5,8 @@ use clap::Args;
 
 use crate::cli::output::terminal::{cell, counted, error, note, say_json, table};
 use crate::cli::{Context, Exit};
-use crate::endpoint::{Client, Offer};
-use crate::run::model_choice::Choice;
+use crate::endpoint::{Client, ListedModel};
+use crate::run::model_choice::ModelChoice;
 
 #[derive(Args)]
 pub struct Flags {
@@ -25,7 +25,7 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let name = flags.model.unwrap_or_default();
-    let model = Choice::of_endpoint(flags.endpoint).model_without_key_check(&name, &context.settings)?;
+    let model = ModelChoice::of_endpoint(flags.endpoint).model_without_key_check(&name, &context.settings)?;
     let mut offers = match crate::cli::runtime()?.block_on(Client::new(&model, 0)?.offers()) {
         Ok(offers) => offers,
         Err(stop) => {
@@ -40,7 +40,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     if !offers.is_empty() {
-        let row = |offer: &Offer| {
+        let row = |offer: &ListedModel| {
             let context = offer.context.map_or("-".into(), |tokens| tokens.to_string());
             let notes = offer.quantization.iter().map(String::as_str).chain(offer.remote.then_some("in the cloud"));
             vec![cell(&offer.id), cell(context), cell(price(offer)), cell(notes.collect::<Vec<_>>().join(", "))]
@@ -51,7 +51,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn price(offer: &Offer) -> String {
+fn price(offer: &ListedModel) -> String {
     match (offer.free, offer.input_price.zip(offer.output_price)) {
         (Some(true), _) => "free".into(),
         (_, Some((input, output))) => format!("${input} in, ${output} out"),

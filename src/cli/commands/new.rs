@@ -64,7 +64,7 @@ pub fn run(context: &Context, Flags { id, from_diff }: Flags) -> Result<Exit> {
 
 fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, given: Option<&Path>) -> Result<()> {
     let (program, file) = (&context.program, given.filter(|path| path.is_file()).map(Path::canonicalize).transpose()?);
-    let history = context.history(file.as_deref().and_then(Path::parent).or(given))?;
+    let history = context.settings.open_repository(&context.suite, file.as_deref().and_then(Path::parent).or(given))?;
     let suite = context.suite.root().canonicalize().unwrap_or_default();
     // A suite in a folder of the repository is about all of it.
     let folder = Some(history.root.join(&history.subfolder)).filter(|it| *it != suite).unwrap_or(history.root.clone());
@@ -80,7 +80,7 @@ fn draft_from_diff(context: &Context, catalog: &Catalog, id: &str, given: Option
         path.starts_with(place) && !["cases", "snippets", "results"].iter().any(|own| path.starts_with(suite.join(own)))
     })?;
     let has_tests = changes.iter().any(|change| role_of(&change.path) == Role::Test);
-    let (name, tools) = context.tools_for(&history);
+    let (name, tools) = context.tools.including(&history, &context.suite, &context.settings);
     let draft = match Drafter::new(&history, &name, catalog, &tools).of_work_tree(id, head, changes) {
         Ok(draft) => draft,
         Err(Reason::NoCode) => bail!(

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::cli::output::terminal::{cell, counted, note, say_json, table, warn};
 use crate::cli::{Context, Exit};
 use crate::endpoint::tokens_in;
-use crate::recall::{self, Batch, Wishes, sources};
+use crate::recall::{self, Batch, RecallOptions, sources};
 use crate::suite::cases::case_writer;
 use crate::suite::cases::catalog::{Catalog, State};
 use crate::suite::cases::spec::MOST_RECALLED_LINES;
@@ -83,13 +83,13 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 /// A file that is of no use is passed over, unless all are.
 fn batches(flags: &Flags) -> Result<Vec<Batch>> {
     let files = sources::expand(&flags.files)?;
-    let wishes = Wishes { count: flags.count as usize, lines: flags.lines as usize, seed: flags.seed };
+    let options = RecallOptions { count: flags.count as usize, lines: flags.lines as usize, seed: flags.seed };
     let top = sources::common_folder(&files);
     let read = |file: &PathBuf| sources::read(file, top);
     if flags.together {
-        return Ok(vec![recall::batch(&usable(files.iter().map(read).collect())?, wishes)?]);
+        return Ok(vec![recall::batch(&usable(files.iter().map(read).collect())?, options)?]);
     }
-    usable(files.par_iter().map(|file| recall::batch(&[read(file)?], wishes)).collect())
+    usable(files.par_iter().map(|file| recall::batch(&[read(file)?], options)).collect())
 }
 
 fn usable<T>(all: Vec<Result<T>>) -> Result<Vec<T>> {

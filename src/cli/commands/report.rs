@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::show::every_view;
 use crate::cli::flags::Viewed;
 use crate::cli::output::terminal::{note, say_json};
 use crate::cli::{Context, Exit};
@@ -44,20 +43,20 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
 
 pub fn write(context: &Context, flags: Flags) -> Result<Written> {
     let file = flags.output.unwrap_or_else(|| context.suite.path("results/report.html"));
-    context.refuse_to_replace_data(&file)?;
+    context.suite.refuse_to_replace_data(&file)?;
     let (settings, catalog) = (&context.settings, context.catalog_with(&flags.viewed.extra)?);
-    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
+    let store = context.viewing(&catalog, &flags.viewed.tags)?;
     let chosen: Vec<RunName> = flags.labels.iter().map(|name| RunName::parse(name)).collect();
-    let mut views = if chosen.is_empty() { every_view(&ledger) } else { Vec::new() };
+    let mut views = if chosen.is_empty() { store.all_views() } else { Vec::new() };
     if !chosen.is_empty() {
-        ledger.prepare_to_view(&chosen.iter().map(|name| name.label.clone()).collect::<Vec<_>>(), |_| true);
+        store.prepare_to_view(&chosen.iter().map(|name| name.label.clone()).collect::<Vec<_>>(), |_| true);
     }
     for name in &chosen {
         if views.iter().all(|(known, _)| known.label != name.label) {
-            views.extend(ledger.views(&name.label)?);
+            views.extend(store.views(&name.label)?);
         }
         if views.iter().all(|(known, _)| known != name) {
-            ledger.view(name)?;
+            store.view(name)?;
         }
     }
     if views.is_empty() {

@@ -9,21 +9,21 @@ use clap::Args;
 
 use crate::cli::output::progress::Display;
 use crate::cli::output::terminal::{counted, heading, note, progress_bar, say, say_json};
-use crate::cli::output::unfinished::{self, Shortfall};
+use crate::cli::output::unfinished::{self, Unfinished};
 use crate::cli::output::{dry_run, tables};
 use crate::cli::{Context, Exit, flags, interrupt};
 use crate::compare::Entrant;
-use crate::run::answerer::Contestant;
-use crate::run::model_choice::Choice;
-use crate::run::{self, Event, Job, Scope, View, Wishes};
-use crate::suite::cases::catalog::{Catalog, Listed, Selection, State};
+use crate::run::answerer::Answerer;
+use crate::run::model_choice::ModelChoice;
+use crate::run::{self, Event, Job, RunOptions, Scope, View};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry, Selection, State};
 use crate::suite::results::Row;
 
 #[derive(Args)]
 #[group(skip)]
 pub struct Flags {
     #[command(flatten)]
-    pub pace: Pace,
+    pub scheduling: Scheduling,
     #[command(flatten)]
     pub models: flags::Models,
     #[command(flatten)]
@@ -31,7 +31,7 @@ pub struct Flags {
 }
 
 #[derive(Args)]
-pub struct Pace {
+pub struct Scheduling {
     /// Requests at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -49,35 +49,36 @@ pub struct Pace {
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let selection = Selection { spares_recall: true, ..flags.cases.into() };
     let (catalog, cases) = context.require_cases(&selection)?;
-    let is_spared = |listed: &Listed| listed.spec.recall.is_some() && cases.iter().all(|case| case.recall.is_none());
-    if flags.pace.fresh && !selection.narrows() && catalog.in_state(State::Accepted).any(is_spared) {
+    let is_spared =
+        |listed: &CatalogEntry| listed.spec.recall.is_some() && cases.iter().all(|case| case.recall.is_none());
+    if flags.scheduling.fresh && !selection.narrows() && catalog.in_state(State::Accepted).any(is_spared) {
         note("The recall cases are left out. `run --tag recall` afterwards adds them to the new run.");
     }
-    let contestants = Choice::from(flags.models).contestants(&context.settings, &context.suite)?;
-    execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &contestants, &flags.pace)
+    let answerers = ModelChoice::from(flags.models).answerers(&context.settings, &context.suite)?;
+    execute(context, &catalog, Scope { cases: &cases, is_narrowed: selection.narrows() }, &answerers, &flags.scheduling)
 }
 
 pub fn execute(
     context: &Context,
     catalog: &Catalog,
     scope: Scope,
-    contestants: &[Contestant],
-    pace: &Pace,
+    answerers: &[Answerer],
+    scheduling: &Scheduling,
 ) -> Result<Exit> {
     let grading = progress_bar("grading", 0);
-    let ledger = context.ledger(catalog, &grading)?;
+    let store = context.store(catalog, &grading)?;
     let runtime = crate::cli::runtime()?;
-    let wishes = Wishes { repeat: pace.repeat, fresh: pace.fresh };
-    let prepare = |who| runtime.block_on(Job::new(&ledger, who, scope, wishes, !pace.dry_run));
-    let mut jobs = contestants.iter().map(prepare).collect::<Result<Vec<_>>>()?;
-    if pace.dry_run {
+    let options = RunOptions { repeat: scheduling.repeat, fresh: scheduling.fresh };
+    let prepare = |who| runtime.block_on(Job::new(&store, who, scope, options, !scheduling.dry_run));
+    let mut jobs = answerers.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+    if scheduling.dry_run {
         dry_run::describe(context, &jobs);
         return Ok(Exit::Done);
     }
     jobs.iter().for_each(|job| announce(job, scope));
     let display = Display::new(&jobs);
     let on_event = |index, event: Event| display.show(index, event);
-    let asking = run::ask_all(&mut jobs, pace.jobs.map(NonZeroUsize::get), &on_event, interrupt::has_arrived);
+    let asking = run::ask_all(&mut jobs, scheduling.jobs.map(NonZeroUsize::get), &on_event, interrupt::has_arrived);
     interrupt::deferred(|| runtime.block_on(asking))?;
     drop(display);
     // Time for an interrupted agent to be ended, though a name lookup that hangs must not hold the program.
@@ -86,14 +87,14 @@ pub fn execute(
     if interrupt::has_arrived() {
         grading.suspend(|| note("Interrupted. Grading what has arrived; a second Ctrl-C stops that too."));
     }
-    let mut shortfalls: Vec<Shortfall> = jobs.iter().map(Shortfall::of).collect();
-    grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(pace.repeat));
-    Job::run_tests(&jobs, &ledger, scope);
-    let views = jobs.into_iter().map(|job| job.finish(&ledger, scope, pace.repeat)).collect::<Result<Vec<_>>>()?;
+    let mut unfinisheds: Vec<Unfinished> = jobs.iter().map(Unfinished::of).collect();
+    grading.set_length((jobs.len() * scope.cases.len()) as u64 * u64::from(scheduling.repeat));
+    Job::run_tests(&jobs, &store, scope);
+    let views = jobs.into_iter().map(|job| job.finish(&store, scope, scheduling.repeat)).collect::<Result<Vec<_>>>()?;
     grading.finish_and_clear();
-    shortfalls.iter_mut().zip(&views).for_each(|(shortfall, view)| shortfall.allow_for(view));
-    print(context, catalog, scope, contestants, &views);
-    Ok(unfinished::tell(&shortfalls, pace.fresh))
+    unfinisheds.iter_mut().zip(&views).for_each(|(unfinished, view)| unfinished.allow_for(view));
+    print(context, catalog, scope, answerers, &views);
+    Ok(unfinished::tell(&unfinisheds, scheduling.fresh))
 }
 
 fn announce(job: &Job, scope: Scope) {
@@ -125,12 +126,12 @@ fn announce(job: &Job, scope: Scope) {
     }
 }
 
-fn print(context: &Context, catalog: &Catalog, scope: Scope, contestants: &[Contestant], views: &[View]) {
+fn print(context: &Context, catalog: &Catalog, scope: Scope, answerers: &[Answerer], views: &[View]) {
     let chosen: HashSet<&str> = scope.cases.iter().map(|case| case.id.as_str()).collect();
     let in_scope: Vec<_> =
         views.iter().map(|view| view.results.only(|row| chosen.contains(row.case.as_str()))).collect();
     let mut scores = Vec::new();
-    for ((who, view), results) in contestants.iter().zip(views).zip(&in_scope) {
+    for ((who, view), results) in answerers.iter().zip(views).zip(&in_scope) {
         if context.json {
             let json = |row| {
                 tables::measured_row_json(

@@ -1,19 +1,18 @@
 //! `bugreplay show`.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 
-use super::try_out::FOLDER;
 use crate::cli::flags::Viewed;
-use crate::cli::output::terminal::{note, say, say_json, warn};
+use crate::cli::output::terminal::{note, say, say_json};
 use crate::cli::output::{answer_view, tables};
 use crate::cli::{Context, Exit};
 use crate::compare::{Entrant, Placed};
 use crate::grade::with_grader;
-use crate::run::{Ledger, View};
-use crate::suite::did_you_mean;
+use crate::run::{ResultStore, View};
+use crate::suite::TRY_FOLDER;
 use crate::suite::results::Row;
-use crate::suite::results::label::{Label, RunName};
+use crate::suite::results::label::RunName;
 
 #[derive(Args)]
 pub struct Flags {
@@ -33,17 +32,17 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let catalog = context.catalog_with(&flags.viewed.extra)?;
-    let ledger = context.viewing(&catalog, &flags.viewed.tags)?;
-    let Some(name) = flags.label.as_deref().map(RunName::parse) else { return every_run(context, &ledger) };
-    let view = ledger.view(&name)?;
+    let store = context.viewing(&catalog, &flags.viewed.tags)?;
+    let Some(name) = flags.label.as_deref().map(RunName::parse) else { return every_run(context, &store) };
+    let view = store.view(&name)?;
     let rows = match &flags.id {
-        Some(id) => rows_of(&view, &name, id, flags.attempt)?,
+        Some(id) => view.rows_of(&name, id, flags.attempt)?,
         None => view.results.rows.iter().collect(),
     };
     if context.json {
         let case = flags.id.as_ref().and_then(|id| catalog.get(id)).map(|listed| catalog.load(listed)).transpose()?;
         for row in rows {
-            let mut object = row_json(&ledger, &name, &view, row);
+            let mut object = row_json(&store, &name, &view, row);
             if let Some((case, answer)) =
                 case.as_ref().zip(catalog.entry_of(&view.run, row).and_then(|it| it.reply.as_answer()))
             {
@@ -70,7 +69,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
                 row,
                 &tables::why(row, &view.run),
                 case.as_ref(),
-                ledger.catalog.entry_of(&view.run, row),
+                store.catalog.entry_of(&view.run, row),
             );
         }
     } else {
@@ -78,23 +77,23 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         say("");
         tables::print_scores(
             context,
-            ledger.catalog,
+            store.catalog,
             vec![Entrant { name: name.to_string(), results: &view.results, competes: true }],
         );
     }
     Ok(Exit::Done)
 }
 
-fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
-    let views = every_view(ledger);
+fn every_run(context: &Context, store: &ResultStore) -> Result<Exit> {
+    let views = store.all_views();
     if views.is_empty() {
-        note(match context.suite.path(FOLDER).is_dir() {
-            true => format!("There are no results here. Those of `try` are shown with -C {FOLDER}."),
+        note(match context.suite.path(TRY_FOLDER).is_dir() {
+            true => format!("There are no results here. Those of `try` are shown with -C {TRY_FOLDER}."),
             false => format!("There are no results yet. `{} run -m MODEL` makes some.", context.program),
         });
     } else if context.json {
         views.iter().for_each(|(name, view)| {
-            view.results.rows.iter().for_each(|row| say_json(&row_json(ledger, name, view, row)))
+            view.results.rows.iter().for_each(|row| say_json(&row_json(store, name, view, row)))
         });
     } else {
         let entrants = views.iter().map(|(name, view)| Entrant {
@@ -104,38 +103,17 @@ fn every_run(context: &Context, ledger: &Ledger) -> Result<Exit> {
         });
         let width = views.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
         let dated = |run: &Placed| format!("{:width$}  {}", run.name, views[run.index].1.run.date());
-        tables::print_scores_titled(context, ledger.catalog, entrants.collect(), &dated);
+        tables::print_scores_titled(context, store.catalog, entrants.collect(), &dated);
     }
     Ok(Exit::Done)
 }
 
-fn row_json(ledger: &Ledger, name: &RunName, view: &View, row: &Row) -> serde_json::Value {
-    let entry = ledger.catalog.entry_of(&view.run, row);
+fn row_json(store: &ResultStore, name: &RunName, view: &View, row: &Row) -> serde_json::Value {
+    let entry = store.catalog.entry_of(&view.run, row);
     let mut object = tables::measured_row_json(&name.to_string(), row, entry);
     if let Some(work) = entry.and_then(|entry| entry.reply.work.as_ref()) {
         object["diff"] = work.diff.as_str().into();
     }
     object["answer"] = entry.and_then(|entry| entry.reply.answer.as_deref()).into();
     object
-}
-
-/// Every run of every label that can be read.
-pub fn every_view(ledger: &Ledger) -> Vec<(RunName, View)> {
-    ledger.prepare_to_view(&ledger.suite.labels(), |_| true);
-    let views =
-        |label: &Label| ledger.views(label).inspect_err(|fault| warn(format!("`{label}` is left out: {fault:#}"))).ok();
-    ledger.suite.labels().iter().filter_map(views).flatten().collect()
-}
-
-pub fn rows_of<'a>(view: &'a View, name: &RunName, id: &str, attempt: Option<u32>) -> Result<Vec<&'a Row>> {
-    let rows = view.results.rows_of(id);
-    if rows.is_empty() {
-        let hint = did_you_mean(id, view.results.rows.iter().map(|row| row.case.as_str()));
-        bail!("`{name}` has no row for `{id}`.{hint} `bugreplay show {name}` lists its cases.");
-    }
-    match attempt.map(|attempt| view.results.row(id, attempt).ok_or(attempt)) {
-        None => Ok(rows.iter().collect()),
-        Some(Ok(row)) => Ok(vec![row]),
-        Some(Err(attempt)) => bail!("--attempt {attempt}: the attempts at `{id}` go from 1 to {}.", rows.len()),
-    }
 }

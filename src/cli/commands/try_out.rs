@@ -14,17 +14,17 @@ use crate::cli::{Context, Exit, assisting, consent, flags};
 use crate::endpoint::Model;
 use crate::history::History;
 use crate::run::Scope;
-use crate::run::answerer::Contestant;
+use crate::run::answerer::Answerer;
 use crate::run::control::Control;
-use crate::run::model_choice::Choice;
+use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case::Case;
-use crate::suite::cases::catalog::{Catalog, Listed, Selection, State};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry, Selection, State};
 use crate::suite::cases::starter;
 use crate::suite::results::Results;
 use crate::suite::settings::{ModelEntry, Settings, git_files};
 use crate::suite::{Suite, create_new};
 
-pub const FOLDER: &str = "bugreplay-try";
+use crate::suite::TRY_FOLDER;
 const DEFAULT_LIMIT: usize = 10;
 
 #[derive(Args)]
@@ -46,14 +46,14 @@ pub struct Flags {
 
 pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let history = flags.repo.as_deref().map(History::open).transpose()?;
-    let (mut choice, (settings, surrounding)) = (Choice::from(flags.run.models), settings_around(context)?);
+    let (mut choice, (settings, surrounding)) = (ModelChoice::from(flags.run.models), settings_around(context)?);
     let writer = flags.assist.as_ref().map(|name| writer(name, &choice, &settings)).transpose()?;
     // Without a model to ask, the endpoint is only the writer's.
     choice
         .flags
         .endpoint
         .take_if(|_| writer.is_some() && choice.names.is_empty() && std::env::var_os("EVAL_MODEL").is_none());
-    let contestants = contestants(&choice, &settings, &surrounding)?;
+    let answerers = answerers(&choice, &settings, &surrounding)?;
     keep_out_of_git(&context.suite)?;
     git_files::complete(&context.suite)?;
     let (ids, new) = match &history {
@@ -67,9 +67,10 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     // Mining has only now put the repository into the settings.
     let context = &context.reloaded()?;
     let mut assisted = Exit::Done;
-    if let Some((history, writer)) = history.as_ref().zip(writer).filter(|_| !flags.run.pace.dry_run && !ids.is_empty())
+    if let Some((history, writer)) =
+        history.as_ref().zip(writer).filter(|_| !flags.run.scheduling.dry_run && !ids.is_empty())
     {
-        let (_, tools) = context.tools_for(history);
+        let (_, tools) = context.tools.including(history, &context.suite, &context.settings);
         let options = assisting::options(flags::Tests::default().testing()?, Some(writer));
         let chosen = &ids[..ids.len().min(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))];
         let outcome = assisting::run(context, &tools, &options, chosen, Task::Both(&new), flags.yes)?;
@@ -88,28 +89,28 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
         bail!("there is no case to run. `{} mine REPO --commit REV` drafts a fix that you know of.", context.program);
     }
     context.warn_of_missing_tools(&cases);
-    if history.is_some() && !flags.yes && !flags.run.pace.dry_run {
-        get_consent(&contestants, &cases)?;
+    if history.is_some() && !flags.yes && !flags.run.scheduling.dry_run {
+        get_consent(&answerers, &cases)?;
     }
     let exit =
-        run::execute(context, &catalog, Scope { cases: &cases, is_narrowed: true }, &contestants, &flags.run.pace)?;
-    if matches!(exit, Exit::Done | Exit::Unanswered) && !flags.run.pace.dry_run {
+        run::execute(context, &catalog, Scope { cases: &cases, is_narrowed: true }, &answerers, &flags.run.scheduling)?;
+    if matches!(exit, Exit::Done | Exit::Unanswered) && !flags.run.scheduling.dry_run {
         let written = report::write(context, report::Flags::default())?;
         written.headline.filter(|_| !context.json).into_iter().for_each(|headline| say(format!("\n{headline}")));
     }
-    if exit == Exit::Done && !flags.run.pace.dry_run {
-        say_what_next(context, flags.repo, flags.limit, &contestants, &cases[0]);
+    if exit == Exit::Done && !flags.run.scheduling.dry_run {
+        say_what_next(context, flags.repo, flags.limit, &answerers, &cases[0]);
     }
     Ok(if exit == Exit::Done { assisted } else { exit })
 }
 
 /// The flags that shape an answer are not for the writer, and an entry keeps its own endpoint.
-fn writer(name: &str, choice: &Choice, settings: &Settings) -> Result<Model> {
+fn writer(name: &str, choice: &ModelChoice, settings: &Settings) -> Result<Model> {
     let has_own = settings.models.get(name).is_some_and(|entry| entry.endpoint.is_some());
-    let mut own = Choice {
+    let mut own = ModelChoice {
         retries: choice.retries,
         waits_for_quota: choice.waits_for_quota,
-        ..Choice::of_endpoint(choice.flags.endpoint.clone().filter(|_| !has_own))
+        ..ModelChoice::of_endpoint(choice.flags.endpoint.clone().filter(|_| !has_own))
     };
     let ModelEntry { timeout, max_cost, requests_per_minute, tokens_per_minute, .. } = choice.flags;
     own.flags = ModelEntry { timeout, max_cost, requests_per_minute, tokens_per_minute, ..own.flags };
@@ -129,9 +130,9 @@ fn settings_around(context: &Context) -> Result<(Settings, Suite)> {
 }
 
 /// The controls, then the models.
-fn contestants(choice: &Choice, settings: &Settings, surrounding: &Suite) -> Result<Vec<Contestant>> {
-    let models = if choice.is_made() { choice.contestants(settings, surrounding)? } else { Vec::new() };
-    let mut all: Vec<Contestant> = Control::ALL.map(Contestant::control).into();
+fn answerers(choice: &ModelChoice, settings: &Settings, surrounding: &Suite) -> Result<Vec<Answerer>> {
+    let models = if choice.is_made() { choice.answerers(settings, surrounding)? } else { Vec::new() };
+    let mut all: Vec<Answerer> = Control::ALL.map(Answerer::control).into();
     all.retain(|control| models.iter().all(|model| model.label != control.label));
     all.extend(models);
     Ok(all)
@@ -141,7 +142,7 @@ fn contestants(choice: &Choice, settings: &Settings, surrounding: &Suite) -> Res
 fn keep_out_of_git(suite: &Suite) -> Result<()> {
     let file = suite.path(".gitignore");
     let is_new = std::fs::read_dir(suite.root()).map_or(true, |mut entries| entries.next().is_none());
-    if !file.exists() && (is_new || suite.root().ends_with(FOLDER)) {
+    if !file.exists() && (is_new || suite.root().ends_with(TRY_FOLDER)) {
         create_new(&file, "*\n")?;
     }
     Ok(())
@@ -155,7 +156,7 @@ fn mined_cases(
     limit: usize,
     assist: Option<String>,
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let is_ours = |listed: &&Listed| listed.spec.commit().is_some_and(|commit| history.resolve(commit).is_ok());
+    let is_ours = |listed: &&CatalogEntry| listed.spec.commit().is_some_and(|commit| history.resolve(commit).is_ok());
     let mut ids: Vec<String> = Catalog::read(&context.suite)
         .all()
         .filter(|listed| listed.state != State::Rejected)
@@ -166,11 +167,11 @@ fn mined_cases(
         return Ok((ids, Vec::new()));
     }
     let flags = mine::Flags::up_to(limit.saturating_sub(ids.len()), assist);
-    let (name, tools) = context.tools_for(history);
-    let harvest = mine::harvest(context, history, &name, &tools, &flags)?;
-    mine::explain(&harvest, &flags);
+    let (name, tools) = context.tools.including(history, &context.suite, &context.settings);
+    let mined = mine::draft_fixes(context, history, &name, &tools, &flags)?;
+    mine::explain(&mined, &flags);
     let catalog = Catalog::read(&context.suite);
-    let drafts: Vec<&Listed> = harvest.found.iter().filter_map(|found| catalog.get(found.id.as_ref()?)).collect();
+    let drafts: Vec<&CatalogEntry> = mined.found.iter().filter_map(|found| catalog.get(found.id.as_ref()?)).collect();
     catalog.move_to(&drafts, State::Accepted)?;
     note(format!(
         "Mined {} into {}/.",
@@ -182,9 +183,9 @@ fn mined_cases(
     Ok((ids, new))
 }
 
-fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
-    let hosts = contestants.iter().filter_map(Contestant::model).filter_map(Model::public_host).collect();
-    let has_agent = contestants.iter().any(|who| who.agent().is_some());
+fn get_consent(answerers: &[Answerer], cases: &[Case]) -> Result<()> {
+    let hosts = answerers.iter().filter_map(Answerer::model).filter_map(Model::public_host).collect();
+    let has_agent = answerers.iter().any(|who| who.agent().is_some());
     consent::get(
         hosts,
         cases.iter().flat_map(|case| case.shown_paths()),
@@ -192,20 +193,14 @@ fn get_consent(contestants: &[Contestant], cases: &[Case]) -> Result<()> {
     )
 }
 
-fn say_what_next(
-    context: &Context,
-    repo: Option<PathBuf>,
-    limit: Option<usize>,
-    contestants: &[Contestant],
-    case: &Case,
-) {
+fn say_what_next(context: &Context, repo: Option<PathBuf>, limit: Option<usize>, answerers: &[Answerer], case: &Case) {
     let bare = crate::cli::context::invoked_as();
-    let starts = if context.suite.root() == Path::new(FOLDER) { &bare } else { &context.program };
+    let starts = if context.suite.root() == Path::new(TRY_FOLDER) { &bare } else { &context.program };
     let cases = repo.iter().map(|repo| format!(" {}", quoted(&repo.to_string_lossy())));
     let again =
         format!("{starts} try{}", cases.chain(limit.map(|limit| format!(" --limit {limit}"))).collect::<String>());
     let (program, id) = (&context.program, quoted(&case.id));
-    let label = contestants.iter().find(|who| !who.is_control()).map(|who| &who.label);
+    let label = answerers.iter().find(|who| !who.is_control()).map(|who| &who.label);
     let mut steps = match label {
         Some(label) => vec![
             ("See an answer beside the real fix", format!("{program} show {label} {id}")),
@@ -219,11 +214,11 @@ fn say_what_next(
             ("See how an answer is judged", format!("{program} show control_fix {id}")),
         ],
     };
-    let has_doubts = |who: &&Contestant| {
+    let has_doubts = |who: &&Answerer| {
         let results = Results::of_label(&context.suite, &who.label).ok().flatten();
         !who.is_control() && results.is_some_and(|results| results.rows.iter().any(|row| row.doubtful))
     };
-    let in_doubt: Vec<&str> = contestants.iter().filter(has_doubts).map(|who| who.label.as_str()).collect();
+    let in_doubt: Vec<&str> = answerers.iter().filter(has_doubts).map(|who| who.label.as_str()).collect();
     if !in_doubt.is_empty() {
         steps.insert(1, ("Settle the doubtful verdicts", format!("{program} review {}", in_doubt.join(" "))));
     }

@@ -9,7 +9,7 @@ use crate::grade::checks::rubric::highlights;
 use crate::grade::{Grader, Verdict, with_grader};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::Check;
-use crate::suite::results::agent_work::{Answer, Conduct};
+use crate::suite::results::agent_work::{AgentActivity, Answer};
 use crate::suite::results::answers::Entry;
 use crate::suite::results::label::RunName;
 use crate::suite::results::{Evidence, Outcome, Row};
@@ -19,7 +19,7 @@ use crate::syntax::layout::{self, Indentation};
 const WIDTH_FOR_COLUMNS: usize = 110;
 
 /// Pieces of text, each with its look.
-pub type Line = Vec<(Tone, String)>;
+pub type StyledLine = Vec<(Tone, String)>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -48,11 +48,11 @@ impl Tone {
     }
 }
 
-pub fn lines(tone: Tone, text: &str) -> Vec<Line> {
+pub fn lines(tone: Tone, text: &str) -> Vec<StyledLine> {
     harmless(text).replace('\t', "    ").split('\n').map(|line| vec![(tone, line.to_owned())]).collect()
 }
 
-pub fn print_line(line: &Line) {
+pub fn print_line(line: &StyledLine) {
     say_styled(line.iter().map(|(tone, text)| (tone.style(), text)));
 }
 
@@ -74,10 +74,10 @@ pub fn print(context: &Context, name: &RunName, row: &Row, why: &str, case: Opti
     }
 }
 
-pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<Line> {
+pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<StyledLine> {
     let case = grader.subject.case;
     let verdict = grader.grade(answer);
-    let mut all = vec![Line::new()];
+    let mut all = vec![StyledLine::new()];
     all.extend(checks(case, &verdict));
     all.extend([lines(Tone::Title, "\nQuestion"), lines(Tone::Plain, case.question.trim())].concat());
     if let Some(Diff(marked)) = grader.recalled_by(answer.text) {
@@ -117,14 +117,14 @@ pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<Line> {
     all.extend(lines(Tone::Title, "\nAnswer"));
     all.extend(highlighted(case, answer.text.trim_end()));
     if let Some(work) = answer.work {
-        all.extend([lines(Tone::Title, "\nThe agent's work"), lines(Tone::Faint, &conduct(&work.conduct))].concat());
+        all.extend([lines(Tone::Title, "\nThe agent's work"), lines(Tone::Faint, &activity(&work.activity))].concat());
         all.extend(work.diff.lines().flat_map(signed));
     }
-    all.push(Line::new());
+    all.push(StyledLine::new());
     all
 }
 
-fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
+fn checks(case: &Case, verdict: &Verdict) -> Vec<StyledLine> {
     let mut all = Vec::new();
     for finding in verdict.findings.iter().rev() {
         let (tone, word) = match finding.holds {
@@ -146,21 +146,21 @@ fn checks(case: &Case, verdict: &Verdict) -> Vec<Line> {
     all
 }
 
-fn conduct(conduct: &Conduct) -> String {
+fn activity(activity: &AgentActivity) -> String {
     let count = |count: Option<usize>| count.map_or("unknown".into(), |count| count.to_string());
-    let stopped = || format!("stopped by: {}", conduct.stopped_by.as_deref().unwrap_or_default());
+    let stopped = || format!("stopped by: {}", activity.stopped_by.as_deref().unwrap_or_default());
     format!(
         "Requests: {}; tool calls: {}; permission requests: {}; {}; files changed: {}. --transcript shows the rest.",
-        count(conduct.requests),
-        count(conduct.tool_calls),
-        count(conduct.permission_requests),
-        conduct.exit_status.map_or_else(stopped, |status| format!("exit status: {status}")),
-        conduct.files_changed.len()
+        count(activity.requests),
+        count(activity.tool_calls),
+        count(activity.permission_requests),
+        activity.exit_status.map_or_else(stopped, |status| format!("exit status: {status}")),
+        activity.files_changed.len()
     )
 }
 
 /// A line of a diff.
-fn signed(line: &str) -> Vec<Line> {
+fn signed(line: &str) -> Vec<StyledLine> {
     let tone = match line.chars().next() {
         Some('+') => Tone::Good,
         Some('-') => Tone::Bad,
@@ -170,18 +170,19 @@ fn signed(line: &str) -> Vec<Line> {
     lines(tone, line)
 }
 
-pub fn edit(before: &str, after: &str, indentation: Indentation) -> Vec<Line> {
-    let all: Vec<Line> = layout::edit(before, after, indentation).iter().flat_map(|line| signed(line)).collect();
+pub fn edit(before: &str, after: &str, indentation: Indentation) -> Vec<StyledLine> {
+    let all: Vec<StyledLine> = layout::edit(before, after, indentation).iter().flat_map(|line| signed(line)).collect();
     if all.is_empty() { lines(Tone::Faint, "  (no change)") } else { all }
 }
 
-fn side_by_side(left: Vec<Line>, right: Vec<Line>, width: usize) -> Vec<Line> {
+fn side_by_side(left: Vec<StyledLine>, right: Vec<StyledLine>, width: usize) -> Vec<StyledLine> {
     let column = width.saturating_sub(3) / 2;
-    let fits = |line: &Line| line.iter().map(|(_, text)| console::measure_text_width(text)).sum::<usize>() <= column;
+    let fits =
+        |line: &StyledLine| line.iter().map(|(_, text)| console::measure_text_width(text)).sum::<usize>() <= column;
     if width < WIDTH_FOR_COLUMNS || !left.iter().chain(&right).all(fits) {
         return [left, right].concat();
     }
-    let part = |lines: &[Line], at: usize| {
+    let part = |lines: &[StyledLine], at: usize| {
         lines.get(at).and_then(|line| line.first().cloned()).unwrap_or((Tone::Plain, String::new()))
     };
     let joined = |at| {
@@ -195,9 +196,9 @@ fn side_by_side(left: Vec<Line>, right: Vec<Line>, width: usize) -> Vec<Line> {
     (0..left.len().max(right.len())).map(joined).collect()
 }
 
-fn highlighted(case: &Case, answer: &str) -> Vec<Line> {
+fn highlighted(case: &Case, answer: &str) -> Vec<StyledLine> {
     let split = |line: &str| {
-        let (mut parts, mut done) = (Line::new(), 0);
+        let (mut parts, mut done) = (StyledLine::new(), 0);
         for place in highlights(&case.must_mention, line) {
             if place.start >= done {
                 parts.extend([

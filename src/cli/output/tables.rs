@@ -10,7 +10,7 @@ use crate::compare::figures::{self, Figure};
 use crate::compare::{Entrant, Placed, Ranking, Role, Score};
 use crate::suite::cases::catalog::Catalog;
 use crate::suite::results::answers::{Entry, Run};
-use crate::suite::results::{Kind, Outcome, Results, Row};
+use crate::suite::results::{CaseKind, Outcome, Results, Row};
 
 pub fn row_json(label: &str, row: &Row) -> Value {
     let mut object = serde_json::Map::from_iter([("label".to_owned(), label.into())]);
@@ -27,8 +27,8 @@ pub fn measured_row_json(label: &str, row: &Row, entry: Option<&Entry>) -> Value
     if let Some(error) = entry.and_then(|entry| entry.reply.error.clone()) {
         object["error"] = error.into();
     }
-    let conduct = entry.and_then(|entry| serde_json::to_value(&entry.reply.work.as_ref()?.conduct).ok());
-    conduct.iter().filter_map(Value::as_object).flatten().for_each(|(name, value)| object[name] = value.clone());
+    let activity = entry.and_then(|entry| serde_json::to_value(&entry.reply.work.as_ref()?.activity).ok());
+    activity.iter().filter_map(Value::as_object).flatten().for_each(|(name, value)| object[name] = value.clone());
     object
 }
 
@@ -44,7 +44,7 @@ pub fn why(row: &Row, run: &Run) -> String {
 
 pub fn print_rows(rows: &[&Row], run: &Run) {
     let of_kind = |kind| rows.iter().copied().filter(|row| row.kind() == kind).collect::<Vec<_>>();
-    for (index, rows) in Kind::ALL.map(of_kind).iter().filter(|rows| !rows.is_empty()).enumerate() {
+    for (index, rows) in CaseKind::ALL.map(of_kind).iter().filter(|rows| !rows.is_empty()).enumerate() {
         if index > 0 {
             say("");
         }
@@ -101,24 +101,24 @@ pub fn print_scores(context: &Context, catalog: &Catalog, runs: Vec<Entrant>) {
 pub fn print_scores_titled(context: &Context, catalog: &Catalog, runs: Vec<Entrant>, name: &dyn Fn(&Placed) -> String) {
     let ranking = Ranking::new(runs, |id| catalog.get(id).is_some());
     let has = |run: &Placed, kind| run.scored.by_case(kind).next().is_some();
-    let bugs = ranking.runs.iter().filter(|run| has(run, Kind::Bug) || !has(run, Kind::Recall));
+    let bugs = ranking.runs.iter().filter(|run| has(run, CaseKind::Bug) || !has(run, CaseKind::Recall));
     let (unfinished, bugs): (Vec<_>, Vec<_>) = bugs.partition(|run| run.role == Role::Unfinished);
-    let recall: Vec<_> = ranking.runs.iter().filter(|run| has(run, Kind::Recall)).collect();
+    let recall: Vec<_> = ranking.runs.iter().filter(|run| has(run, CaseKind::Recall)).collect();
     if !bugs.is_empty() {
-        let scores = print_scores_of(Kind::Bug, "label", &bugs, name);
+        let scores = print_scores_of(CaseKind::Bug, "label", &bugs, name);
         ranking.notes().into_iter().chain(figures::notes(&scores, &context.program)).for_each(say);
         print_by_repo(catalog, &bugs);
     }
     if !unfinished.is_empty() {
         say("");
-        print_scores_of(Kind::Bug, "not ranked", &unfinished, name);
+        print_scores_of(CaseKind::Bug, "not ranked", &unfinished, name);
         unfinished.iter().for_each(|run| say(ranking.why_unranked(run)));
     }
     if !recall.is_empty() {
         if !bugs.is_empty() {
             say("");
         }
-        print_scores_of(Kind::Recall, "recall", &recall, name);
+        print_scores_of(CaseKind::Recall, "recall", &recall, name);
     }
 }
 
@@ -130,7 +130,7 @@ fn print_by_repo(catalog: &Catalog, runs: &[&Placed]) {
     }
     let line = |(run, parts): (&&Placed, &Vec<(&str, Results)>)| {
         let score =
-            |name: &&str| parts.iter().find(|(own, _)| own == name).map(|(_, it)| Score::of(it.by_case(Kind::Bug)));
+            |name: &&str| parts.iter().find(|(own, _)| own == name).map(|(_, it)| Score::of(it.by_case(CaseKind::Bug)));
         let passed =
             names.iter().map(|name| cell(score(name).map_or("-".into(), |it| format!("{}/{}", it.passed, it.counted))));
         [cell(&run.name)].into_iter().chain(passed).collect()
@@ -142,7 +142,7 @@ fn print_by_repo(catalog: &Catalog, runs: &[&Placed]) {
     );
 }
 
-fn print_scores_of(kind: Kind, title: &str, runs: &[&Placed], name: &dyn Fn(&Placed) -> String) -> Vec<Score> {
+fn print_scores_of(kind: CaseKind, title: &str, runs: &[&Placed], name: &dyn Fn(&Placed) -> String) -> Vec<Score> {
     let scores: Vec<Score> = runs.iter().map(|run| Score::of(run.scored.by_case(kind))).collect();
     let names = || runs.iter().map(|run| name(run));
     let room = width().saturating_sub(column_width(title, names()));
@@ -160,7 +160,7 @@ fn print_scores_of(kind: Kind, title: &str, runs: &[&Placed], name: &dyn Fn(&Pla
 }
 
 /// The figures of each table: as many whole groups as fit in `room`.
-fn side_by_side(kind: Kind, scores: &[Score], room: usize) -> Vec<Vec<&Figure>> {
+fn side_by_side(kind: CaseKind, scores: &[Score], room: usize) -> Vec<Vec<&Figure>> {
     let mut tables: Vec<Vec<&Figure>> = Vec::new();
     let needs = |(title, value): &&Figure| column_width(title, scores.iter().filter_map(value));
     for group in figures::groups(kind) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::answer_view::{Line, Tone, edit, lines};
+use super::answer_view::{StyledLine, Tone, edit, lines};
 use crate::assist::is_weak;
 use crate::grade::Tools;
 use crate::suite::cases::case::{Case, HiddenTest};
@@ -38,7 +38,7 @@ pub fn summary(case: &Case) -> Vec<(Tone, String)> {
 }
 
 /// The command and the files. Of a file that the project had before, only what the fix changed.
-pub fn in_full(case: &Case, tools: &Tools) -> Vec<Line> {
+pub fn in_full(case: &Case, tools: &Tools) -> Vec<StyledLine> {
     let tree = case.tests().any(|test| test.tree).then(|| tools.tree_before(case)).flatten();
     let mut all = Vec::new();
     for test in &case.hidden_tests {

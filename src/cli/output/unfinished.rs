@@ -7,7 +7,7 @@ use crate::endpoint::{Address, Stop};
 use crate::run::{Job, View};
 use crate::suite::results::Outcome;
 
-pub struct Shortfall {
+pub struct Unfinished {
     label: String,
     stop: Option<Stop>,
     unanswered: usize,
@@ -17,7 +17,7 @@ pub struct Shortfall {
     keeps_last_run: bool,
 }
 
-impl Shortfall {
+impl Unfinished {
     /// An agent whose work passes needs no other try, though an outage cut it off.
     pub fn allow_for(&mut self, view: &View) {
         if view.run.entries().any(|entry| entry.reply.is_cut_off_work()) {
@@ -37,19 +37,19 @@ impl Shortfall {
     }
 }
 
-pub fn tell(all: &[Shortfall], is_fresh: bool) -> Exit {
-    let has_begun = all.iter().any(|shortfall| shortfall.has_begun);
-    for Shortfall { label, stop, keeps_last_run, .. } in all {
+pub fn tell(all: &[Unfinished], is_fresh: bool) -> Exit {
+    let has_begun = all.iter().any(|unfinished| unfinished.has_begun);
+    for Unfinished { label, stop, keeps_last_run, .. } in all {
         stop.iter().for_each(|stop| error(format!("{label}: {}", stop.cause)));
         if *keeps_last_run {
             let next = if is_fresh && has_begun { " Run it by itself with --fresh to start another." } else { "" };
             note(format!("{label}: no answer came, so its last run stays as it was.{next}"));
         }
     }
-    if all.iter().flat_map(|shortfall| &shortfall.stop).any(|stop| stop.is_bad_setting) {
+    if all.iter().flat_map(|unfinished| &unfinished.stop).any(|stop| stop.is_bad_setting) {
         return Exit::BadInput;
     }
-    let unanswered: usize = all.iter().map(|shortfall| shortfall.unanswered).sum();
+    let unanswered: usize = all.iter().map(|unfinished| unfinished.unanswered).sum();
     if unanswered > 0 {
         note(format!("No answer yet to {}. To go on:\n  {}", counted(unanswered, "request"), same_command(has_begun)));
     }

@@ -9,60 +9,60 @@ use hyper::Response;
 use hyper::body::Frame as BodyFrame;
 use serde_json::json;
 
-use super::traffic::Waiting;
+use super::traffic::PendingRequest;
 use super::{Body, whole};
 use crate::endpoint::Client;
 use crate::endpoint::fault::{self, Fault, FaultKind};
 use crate::endpoint::framing::{Frame, Framer};
 use crate::endpoint::http::LONGEST_FRAME;
-use crate::endpoint::reply_builder::Assembly;
+use crate::endpoint::reply_builder::ReplyBuilder;
 use crate::endpoint::secrets::Secrets;
 
-pub struct Passage {
+pub struct ForwardedReply {
     source: reqwest::Response,
     secrets: Secrets,
     /// The relay asked for the token counts, and the agent may not expect an event without choices.
     hides_usage: bool,
     gives_finish_reasons: Rc<Cell<bool>>,
     framer: Framer,
-    assembly: Assembly,
+    builder: ReplyBuilder,
     /// What has arrived and is not yet passed on.
     held: Vec<u8>,
     fault: Option<Fault>,
     has_ended: bool,
 }
 
-impl Passage {
+impl ForwardedReply {
     /// A reply that is no stream is read whole here, so that a fault in it can still be tried again.
     pub async fn open(
         source: reqwest::Response,
         client: &Client<'_>,
         hides_usage: bool,
-        waiting: &Waiting,
+        waiting: &PendingRequest,
     ) -> Result<Self, Fault> {
-        let (framer, assembly, secrets) =
-            (Framer::default(), Assembly::new(client.gives_finish_reasons.get()), client.secrets.clone());
-        let mut passage = Self {
+        let (framer, builder, secrets) =
+            (Framer::default(), ReplyBuilder::new(client.gives_finish_reasons.get()), client.secrets.clone());
+        let mut forwarded = Self {
             source,
             secrets,
             hides_usage,
             gives_finish_reasons: client.gives_finish_reasons.clone(),
             framer,
-            assembly,
+            builder,
             held: Vec::new(),
             fault: None,
             has_ended: false,
         };
-        while !passage.has_ended && !passage.framer.is_events() {
-            passage.receive().await?;
+        while !forwarded.has_ended && !forwarded.framer.is_events() {
+            forwarded.receive().await?;
         }
-        if !passage.framer.is_events() {
-            passage
-                .assembly
+        if !forwarded.framer.is_events() {
+            forwarded
+                .builder
                 .check_whole()
-                .inspect_err(|fault| waiting.settle(&passage.assembly, Some(fault.clone())))?;
+                .inspect_err(|fault| waiting.settle(&forwarded.builder, Some(fault.clone())))?;
         }
-        Ok(passage)
+        Ok(forwarded)
     }
 
     async fn receive(&mut self) -> Result<(), Fault> {
@@ -75,7 +75,7 @@ impl Passage {
         }
         if self.has_ended && !self.framer.is_events() {
             let frames = self.framer.push(&self.held).into_iter().chain(self.framer.finish());
-            frames.for_each(|frame| self.assembly.take(frame));
+            frames.for_each(|frame| self.builder.take(frame));
             return Ok(());
         }
         self.framer.sniff(&self.held);
@@ -94,9 +94,8 @@ impl Passage {
             let frames = self.framer.push(format!("{}\n", line.trim_end()).as_bytes());
             let is_usage = |frame: &Frame| matches!(frame, Frame::Value(value) if value["usage"].is_object() && value["choices"][0].is_null());
             // Without a finish reason, an agent would ask again and again.
-            if matches!(frames[..], [Frame::Done]) && !self.assembly.has_finished() && !self.gives_finish_reasons.get()
-            {
-                let reason = if self.assembly.tool_calls.count() > 0 { "tool_calls" } else { "stop" };
+            if matches!(frames[..], [Frame::Done]) && !self.builder.has_finished() && !self.gives_finish_reasons.get() {
+                let reason = if self.builder.tool_calls.count() > 0 { "tool_calls" } else { "stop" };
                 passed += &format!(
                     "data: {}\n\n",
                     json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": reason }] })
@@ -106,20 +105,20 @@ impl Passage {
             if !frames.iter().any(|frame| matches!(frame, Frame::KeepAlive) || self.hides_usage && is_usage(frame)) {
                 passed += line;
             }
-            frames.into_iter().for_each(|frame| self.assembly.take(frame));
+            frames.into_iter().for_each(|frame| self.builder.take(frame));
         }
-        self.gives_finish_reasons.update(|has| has || self.assembly.facts().finish_reason.is_some());
+        self.gives_finish_reasons.update(|has| has || self.builder.facts().finish_reason.is_some());
         self.secrets.in_answer(&passed)
     }
 
-    pub fn into_response(self, waiting: Waiting) -> Response<Body> {
+    pub fn into_response(self, waiting: PendingRequest) -> Response<Body> {
         if !self.framer.is_events() {
             waiting.hear();
-            waiting.settle(&self.assembly, None);
+            waiting.settle(&self.builder, None);
             return whole(200, self.secrets.in_answer(&String::from_utf8_lossy(&self.held)));
         }
         let pieces =
-            stream::unfold(Some(Streaming { passage: self, waiting }), async |streaming| streaming?.next().await);
+            stream::unfold(Some(Streaming { forwarded: self, waiting }), async |streaming| streaming?.next().await);
         let response = Response::builder().header("content-type", "text/event-stream");
         response
             .body(Body::new(pieces.map(|text| text.map(|text| BodyFrame::data(text.into()))).boxed_local()))
@@ -128,26 +127,26 @@ impl Passage {
 }
 
 struct Streaming {
-    passage: Passage,
-    waiting: Waiting,
+    forwarded: ForwardedReply,
+    waiting: PendingRequest,
 }
 
 impl Streaming {
     async fn next(mut self) -> Option<(io::Result<String>, Option<Self>)> {
         loop {
-            let size = self.passage.assembly.size() + self.passage.assembly.tool_calls.count();
-            let lines = self.passage.take_lines();
-            if self.passage.assembly.size() + self.passage.assembly.tool_calls.count() > size {
+            let size = self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count();
+            let lines = self.forwarded.take_lines();
+            if self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count() > size {
                 self.waiting.hear();
             }
-            if self.passage.has_ended || self.passage.assembly.is_over {
-                self.passage.fault = self.passage.fault.take().or(self.passage.assembly.check_whole().err());
+            if self.forwarded.has_ended || self.forwarded.builder.is_over {
+                self.forwarded.fault = self.forwarded.fault.take().or(self.forwarded.builder.check_whole().err());
                 // The blank line that ends the last event may not have come yet.
                 return Some((Ok(lines + "\n"), None));
             } else if !lines.is_empty() {
                 return Some((Ok(lines), Some(self)));
-            } else if let Err(fault) = self.passage.receive().await {
-                self.passage.fault = Some(fault).filter(|_| !self.passage.assembly.has_finished());
+            } else if let Err(fault) = self.forwarded.receive().await {
+                self.forwarded.fault = Some(fault).filter(|_| !self.forwarded.builder.has_finished());
                 return Some((Err(io::Error::other("the endpoint broke off")), None));
             }
         }
@@ -158,6 +157,6 @@ impl Streaming {
 impl Drop for Streaming {
     fn drop(&mut self) {
         self.waiting
-            .settle(&self.passage.assembly, self.passage.assembly.fault().cloned().or(self.passage.fault.take()));
+            .settle(&self.forwarded.builder, self.forwarded.builder.fault().cloned().or(self.forwarded.fault.take()));
     }
 }

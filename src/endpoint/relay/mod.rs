@@ -21,11 +21,11 @@ use serde_json::{Value, json};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Notify;
 
-use self::forwarding::Passage;
+use self::forwarding::ForwardedReply;
 pub use self::traffic::Traffic;
-use self::traffic::{Books, Waiting};
+use self::traffic::{Accounting, PendingRequest};
 use super::fault::{Fault, FaultKind};
-use super::{Client, Dispatch, Notice, Pace, Request, Status, quota, request, tokens_in};
+use super::{Client, Dispatcher, Notice, RateLimiter, Request, Status, quota, request, tokens_in};
 use crate::sandbox::Pause;
 
 const LONGEST_REQUEST: usize = 32 << 20;
@@ -36,13 +36,13 @@ type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
 
 pub struct Relay<'a> {
     client: &'a Client<'a>,
-    pace: &'a Pace,
-    dispatch: &'a Dispatch,
+    limiter: &'a RateLimiter,
+    dispatcher: &'a Dispatcher,
     /// The agent's clock, which stands still while the relay makes it wait.
     pause: Pause,
     names_the_model: bool,
     on_status: &'a dyn Fn(Status),
-    books: Rc<RefCell<Books>>,
+    accounting: Rc<RefCell<Accounting>>,
     is_hopeless: Notify,
     /// What goes out in place of the agent's own output limit, once that was too much.
     lowered_limit: Cell<Option<Option<u64>>>,
@@ -61,20 +61,20 @@ fn refusal(status: u16, message: &str) -> Response<Body> {
 impl<'a> Relay<'a> {
     pub fn new(
         client: &'a Client<'a>,
-        pace: &'a Pace,
-        dispatch: &'a Dispatch,
+        limiter: &'a RateLimiter,
+        dispatcher: &'a Dispatcher,
         pause: Pause,
         names_the_model: bool,
         on_status: &'a dyn Fn(Status),
     ) -> Self {
         Self {
             client,
-            pace,
-            dispatch,
+            limiter,
+            dispatcher,
             pause,
             names_the_model,
             on_status,
-            books: Rc::default(),
+            accounting: Rc::default(),
             is_hopeless: Notify::new(),
             lowered_limit: Cell::new(None),
         }
@@ -115,7 +115,7 @@ impl<'a> Relay<'a> {
                 }
             }
             (method, path) => {
-                self.books.borrow_mut().unknown_path.get_or_insert(format!("{method} /{path}"));
+                self.accounting.borrow_mut().unknown_path.get_or_insert(format!("{method} /{path}"));
                 refusal(404, "bugreplay's relay serves only POST /v1/chat/completions and GET /v1/models")
             }
         }
@@ -126,33 +126,34 @@ impl<'a> Relay<'a> {
         if self.names_the_model || body["model"].is_null() {
             body["model"] = model.name.as_str().into();
         }
-        self.books.borrow_mut().begin(&body);
-        self.books.borrow().signatures.restore(&mut body);
+        self.accounting.borrow_mut().begin(&body);
+        self.accounting.borrow().signatures.restore(&mut body);
         if let Some(refusal) = self.reason_not_to_ask().await {
             return refusal;
         }
-        let (mut failures, mut adapted, tokens) = (0, Vec::new(), tokens_in(self.books.borrow().request_bytes) as u64);
+        let (mut failures, mut adapted, tokens) =
+            (0, Vec::new(), tokens_in(self.accounting.borrow().request_bytes) as u64);
         loop {
-            let turn = self.pause.during(client.take_turn(self.pace, tokens, self.on_status)).await;
-            let waiting = Waiting::new(&self.books);
+            let turn = self.pause.during(client.take_turn(self.limiter, tokens, self.on_status)).await;
+            let waiting = PendingRequest::new(&self.accounting);
             let (refused, own_limit) = (client.refused.borrow().clone(), request::own_limit(&body));
             let limit = self.lowered_limit.get().map_or(own_limit, |lowered| lowered.min(own_limit.or(lowered)));
             let request = Request::relayed(model, body.clone(), limit, &refused);
-            (self.on_status)(Status::Relayed(self.books.borrow().requests));
+            (self.on_status)(Status::Relayed(self.accounting.borrow().requests));
             let hides_usage = body["stream_options"]["include_usage"] != true;
-            let passage = async {
-                Passage::open(client.connection.relay(&request.body).await?, client, hides_usage, &waiting).await
+            let forwarded = async {
+                ForwardedReply::open(client.connection.relay(&request.body).await?, client, hides_usage, &waiting).await
             };
-            let outcome = passage.await;
+            let outcome = forwarded.await;
             // A refused request uses no tokens.
             turn.end(if outcome.is_ok() { tokens } else { 0 });
             let fault = match outcome {
-                Ok(passage) => {
-                    self.pace.ease();
+                Ok(forwarded) => {
+                    self.limiter.ease();
                     client.settle_adaptations(&adapted, true, self.on_status);
                     client.has_answered.set(true);
-                    self.books.borrow_mut().note_sent(model, &request.sent);
-                    return passage.into_response(waiting);
+                    self.accounting.borrow_mut().note_sent(model, &request.sent);
+                    return forwarded.into_response(waiting);
                 }
                 Err(fault) if client.adapt(&request, &fault, &mut adapted) || self.lower_limit(&request, &fault) => {
                     continue;
@@ -160,8 +161,8 @@ impl<'a> Relay<'a> {
                 Err(fault) => fault,
             };
             failures += 1;
-            self.books.borrow_mut().trouble = Some(fault.clone());
-            if !self.pause.during(client.outlast(&fault, failures, self.pace, self.on_status)).await {
+            self.accounting.borrow_mut().trouble = Some(fault.clone());
+            if !self.pause.during(client.outlast(&fault, failures, self.limiter, self.on_status)).await {
                 client.settle_adaptations(&adapted, fault.kind != FaultKind::Rejected, self.on_status);
                 return self.give_up(fault);
             }
@@ -170,14 +171,15 @@ impl<'a> Relay<'a> {
 
     /// A stream that breaks has reached the agent already, which then asks again at once and without end.
     async fn reason_not_to_ask(&self) -> Option<Response<Body>> {
-        let cost = self.books.borrow().cost(self.client.model);
-        if let Some(stop) = cost.and_then(|cost| self.dispatch.check_unfinished(cost)) {
-            self.books.borrow_mut().over_budget = Some(stop);
+        let cost = self.accounting.borrow().cost(self.client.model);
+        if let Some(stop) = cost.and_then(|cost| self.dispatcher.check_unfinished(cost)) {
+            self.accounting.borrow_mut().over_budget = Some(stop);
             self.is_hopeless.notify_one();
             return Some(refusal(402, "the run has reached `max_cost`"));
         }
-        let (fault, failures) = (self.books.borrow().trouble.clone()?, self.books.borrow().broken_replies);
-        if failures == 0 || self.pause.during(self.client.outlast(&fault, failures, self.pace, self.on_status)).await {
+        let (fault, failures) = (self.accounting.borrow().trouble.clone()?, self.accounting.borrow().broken_replies);
+        if failures == 0 || self.pause.during(self.client.outlast(&fault, failures, self.limiter, self.on_status)).await
+        {
             return None;
         }
         self.is_hopeless.notify_one();
@@ -203,7 +205,7 @@ impl<'a> Relay<'a> {
             .filter(|lowered| self.lowered_limit.get() != Some(*lowered) && self.lowered_limit.get() != Some(None));
         if let Some(limit) = lowered {
             self.lowered_limit.set(lowered);
-            self.books.borrow_mut().cause_of_lower_limit = limit.map(|_| fault.clone());
+            self.accounting.borrow_mut().cause_of_lower_limit = limit.map(|_| fault.clone());
             self.client.tell_once(Notice::LoweredLimit, self.on_status);
         }
         lowered.is_some()
@@ -217,35 +219,38 @@ impl<'a> Relay<'a> {
         if fault.kind.stops_the_run() {
             self.is_hopeless.notify_one();
         }
-        self.books.borrow_mut().trouble = Some(fault);
+        self.accounting.borrow_mut().trouble = Some(fault);
         response
     }
 
     /// A last request that has gone unanswered for `patience`, and for longer than replies took before, is an outage.
     pub async fn close(self, patience: Option<Duration>) -> Traffic {
-        let (client, mut books) = (self.client, self.books.take());
+        let (client, mut accounting) = (self.client, self.accounting.take());
         let is_too_long =
-            |waited: &Duration| patience.is_some_and(|patience| *waited >= patience.max(books.longest_wait * 2));
-        let silence =
-            books.unanswered_for().filter(is_too_long).or(books.unanswered_for().filter(|_| !books.has_heard));
+            |waited: &Duration| patience.is_some_and(|patience| *waited >= patience.max(accounting.longest_wait * 2));
+        let silence = accounting
+            .unanswered_for()
+            .filter(is_too_long)
+            .or(accounting.unanswered_for().filter(|_| !accounting.has_heard));
         let silence = silence
             .map(|waited| Fault::transient(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
-        let unknown_path = books.unknown_path.take().filter(|_| books.answers == 0).map(|path| {
+        let unknown_path = accounting.unknown_path.take().filter(|_| accounting.answers == 0).map(|path| {
             Fault::new(
                 FaultKind::Rejected,
                 format!("the agent asked for {path}, and the relay serves only chat completions"),
             )
         });
         // The one refusal that is known to be the agent's own doing: it let its conversation outgrow the context.
-        let has_overflowed = books.answers > 0 && books.trouble.take_if(|it| it.is_about_the_context()).is_some();
-        let mut fault = books.trouble.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
-        if let Some(tokens) = books.largest_prompt_at_ollama
-            && let Some(cut) = client.cut_by_ollama(&books.messages, tokens).await
+        let has_overflowed =
+            accounting.answers > 0 && accounting.trouble.take_if(|it| it.is_about_the_context()).is_some();
+        let mut fault = accounting.trouble.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
+        if let Some(tokens) = accounting.largest_prompt_at_ollama
+            && let Some(cut) = client.cut_by_ollama(&accounting.messages, tokens).await
         {
             fault = Some(cut);
         }
-        let (over_budget, has_answers) = (books.over_budget.take(), books.answers > 0);
-        let mut traffic = Traffic { has_overflowed, ..books.into_traffic(client) };
+        let (over_budget, has_answers) = (accounting.over_budget.take(), accounting.answers > 0);
+        let mut traffic = Traffic { has_overflowed, ..accounting.into_traffic(client) };
         if over_budget.is_some() {
             traffic.outage = Some(("the run reached `max_cost` during this case".into(), over_budget));
         } else if let Some(fault) = fault {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::signatures::Signatures;
 use crate::endpoint::fault::Fault;
-use crate::endpoint::reply_builder::Assembly;
+use crate::endpoint::reply_builder::ReplyBuilder;
 use crate::endpoint::{Client, Model, Stop};
 use crate::suite::results::answers::{Reply, Sampling};
 use crate::suite::results::reasoning;
@@ -31,7 +31,7 @@ pub struct Traffic {
 }
 
 #[derive(Default)]
-pub(super) struct Books {
+pub(super) struct Accounting {
     pub requests: usize,
     pub answers: usize,
     /// The last fault, unless an answer has come since.
@@ -61,7 +61,7 @@ fn sum<T: std::iter::Sum>(a: Option<T>, b: Option<T>) -> Option<T> {
     (a.is_some() || b.is_some()).then(|| a.into_iter().chain(b).sum())
 }
 
-impl Books {
+impl Accounting {
     pub fn begin(&mut self, body: &Value) {
         self.requests += 1;
         (self.messages, self.request_bytes) = (body["messages"].clone(), body.to_string().len());
@@ -100,43 +100,45 @@ impl Books {
 }
 
 /// A request that the endpoint has yet to answer in full.
-pub(super) struct Waiting(Rc<RefCell<Books>>);
+pub(super) struct PendingRequest(Rc<RefCell<Accounting>>);
 
-impl Waiting {
-    pub fn new(books: &Rc<RefCell<Books>>) -> Self {
-        books.borrow_mut().waiting_since = Some(Instant::now());
-        Self(books.clone())
+impl PendingRequest {
+    pub fn new(accounting: &Rc<RefCell<Accounting>>) -> Self {
+        accounting.borrow_mut().waiting_since = Some(Instant::now());
+        Self(accounting.clone())
     }
 
     pub fn hear(&self) {
-        let books = &mut *self.0.borrow_mut();
-        books.longest_wait = books.longest_wait.max(books.unanswered_for().unwrap_or_default());
-        (books.has_heard, books.waiting_since) = (true, Some(Instant::now()));
+        let accounting = &mut *self.0.borrow_mut();
+        accounting.longest_wait = accounting.longest_wait.max(accounting.unanswered_for().unwrap_or_default());
+        (accounting.has_heard, accounting.waiting_since) = (true, Some(Instant::now()));
     }
 
-    pub fn settle(&self, assembly: &Assembly, fault: Option<Fault>) {
-        let books = &mut *self.0.borrow_mut();
-        let (usage, facts, used) = (&mut books.traffic.usage, assembly.facts(), assembly.usage(books.request_bytes));
-        let spent = &mut books.spent;
+    pub fn settle(&self, builder: &ReplyBuilder, fault: Option<Fault>) {
+        let accounting = &mut *self.0.borrow_mut();
+        let (usage, facts, used) =
+            (&mut accounting.traffic.usage, builder.facts(), builder.usage(accounting.request_bytes));
+        let spent = &mut accounting.spent;
         for (total, counted) in [(&mut *usage, facts), (spent, &used)] {
             total.prompt_tokens = sum(total.prompt_tokens, counted.prompt_tokens);
             total.completion_tokens = sum(total.completion_tokens, counted.completion_tokens);
             total.cost = sum(total.cost, counted.cost);
         }
         usage.served_model = usage.served_model.take().or(facts.served_model.clone());
-        books.traffic.tool_calls += assembly.tool_calls.count();
-        books.traffic.has_reasoned |= assembly.has_reasoned();
-        books.signatures.remember(&assembly.tool_calls);
-        if assembly.is_from_ollamas_openai_api {
-            books.largest_prompt_at_ollama = books.largest_prompt_at_ollama.max(facts.prompt_tokens);
+        accounting.traffic.tool_calls += builder.tool_calls.count();
+        accounting.traffic.has_reasoned |= builder.has_reasoned();
+        accounting.signatures.remember(&builder.tool_calls);
+        if builder.is_from_ollamas_openai_api {
+            accounting.largest_prompt_at_ollama = accounting.largest_prompt_at_ollama.max(facts.prompt_tokens);
         }
         if fault.is_some() {
-            (books.trouble, books.broken_replies) = (fault, books.broken_replies + 1);
-        } else if assembly.check_whole().is_ok() {
+            (accounting.trouble, accounting.broken_replies) = (fault, accounting.broken_replies + 1);
+        } else if builder.check_whole().is_ok() {
             // An answer that the relay's own limit cut short is no fault of the agent's.
-            books.trouble = books.cause_of_lower_limit.clone().filter(|_| facts.hit_output_limit());
-            (books.waiting_since, books.broken_replies, books.answers) = (None, 0, books.answers + 1);
-            books.traffic.last_text = reasoning::split(assembly.text()).0;
+            accounting.trouble = accounting.cause_of_lower_limit.clone().filter(|_| facts.hit_output_limit());
+            (accounting.waiting_since, accounting.broken_replies, accounting.answers) =
+                (None, 0, accounting.answers + 1);
+            accounting.traffic.last_text = reasoning::split(builder.text()).0;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Gemini, through its OpenAI API.
 //!
 //! It is reported to count reasoning only in `total_tokens`, and to be in "high demand" for minutes at a time. It also
-//! wants the signature of each tool call back. Those are handled for every endpoint, in `assembly.rs`, `fault.rs` and
+//! wants the signature of each tool call back. Those are handled for every endpoint, in `reply_builder.rs`, `fault.rs` and
 //! `relay/signatures.rs`.
 
 use super::{ErrorRule, FaultKind, Service, USUAL};

@@ -25,7 +25,7 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn keep(case: &Case, work: &Work, row: &mut Row) -> Option<Observation> {
     let kept = case.kept_files().ok().filter(|_| case.has(Check::Keep))?;
-    let changed = work.conduct.files_changed.iter().filter(|path| !path.starts_with('/'));
+    let changed = work.activity.files_changed.iter().filter(|path| !path.starts_with('/'));
     let touched: Vec<String> =
         changed.filter(|path| kept.matched_path_or_any_parents(path, false).is_ignore()).cloned().collect();
     let seen = match touched.first() {

@@ -30,12 +30,12 @@ pub enum Mark {
 pub struct Diff(pub Vec<(Mark, String)>);
 
 #[derive(Clone)]
-struct Line<'a> {
+struct RecalledLine<'a> {
     text: &'a str,
     key: String,
 }
 
-impl Line<'_> {
+impl RecalledLine<'_> {
     /// More than what opens and closes a block.
     fn has_substance(&self) -> bool {
         let mut words = self.key.split(|letter: char| !letter.is_alphanumeric());
@@ -43,8 +43,8 @@ impl Line<'_> {
     }
 }
 
-fn keyed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Line<'a>> {
-    let line = |text: &'a str| Line { text, key: text.split_whitespace().collect::<Vec<_>>().join(" ") };
+fn keyed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<RecalledLine<'a>> {
+    let line = |text: &'a str| RecalledLine { text, key: text.split_whitespace().collect::<Vec<_>>().join(" ") };
     lines.map(line).filter(|line| !line.key.is_empty()).collect()
 }
 
@@ -67,7 +67,7 @@ fn readings(answer: &str, file: &str) -> Vec<String> {
 }
 
 /// A longest common subsequence that ends as early in the answer as it can: places in the answer and in `expected`.
-fn aligned(given: &[Line], expected: &[Line]) -> Vec<(usize, usize)> {
+fn aligned(given: &[RecalledLine], expected: &[RecalledLine]) -> Vec<(usize, usize)> {
     let (given, width) = (&given[..given.len().min(MOST_ALIGNED)], expected.len() + 1);
     let mut longest = vec![0_u16; (given.len() + 1) * width];
     for (y, line) in given.iter().enumerate() {
@@ -92,7 +92,12 @@ fn aligned(given: &[Line], expected: &[Line]) -> Vec<(usize, usize)> {
     pairs
 }
 
-fn marks(given: &[Line], pairs: &[(usize, usize)], above: &[Line], below: &[Line]) -> Vec<Mark> {
+fn marks(
+    given: &[RecalledLine],
+    pairs: &[(usize, usize)],
+    above: &[RecalledLine],
+    below: &[RecalledLine],
+) -> Vec<Mark> {
     let mut marks = vec![Mark::Hallucinated; given.len()];
     pairs.iter().for_each(|(at, _)| marks[*at] = Mark::Matched);
     let Some((first, last)) = pairs.first().zip(pairs.iter().rfind(|(at, _)| given[*at].has_substance())) else {
@@ -112,7 +117,7 @@ fn marks(given: &[Line], pairs: &[(usize, usize)], above: &[Line], below: &[Line
     marks
 }
 
-fn indent(pairs: &[(&Line, &Line)]) -> Indent {
+fn indent(pairs: &[(&RecalledLine, &RecalledLine)]) -> Indent {
     let indents: Vec<(&str, &str)> =
         pairs.iter().map(|(given, wanted)| (indent_of(given.text), indent_of(wanted.text))).collect();
     let shifts: HashSet<Option<&str>> = indents.iter().map(|(given, wanted)| wanted.strip_suffix(given)).collect();
@@ -142,7 +147,7 @@ pub fn observe(case: &Case, recall: &Recall, answer: &str, row: &mut Row) -> (Ob
     let count = |wanted: Mark| Some(marks.iter().filter(|mark| **mark == wanted).count());
     (row.expected, row.matched, row.hallucinated, row.bonus) =
         (Some(recall.lines), Some(pairs.len()), count(Mark::Hallucinated), count(Mark::Bonus));
-    let matched: Vec<(&Line, &Line)> = pairs.iter().map(|(y, x)| (&given[*y], &expected[*x])).collect();
+    let matched: Vec<(&RecalledLine, &RecalledLine)> = pairs.iter().map(|(y, x)| (&given[*y], &expected[*x])).collect();
     row.indent = (!matched.is_empty()).then(|| indent(&matched));
 
     let needed = (recall.lines * 2).div_ceil(5);
@@ -176,9 +181,10 @@ fn are_copied(lines: &[&str], file: &str, most: usize) -> bool {
     }
 }
 
-fn diff(given: &[Line], marks: &[Mark], pairs: &[(usize, usize)], expected: &[Line]) -> Diff {
+fn diff(given: &[RecalledLine], marks: &[Mark], pairs: &[(usize, usize)], expected: &[RecalledLine]) -> Diff {
     let (mut all, mut next, mut pairs) = (Vec::new(), 0, pairs.iter().peekable());
-    let missing = |lines: &[Line]| lines.iter().map(|line| (Mark::Missing, line.text.to_owned())).collect::<Vec<_>>();
+    let missing =
+        |lines: &[RecalledLine]| lines.iter().map(|line| (Mark::Missing, line.text.to_owned())).collect::<Vec<_>>();
     for (at, (line, mark)) in given.iter().zip(marks).enumerate() {
         let up_to = pairs.peek().map_or(expected.len(), |(_, wanted)| *wanted);
         if *mark != Mark::Lead {

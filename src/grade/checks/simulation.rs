@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::compiles::CompileCheck;
 use crate::answer::subject::{Subject, Version};
 use crate::grade::signal::{Observation, Signal};
-use crate::simulate::{Conduct, Simulation, Tally, Trial};
+use crate::simulate::{Behaviour, Simulation, Tally, Trial};
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind};
+use crate::syntax::lexer::{self, TokenKind};
 use crate::syntax::standard_names::header_of;
 
 const KEYWORDS: [&str; 6] = ["if", "for", "while", "switch", "return", "sizeof"];
@@ -36,9 +36,9 @@ impl SimulationCheck {
         let trial = self.0.try_answer(&compile_check.preprocessed(version))?;
         let worst =
             trial.tallies.iter().filter_map(|tally| Some((tally, tally.worst.as_ref()?))).max_by_key(|(_, it)| it.0);
-        if let Some((tally, (conduct, example))) = worst {
+        if let Some((tally, (activity, example))) = worst {
             let in_full = vec![format!("In full: w{}.", &example.in_full[1..])];
-            return Some(match signal_of(*conduct, tally, &trial, subject, version)? {
+            return Some(match signal_of(*activity, tally, &trial, subject, version)? {
                 Signal::RunAvoidsBug => Signal::RunAvoidsBug
                     .because("It avoids the bug, in another way than the real fix")
                     .with_detail(vec![format!("{}.", example.in_full)]),
@@ -47,7 +47,8 @@ impl SimulationCheck {
             });
         }
         let cures = |tally: &Tally| {
-            tally.count(Conduct::Cures) + tally.count(Conduct::NearlyAgrees) > 0 && tally.count(Conduct::Unknown) == 0
+            tally.count(Behaviour::Cures) + tally.count(Behaviour::NearlyAgrees) > 0
+                && tally.count(Behaviour::Unknown) == 0
         };
         let any = |test: fn(&Tally) -> bool| trial.tallies.iter().any(test);
         let limit = if trial.tallies.is_empty() || !trial.tallies.iter().all(cures) {
@@ -56,7 +57,7 @@ impl SimulationCheck {
             "as far as it could be tried"
         } else if any(|tally| tally.fails_on_odd_input) {
             "except on unlikely inputs"
-        } else if any(|tally| tally.count(Conduct::NearlyAgrees) > 0)
+        } else if any(|tally| tally.count(Behaviour::NearlyAgrees) > 0)
             || messages(subject, version) != messages(subject, &subject.fixed())
         {
             "but for a message, or what a callee gets to see"
@@ -67,20 +68,21 @@ impl SimulationCheck {
     }
 }
 
-fn signal_of(worst: Conduct, tally: &Tally, trial: &Trial, subject: &Subject, version: &Version) -> Option<Signal> {
-    let cures = [Conduct::Cures, Conduct::NearlyAgrees, Conduct::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
+fn signal_of(worst: Behaviour, tally: &Tally, trial: &Trial, subject: &Subject, version: &Version) -> Option<Signal> {
+    let cures =
+        [Behaviour::Cures, Behaviour::NearlyAgrees, Behaviour::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
     // An answer that goes its own way may rely on something that the invented inputs do not keep to.
-    let goes_its_own_way = tally.count(Conduct::Deviates) > 0 || cures && tally.count(Conduct::Breaks) > 0;
+    let goes_its_own_way = tally.count(Behaviour::Deviates) > 0 || cures && tally.count(Behaviour::Breaks) > 0;
     let may_not_occur =
-        goes_its_own_way || tally.keeps_only_a_result || tally.count(Conduct::Unknown) > 0 || trial.may_move_work;
+        goes_its_own_way || tally.keeps_only_a_result || tally.count(Behaviour::Unknown) > 0 || trial.may_move_work;
     Some(match worst {
-        Conduct::AddsFault | Conduct::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
-        Conduct::AddsFault => Signal::RunFaults,
-        Conduct::KeepsBug if tests_other_data(subject, version) => Signal::RunMayKeepBug,
-        Conduct::KeepsBug => Signal::RunKeepsBug,
-        Conduct::Breaks => Signal::RunBreaksOtherInput,
-        Conduct::Deviates => Signal::RunDiffers,
-        Conduct::CuresOtherwise if tally.count(Conduct::Unknown) == 0 => Signal::RunAvoidsBug,
+        Behaviour::AddsFault | Behaviour::KeepsBug if may_not_occur => Signal::RunMayKeepBug,
+        Behaviour::AddsFault => Signal::RunFaults,
+        Behaviour::KeepsBug if tests_other_data(subject, version) => Signal::RunMayKeepBug,
+        Behaviour::KeepsBug => Signal::RunKeepsBug,
+        Behaviour::Breaks => Signal::RunBreaksOtherInput,
+        Behaviour::Deviates => Signal::RunDiffers,
+        Behaviour::CuresOtherwise if tally.count(Behaviour::Unknown) == 0 => Signal::RunAvoidsBug,
         _ => return None,
     })
 }
@@ -90,7 +92,7 @@ fn drops_a_call(subject: &Subject, version: &Version) -> bool {
     let called = |text: &'_ str| -> BTreeSet<String> {
         let tokens: Vec<_> = lexer::tokens(Language::C, text).collect();
         let is_call = |pair: &&[lexer::Token]| {
-            pair[1].text == "(" && pair[0].kind == Kind::Word && !KEYWORDS.contains(&pair[0].text)
+            pair[1].text == "(" && pair[0].kind == TokenKind::Word && !KEYWORDS.contains(&pair[0].text)
         };
         tokens.windows(2).filter(is_call).map(|pair| pair[0].text.to_owned()).collect()
     };
@@ -117,7 +119,7 @@ fn tested_names(text: &str) -> HashMap<String, usize> {
             depth > 0
         });
         let is_data = |name: &str| name.contains(char::is_lowercase) && header_of(Language::C, name).is_none();
-        for token in condition.filter(|it| it.kind == Kind::Word && is_data(it.text)) {
+        for token in condition.filter(|it| it.kind == TokenKind::Word && is_data(it.text)) {
             *names.entry(token.text.to_owned()).or_default() += 1;
         }
     }
@@ -129,7 +131,7 @@ fn messages(subject: &Subject, version: &Version) -> BTreeSet<String> {
     let files = subject.files(version);
     let tokens = files.values().flat_map(|text| lexer::tokens(Language::C, text));
     tokens
-        .filter(|it| it.kind == Kind::Quoted && it.text.starts_with('"') && it.text.contains(' '))
+        .filter(|it| it.kind == TokenKind::Quoted && it.text.starts_with('"') && it.text.contains(' '))
         .map(|it| it.text.to_owned())
         .collect()
 }

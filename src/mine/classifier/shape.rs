@@ -100,9 +100,9 @@ const OPERATORS: [&str; 17] =
 const QUALIFIERS: &str = "( ) * & const static inline unsigned signed int long short char void size_t bool final pub mut extern register \
     volatile struct static_cast < > as : -> let var private public protected override noexcept constexpr { } ; ,";
 
-type Line = Vec<String>;
+type DiffLine = Vec<String>;
 
-fn has(line: &Line, words: &[&str]) -> bool {
+fn has(line: &DiffLine, words: &[&str]) -> bool {
     line.iter().any(|token| words.contains(&token.as_str()))
 }
 
@@ -110,23 +110,23 @@ fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| is_word_letter(first) && !first.is_ascii_digit())
 }
 
-fn calls(line: &Line, stems: &[&str]) -> bool {
+fn calls(line: &DiffLine, stems: &[&str]) -> bool {
     line.windows(2).any(|pair| {
         matches!(pair[1].as_str(), "(" | "!" | ".") && stems.iter().any(|stem| pair[0].to_lowercase().contains(stem))
     })
 }
 
-fn stores_in_member(line: &Line) -> bool {
+fn stores_in_member(line: &DiffLine) -> bool {
     line.windows(3).any(|it| {
         matches!(it[0].as_str(), "." | "->") && matches!(it[2].as_str(), "=" | "+=" | "-=" | "|=" | "&=" | "++" | "--")
     })
 }
 
-fn is_directive(line: &Line) -> bool {
+fn is_directive(line: &DiffLine) -> bool {
     matches!(line[0].as_str(), "#" | "import" | "from" | "use" | "using" | "@" | "package") || has(line, &["require"])
 }
 
-fn is_definition(line: &Line) -> bool {
+fn is_definition(line: &DiffLine) -> bool {
     let is_c_signature = line.len() > 3
         && is_name(&line[0])
         && (is_name(&line[1]) || line[1] == "*")
@@ -179,8 +179,8 @@ fn function_around(file: &FilePatch, line: usize) -> Range<usize> {
 
 /// Each token by how many more times the added lines have it than the removed.
 pub fn token_balance<'a>(
-    removed: impl Iterator<Item = &'a Line>,
-    added: impl Iterator<Item = &'a Line>,
+    removed: impl Iterator<Item = &'a DiffLine>,
+    added: impl Iterator<Item = &'a DiffLine>,
 ) -> BTreeMap<&'a str, i32> {
     let mut balance = BTreeMap::new();
     removed.flatten().for_each(|token| *balance.entry(token.as_str()).or_insert(0) -= 1);
@@ -190,15 +190,15 @@ pub fn token_balance<'a>(
 }
 
 pub fn shapes(patch: &Patch) -> Vec<Shape> {
-    let (added, removed): (Vec<&Line>, Vec<&Line>) = (patch.added().collect(), patch.removed().collect());
+    let (added, removed): (Vec<&DiffLine>, Vec<&DiffLine>) = (patch.added().collect(), patch.removed().collect());
     let (size, places) = (added.len() + removed.len(), patch.edits().count());
     let balance = token_balance(patch.removed(), patch.added());
-    let gains = |test: &dyn Fn(&Line) -> bool| {
+    let gains = |test: &dyn Fn(&DiffLine) -> bool| {
         added.iter().filter(|line| test(line)).count() > removed.iter().filter(|line| test(line)).count()
     };
-    let all_lines = |test: &dyn Fn(&Line) -> bool| added.iter().chain(&removed).all(|line| test(line));
+    let all_lines = |test: &dyn Fn(&DiffLine) -> bool| added.iter().chain(&removed).all(|line| test(line));
     let all_tokens = |test: &dyn Fn(&str) -> bool| !balance.is_empty() && balance.keys().all(|token| test(token));
-    let is_condition = |line: &Line| line[0] != "#" && has(line, &CONDITIONS);
+    let is_condition = |line: &DiffLine| line[0] != "#" && has(line, &CONDITIONS);
     let is_slight = balance.values().map(|count| count.abs()).sum::<i32>() <= 8;
     let is_top_level = patch.files.iter().all(|file| {
         let changed =
@@ -218,7 +218,7 @@ pub fn shapes(patch: &Patch) -> Vec<Shape> {
         .edits()
         .map(|edit| token_balance(edit.removed.iter(), edit.added.iter()).into_keys().collect::<Vec<_>>())
         .collect();
-    let is_logging = |line: &Line| {
+    let is_logging = |line: &DiffLine| {
         calls(line, &["log", "debug", "trace", "print", "warn", "assert", "info"]) || line[0].starts_with('"')
     };
     let functions = patch
@@ -315,7 +315,7 @@ pub fn only_discards(patch: &Patch) -> bool {
         token.starts_with('_') || token.to_lowercase().contains("unused") || MARKS.split(' ').any(|mark| mark == token)
     };
     // In `(void)x;` and `_ = x`, the name is new too.
-    let discards = |line: &&Line| {
+    let discards = |line: &&DiffLine| {
         line.len() <= 5 && line.iter().filter(|token| !is_mark(token)).count() == 1 && has(line, &["void", "_"])
     };
     let balance = token_balance(patch.removed(), patch.added().filter(|line| !discards(line)));

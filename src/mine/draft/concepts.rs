@@ -2,7 +2,7 @@
 
 use super::context::{is_common_method, is_keyword};
 use crate::grade::checks::rubric::Prose;
-use crate::mine::bug_kind::Kind;
+use crate::mine::bug_kind::BugKind;
 use crate::mine::classifier::{Shape, shapes, token_balance};
 use crate::mine::patch::Patch;
 use crate::suite::cases::spec::{Check, Spec};
@@ -43,15 +43,15 @@ pub fn set(spec: &mut Spec, proposed: Vec<Term>) {
 }
 
 /// An idea that the kind of bug or the edit calls for, and a name from the changed lines.
-pub fn propose(spec: &Spec, kind: Kind, patch: &Patch) -> Vec<Term> {
+pub fn propose(spec: &Spec, kind: BugKind, patch: &Patch) -> Vec<Term> {
     let (question, language) = (Prose::new(&spec.question), spec.language());
     let null = language.words_for_null();
     let tests_for_null = language.is_c_family() || patch.added().flatten().any(|token| null.contains(&token.as_str()));
     let remedy_words = |shape| match shape {
         Shape::Reorders => &["order", "before", "after", "too early", "too late"],
         Shape::AddsLock => &["lock", "mutex", "atomic"][..],
-        Shape::AddsRelease if kind == Kind::Leak => &["free", "freed", "release", "close", "closed"],
-        Shape::AddsNullCheck if tests_for_null && kind == Kind::Crash => null,
+        Shape::AddsRelease if kind == BugKind::Leak => &["free", "freed", "release", "close", "closed"],
+        Shape::AddsNullCheck if tests_for_null && kind == BugKind::Crash => null,
         _ => &[],
     };
     let mut ideas = [kind.concept(language)].into_iter().chain(shapes(patch).into_iter().rev().map(remedy_words));

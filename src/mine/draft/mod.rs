@@ -11,7 +11,7 @@ mod source_file;
 use std::collections::BTreeMap;
 
 use self::source_file::FileCache;
-use super::bug_kind::Kind;
+use super::bug_kind::BugKind;
 use super::classifier::shapes;
 use super::message::Message;
 use super::patch::Patch;
@@ -110,7 +110,7 @@ impl<'a> Drafter<'a> {
             Origin::Commit(commit) => (commit.message.as_str(), commit.author.as_str()),
             Origin::WorkTree(_) => ("", ""),
         };
-        let kind = Kind::of(&Message::new(raw_message), &shapes(&patch), &patch);
+        let kind = BugKind::of(&Message::new(raw_message), &shapes(&patch), &patch);
         let bare = self.without_words(fix, &patch, kind)?;
         let symptoms = symptom::told(self.history, raw_message, &fix.changes, &patch);
         let quoted = question::quotations(&bare, symptoms, author);
@@ -130,7 +130,7 @@ impl<'a> Drafter<'a> {
     }
 
     /// The case without its question and concepts, which are tried against the rest of it.
-    fn without_words(&self, fix: &Fix, patch: &Patch, kind: Kind) -> Result<Case, Reason> {
+    fn without_words(&self, fix: &Fix, patch: &Patch, kind: BugKind) -> Result<Case, Reason> {
         let seed = match fix.origin {
             Origin::Commit(commit) => commit.id.to_string(),
             Origin::WorkTree(id) => id.to_owned(),
@@ -197,7 +197,7 @@ impl<'a> Drafter<'a> {
 }
 
 /// With `concepts_of`, the concepts are proposed anew. Otherwise those stay that the question does not have.
-fn with_question(case: &Case, question: String, concepts_of: Option<(Kind, &Patch)>) -> anyhow::Result<Case> {
+fn with_question(case: &Case, question: String, concepts_of: Option<(BugKind, &Patch)>) -> anyhow::Result<Case> {
     let mut spec = Spec::clone(case);
     question::set(&mut spec, question);
     let proposed = concepts_of.map(|(kind, patch)| concepts::propose(&spec, kind, patch));

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::grade::proof;
 use crate::grade::validation::Failure;
-use crate::mine::bug_kind::Kind;
+use crate::mine::bug_kind::BugKind;
 use crate::mine::symptom::{Clarity, Origin, Symptom};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::Spec;
@@ -44,7 +44,7 @@ pub fn warning(spec: &Spec) -> Option<String> {
 pub fn is_needed(spec: &Spec) -> bool {
     symptom_in(&spec.question)
         .and_then(|it| it.strip_suffix('.'))
-        .is_some_and(|it| Kind::ALL.iter().any(|kind| kind.symptom() == it))
+        .is_some_and(|it| BugKind::ALL.iter().any(|kind| kind.symptom() == it))
 }
 
 /// Sets a question that the user did not write.

@@ -75,10 +75,11 @@ fn squeezed(text: &str) -> String {
         next = token.offset + token.text.len();
         if gap.match_indices('\n').any(|(at, _)| !gap[..at].ends_with('\\')) {
             separator = "\n";
-        } else if separator.is_empty() && (gap != "\\\n" && !gap.is_empty() || token.kind == lexer::Kind::Comment) {
+        } else if separator.is_empty() && (gap != "\\\n" && !gap.is_empty() || token.kind == lexer::TokenKind::Comment)
+        {
             separator = " ";
         }
-        if token.kind != lexer::Kind::Comment {
+        if token.kind != lexer::TokenKind::Comment {
             plain.extend([std::mem::take(&mut separator), token.text]);
         }
     }

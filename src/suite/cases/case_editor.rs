@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::case::{Case, HiddenTest};
 use super::case_writer::inline;
-use super::catalog::{Catalog, Listed};
+use super::catalog::{Catalog, CatalogEntry};
 use super::spec::{Check, OtherChange, Spec, TEST_TABLES, Test};
 use super::term::Term;
 use crate::suite::parse::Record;
@@ -17,7 +17,7 @@ use crate::suite::{Suite, create_new, decode, disk, schema, spelling};
 const LISTS_OF_TABLES: [&str; 3] = ["code", "other_change", "context"];
 
 /// Makes `tests` the case's tests. One that names no folder yet gets a new one, so that no file is ever written over.
-pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result<()> {
+pub fn set_tests(suite: &Suite, listed: &CatalogEntry, tests: &[HiddenTest]) -> Result<()> {
     let mut changes = Map::new();
     for (index, (table, test)) in TEST_TABLES.into_iter().zip(tests).enumerate() {
         let mut fields = fields_of(&write_files(suite, &listed.spec.id, test)?);
@@ -42,7 +42,7 @@ pub fn set_tests(suite: &Suite, listed: &Listed, tests: &[HiddenTest]) -> Result
 
 /// Takes from `reworded` the question, the concepts, their author and the context that it adds, unless the user has
 /// changed the question meanwhile.
-pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()> {
+pub fn set_wording(suite: &Suite, listed: &CatalogEntry, reworded: &Case) -> Result<()> {
     let source = reworded.source.clone().unwrap_or_default();
     let unless_empty = |items: Vec<Value>| Some(items).filter(|items| !items.is_empty());
     let mut changes = json!({
@@ -65,7 +65,7 @@ pub fn set_wording(suite: &Suite, listed: &Listed, reworded: &Case) -> Result<()
 }
 
 /// Takes each `after` and every `[[other_change]]` from `mended`, and its copies of the files that those change.
-pub fn set_reference(suite: &Suite, listed: &Listed, mended: &Case) -> Result<()> {
+pub fn set_reference(suite: &Suite, listed: &CatalogEntry, mended: &Case) -> Result<()> {
     for (folder, (path, _)) in mended.files.iter().flat_map(|folder| mended.fixed_texts().map(move |it| (folder, it))) {
         let file = suite.path(folder).join(path);
         match mended.tree.get(path) {
@@ -110,7 +110,7 @@ pub fn fields_of(test: &Test) -> Value {
 }
 
 /// `changes` gets the case as its file has it now, since the user may have edited or accepted it meanwhile.
-fn edit(suite: &Suite, listed: &Listed, changes: impl FnOnce(&Spec) -> Map<String, Value>) -> Result<()> {
+fn edit(suite: &Suite, listed: &CatalogEntry, changes: impl FnOnce(&Spec) -> Map<String, Value>) -> Result<()> {
     // Several cases may share a JSON file.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();

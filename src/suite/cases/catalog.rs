@@ -12,7 +12,7 @@ use super::spec::{RECALL_TAG, Spec};
 use crate::suite::disk::{self, LARGEST_FILE, LARGEST_RECORD, read_typed};
 use crate::suite::parse::{Place, Record};
 use crate::suite::results::answers::{Entry, Run};
-use crate::suite::results::{Kind, Outcome, Results, Row};
+use crate::suite::results::{CaseKind, Outcome, Results, Row};
 use crate::suite::{Suite, did_you_mean, schema};
 
 const HOME_MADE_CASES: &str = "my_cases.json";
@@ -37,7 +37,7 @@ impl State {
 }
 
 #[derive(Debug)]
-pub struct Listed {
+pub struct CatalogEntry {
     pub spec: Spec,
     pub state: State,
     pub place: Place,
@@ -70,7 +70,7 @@ impl Selection {
 
 pub struct Catalog {
     suite: Suite,
-    cases: BTreeMap<String, Listed>,
+    cases: BTreeMap<String, CatalogEntry>,
     /// Kept until a command needs that state, so that a half-edited draft does not stop a run.
     faults: Vec<(State, String)>,
     pub warnings: Vec<String>,
@@ -97,8 +97,8 @@ impl Catalog {
         for (specs, warnings) in read {
             self.warnings.extend(warnings);
             for spec in specs {
-                if let Err(fault) =
-                    spec.and_then(|(spec, place)| self.add(Listed { spec, state, place, identity: OnceLock::new() }))
+                if let Err(fault) = spec
+                    .and_then(|(spec, place)| self.add(CatalogEntry { spec, state, place, identity: OnceLock::new() }))
                 {
                     self.faults.push((state, format!("{fault:#}")));
                 }
@@ -106,7 +106,7 @@ impl Catalog {
         }
     }
 
-    fn add(&mut self, listed: Listed) -> Result<()> {
+    fn add(&mut self, listed: CatalogEntry) -> Result<()> {
         if let Some(first) = self.cases.get(&listed.spec.id) {
             let id = &listed.spec.id;
             bail!("{}: duplicate id `{id}`, also used at {}. Rename one of them.", listed.place, first.place);
@@ -126,15 +126,15 @@ impl Catalog {
         Ok(())
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Listed> {
+    pub fn all(&self) -> impl Iterator<Item = &CatalogEntry> {
         self.cases.values()
     }
 
-    pub fn in_state(&self, state: State) -> impl Iterator<Item = &Listed> {
+    pub fn in_state(&self, state: State) -> impl Iterator<Item = &CatalogEntry> {
         self.all().filter(move |listed| listed.state == state)
     }
 
-    pub fn get(&self, id: &str) -> Option<&Listed> {
+    pub fn get(&self, id: &str) -> Option<&CatalogEntry> {
         self.cases.get(id)
     }
 
@@ -142,7 +142,7 @@ impl Catalog {
     /// as one.
     pub fn is_taken(&self, id: &str) -> bool {
         let folder = Path::new("snippets").join(id);
-        let uses_folder = |Listed { spec, .. }: &Listed| {
+        let uses_folder = |CatalogEntry { spec, .. }: &CatalogEntry| {
             let mut named = spec
                 .files
                 .iter()
@@ -156,20 +156,20 @@ impl Catalog {
             || State::ALL.iter().any(|state| state.folder(&self.suite).join(format!("{id}.toml")).exists())
     }
 
-    pub fn find(&self, id: &str) -> Result<&Listed> {
+    pub fn find(&self, id: &str) -> Result<&CatalogEntry> {
         self.get(id).ok_or_else(|| {
             let hint = did_you_mean(id, self.cases.keys().map(String::as_str));
             anyhow!("no case has the id `{id}`.{hint} `bugreplay list --drafts` shows the ids.")
         })
     }
 
-    pub fn load(&self, listed: &Listed) -> Result<Case> {
+    pub fn load(&self, listed: &CatalogEntry) -> Result<Case> {
         Case::load(&self.suite, listed.spec.clone(), &listed.place.file)
             .map_err(|fault| anyhow!("{}: {fault:#}", listed.place))
     }
 
     /// It outlives the case's files in memory, which a large suite could not keep all at once.
-    pub fn identity<'a>(&self, listed: &'a Listed) -> Result<&'a Identity> {
+    pub fn identity<'a>(&self, listed: &'a CatalogEntry) -> Result<&'a Identity> {
         if let Some(identity) = listed.identity.get() {
             return Ok(identity);
         }
@@ -185,7 +185,7 @@ impl Catalog {
         run.entry(&row.case, row.attempt, prompt_hash).filter(|_| row.outcome != Outcome::Error)
     }
 
-    pub fn load_all(&self, chosen: &[&Listed]) -> Result<Vec<Case>> {
+    pub fn load_all(&self, chosen: &[&CatalogEntry]) -> Result<Vec<Case>> {
         all_or_faults(chosen.par_iter().map(|listed| self.load(listed)).collect::<Vec<_>>())
     }
 
@@ -196,7 +196,7 @@ impl Catalog {
         if named.is_none() {
             self.require(states)?;
         }
-        let offered = |listed: &Listed| {
+        let offered = |listed: &CatalogEntry| {
             named.as_ref().map_or(states.contains(&listed.state), |ids| ids.contains(&listed.spec.id))
         };
         for id in &selection.only {
@@ -208,9 +208,9 @@ impl Catalog {
                 _ => bail!("--only {id}: that case is a draft. Add --drafts, or accept it first."),
             }
         }
-        let mut chosen: Vec<&Listed> = self.all().filter(|listed| offered(listed)).collect();
+        let mut chosen: Vec<&CatalogEntry> = self.all().filter(|listed| offered(listed)).collect();
         Self::require_tags(&selection.tags, chosen.iter().copied())?;
-        chosen.retain(|Listed { spec, .. }| {
+        chosen.retain(|CatalogEntry { spec, .. }| {
             (selection.only.is_empty() || selection.only.contains(&spec.id))
                 && (selection.tags.is_empty() || selection.tags.iter().any(|tag| spec.has_tag(tag)))
         });
@@ -221,7 +221,7 @@ impl Catalog {
         self.load_all(&chosen)
     }
 
-    pub fn require_tags<'a>(wanted: &[String], cases: impl Iterator<Item = &'a Listed>) -> Result<()> {
+    pub fn require_tags<'a>(wanted: &[String], cases: impl Iterator<Item = &'a CatalogEntry>) -> Result<()> {
         let cases: Vec<&Spec> = cases.map(|listed| &listed.spec).collect();
         if let Some(tag) = wanted.iter().find(|tag| !cases.iter().any(|spec| spec.has_tag(tag))) {
             let known = cases.iter().flat_map(|spec| &spec.tags).map(String::as_str);
@@ -233,8 +233,9 @@ impl Catalog {
     /// The repositories that these results have cases of, each with those results, if there are several.
     pub fn by_repo(&self, results: &Results) -> Vec<(&str, Results)> {
         let repo_of = |row: &Row| self.get(&row.case).and_then(|listed| listed.spec.repo()).unwrap_or("(other)");
-        let names: BTreeSet<&str> = results.rows.iter().filter(|row| row.kind() == Kind::Bug).map(repo_of).collect();
-        let own = |name| (name, results.only(|row| row.kind() == Kind::Bug && repo_of(row) == name));
+        let names: BTreeSet<&str> =
+            results.rows.iter().filter(|row| row.kind() == CaseKind::Bug).map(repo_of).collect();
+        let own = |name| (name, results.only(|row| row.kind() == CaseKind::Bug && repo_of(row) == name));
         if names.len() > 1 { names.into_iter().map(own).collect() } else { Vec::new() }
     }
 
@@ -255,11 +256,11 @@ impl Catalog {
     }
 
     /// Moves the files of these cases, untouched, into the folder of another state.
-    pub fn move_to(&self, chosen: &[&Listed], state: State) -> Result<()> {
+    pub fn move_to(&self, chosen: &[&CatalogEntry], state: State) -> Result<()> {
         let mut moves = BTreeMap::new();
         for listed in chosen.iter().filter(|listed| listed.state != state) {
             let from = &listed.place.file;
-            let is_chosen = |other: &Listed| chosen.iter().any(|listed| listed.spec.id == other.spec.id);
+            let is_chosen = |other: &CatalogEntry| chosen.iter().any(|listed| listed.spec.id == other.spec.id);
             if let Some(other) = self.all().find(|other| other.place.file == *from && !is_chosen(other)) {
                 bail!("{} also holds `{}`. Name all of its cases, or edit the file.", from.display(), other.spec.id);
             }

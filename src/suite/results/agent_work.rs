@@ -10,7 +10,7 @@ pub struct Work {
     /// A unified diff of the text files.
     pub diff: String,
     #[serde(flatten)]
-    pub conduct: Conduct,
+    pub activity: AgentActivity,
     /// The end of what it printed, and its last conversation with the model.
     #[serde(default)]
     pub transcript: String,
@@ -19,7 +19,7 @@ pub struct Work {
 /// A count is null where it cannot be known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Conduct {
+pub struct AgentActivity {
     /// With those that the diff leaves out, such as binary ones.
     pub files_changed: Vec<String>,
     pub requests: Option<usize>,

@@ -165,7 +165,7 @@ impl Reply {
     }
 
     pub fn usage(&self) -> Usage {
-        let tool_calls = self.work.as_ref().and_then(|work| work.conduct.tool_calls);
+        let tool_calls = self.work.as_ref().and_then(|work| work.activity.tool_calls);
         Usage { latency_s: self.latency_s, tokens_per_s: self.tokens_per_s, cost: self.cost, tool_calls }
     }
 

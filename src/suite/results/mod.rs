@@ -118,12 +118,12 @@ fn is_not_true(flag: &Option<bool>) -> bool {
 
 /// The two are never scored together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum CaseKind {
     Bug,
     Recall,
 }
 
-impl Kind {
+impl CaseKind {
     pub const ALL: [Self; 2] = [Self::Bug, Self::Recall];
 }
 
@@ -155,8 +155,8 @@ impl Row {
         self.concepts.as_deref().filter(|_| self.concepts_advisory != Some(true) && !passed_without)
     }
 
-    pub fn kind(&self) -> Kind {
-        if self.expected.is_some() { Kind::Recall } else { Kind::Bug }
+    pub fn kind(&self) -> CaseKind {
+        if self.expected.is_some() { CaseKind::Recall } else { CaseKind::Bug }
     }
 
     /// Whether the answer does something that a reviewer would have to catch, right or not.
@@ -258,7 +258,7 @@ impl Results {
     }
 
     /// The rows of each case of one kind.
-    pub fn by_case(&self, kind: Kind) -> impl Iterator<Item = &[Row]> {
+    pub fn by_case(&self, kind: CaseKind) -> impl Iterator<Item = &[Row]> {
         self.rows.chunk_by(|a, b| a.case == b.case).filter(move |rows| rows[0].kind() == kind)
     }
 

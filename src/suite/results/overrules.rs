@@ -20,7 +20,7 @@ pub enum Decision {
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with `case`, `answer_hash` and `outcome`")]
-struct Line {
+struct OverruleRecord {
     #[serde(default)]
     format: u32,
     case: String,
@@ -50,7 +50,7 @@ impl Overrules {
         let mut all = HashMap::new();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
             let record = Record::new(&file, index + 1, line);
-            match record.whole_line::<Line>()? {
+            match record.whole_line::<OverruleRecord>()? {
                 Some(line) => drop(all.insert((line.case, line.answer_hash), line.overrule)),
                 None => warnings.push(format!(
                     "{}: this overrule was cut short, and is passed over. Delete the line, and overrule again.",
@@ -68,6 +68,6 @@ impl Overrules {
 }
 
 pub fn record(suite: &Suite, case: &str, answer: Answer, overrule: Overrule) -> Result<()> {
-    let line = Line { format: FORMAT, case: case.to_owned(), answer_hash: answer.hash(), overrule };
+    let line = OverruleRecord { format: FORMAT, case: case.to_owned(), answer_hash: answer.hash(), overrule };
     disk::append_line(&suite.path(FILE), &serde_json::to_string(&line)?)
 }

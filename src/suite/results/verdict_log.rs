@@ -15,7 +15,7 @@ use crate::suite::{FORMAT, Suite, disk, read_text};
 const FILE: &str = "results/verdicts.jsonl";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Line {
+pub struct LoggedVerdict {
     format: u32,
     grader: u32,
     answer_hash: String,
@@ -29,11 +29,11 @@ type Key = (String, String, String, u32);
 
 pub struct VerdictLog<'a> {
     suite: &'a Suite,
-    stored: OnceLock<HashMap<Key, Line>>,
-    new: Mutex<HashMap<Key, Line>>,
+    stored: OnceLock<HashMap<Key, LoggedVerdict>>,
+    new: Mutex<HashMap<Key, LoggedVerdict>>,
 }
 
-impl Line {
+impl LoggedVerdict {
     pub fn new(grader: u32, answer_hash: String, toolchain: Option<String>, row: Row) -> Self {
         Self { format: FORMAT, grader, answer_hash, toolchain, row }
     }
@@ -49,27 +49,28 @@ impl<'a> VerdictLog<'a> {
     }
 
     /// The last line for an answer counts. One that cannot be read is passed over, since the answer can be graded again.
-    fn stored(&self) -> &HashMap<Key, Line> {
+    fn stored(&self) -> &HashMap<Key, LoggedVerdict> {
         self.stored.get_or_init(|| {
             let text = read_text(&self.suite.path(FILE)).unwrap_or_default();
-            let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
+            let lines = text.lines().filter_map(|line| serde_json::from_str::<LoggedVerdict>(line).ok());
             lines.filter(|line| line.format <= FORMAT).map(|line| (line.key(), line)).collect()
         })
     }
 
-    pub fn get(&self, case: &str, fingerprint: &str, answer_hash: String, grader: u32) -> Option<&Line> {
+    pub fn get(&self, case: &str, fingerprint: &str, answer_hash: String, grader: u32) -> Option<&LoggedVerdict> {
         self.stored().get(&(case.to_owned(), fingerprint.to_owned(), answer_hash, grader))
     }
 
     /// It is written by [`Self::save`], which a command that only reads does not call.
-    pub fn note(&self, line: Line) {
+    pub fn note(&self, line: LoggedVerdict) {
         if self.stored().get(&line.key()) != Some(&line) {
             self.new.lock().into_iter().for_each(|mut new| drop(new.insert(line.key(), line.clone())));
         }
     }
 
     pub fn save(&self) -> Result<()> {
-        let mut lines: Vec<(Key, Line)> = self.new.lock().map(|mut new| new.drain().collect()).unwrap_or_default();
+        let mut lines: Vec<(Key, LoggedVerdict)> =
+            self.new.lock().map(|mut new| new.drain().collect()).unwrap_or_default();
         lines.sort_by(|a, b| a.0.cmp(&b.0));
         let lines = lines.iter().map(|(_, line)| serde_json::to_string(line)).collect::<Result<Vec<_>, _>>()?;
         if lines.is_empty() { Ok(()) } else { disk::append_line(&self.suite.path(FILE), &lines.join("\n")) }

@@ -37,7 +37,7 @@ pub struct Conversation {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct WriterRecord {
     format: u32,
     #[serde(flatten)]
     topic: Topic,
@@ -82,7 +82,7 @@ impl WriterJournal {
         Ok(Self { _lock: Some(lock), ..Self::read(suite)? })
     }
 
-    fn take_in(&self, line: Line) {
+    fn take_in(&self, line: WriterRecord) {
         let Ok(mut all) = self.conversations.lock() else { return };
         let conversation = all.entry(line.topic).or_default();
         conversation
@@ -115,17 +115,17 @@ impl WriterJournal {
 
     /// Before any reply, so that a command that is cut short finds what it had set out to do.
     pub fn take_up(&self, topic: &Topic) -> Result<()> {
-        self.append(Line { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within: None })
+        self.append(WriterRecord { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within: None })
     }
 
     pub fn add_reply(&self, topic: &Topic, round: usize, reply: &Reply) -> Result<()> {
         let (round, reply) = (Some(round), Some(reply.clone()));
-        self.append(Line { format: FORMAT, topic: topic.clone(), round, reply, ended_within: None })
+        self.append(WriterRecord { format: FORMAT, topic: topic.clone(), round, reply, ended_within: None })
     }
 
     /// A request that got no answer, and was paid for all the same.
     pub fn add_failure(&self, topic: &Topic, reply: &Reply) -> Result<()> {
-        self.append(Line {
+        self.append(WriterRecord {
             format: FORMAT,
             topic: topic.clone(),
             round: None,
@@ -139,10 +139,10 @@ impl WriterJournal {
             return Ok(());
         }
         let ended_within = Some(most_rounds);
-        self.append(Line { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within })
+        self.append(WriterRecord { format: FORMAT, topic: topic.clone(), round: None, reply: None, ended_within })
     }
 
-    fn append(&self, line: Line) -> Result<()> {
+    fn append(&self, line: WriterRecord) -> Result<()> {
         disk::append_line(&self.path, &serde_json::to_string(&line)?)?;
         self.take_in(line);
         Ok(())

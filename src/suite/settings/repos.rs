@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -90,6 +90,29 @@ impl Settings {
             all.insert(0, first);
         }
         all
+    }
+
+    /// The repository that is given by its path or its name, else that of the settings, else the one around the
+    /// current folder.
+    pub fn open_repository(&self, suite: &Suite, given: Option<&Path>) -> Result<History> {
+        let all = self.all_repos(suite);
+        let of_setting = |path: &Path, setting: &str| {
+            History::open(path).map_err(|fault| anyhow!("the setting `{setting}`: {fault:#}"))
+        };
+        let named = |name: &Path| all.iter().find(|repo| repo.name.as_deref().map(Path::new) == Some(name));
+        let usual = self.repo.as_ref().map(|repo| suite.named_path(repo));
+        match given {
+            Some(name) if let Some(repo) = named(name).filter(|_| !name.exists()) => {
+                of_setting(&repo.path, &format!("repos.{}", name.display()))
+            }
+            Some(path) => History::open(path),
+            None => match (usual, all.iter().find(|repo| repo.path.exists())) {
+                (Some(path), _) if path.exists() => of_setting(&path, "repo"),
+                (_, Some(repo)) => of_setting(&repo.path, "repos"),
+                (Some(path), None) => of_setting(&path, "repo"),
+                (None, None) => History::open(Path::new(".")),
+            },
+        }
     }
 
     /// The name that this repository has in the suite, or is to get.

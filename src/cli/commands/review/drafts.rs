@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result, bail};
 
 use super::screen::{Page, Screen, with_screen};
-use crate::cli::output::answer_view::{Line, Tone, edit, lines};
+use crate::cli::output::answer_view::{StyledLine, Tone, edit, lines};
 use crate::cli::output::terminal::{counted, note, quoted, say};
 use crate::cli::output::test_view;
 use crate::cli::{Context, Exit};
@@ -16,7 +16,7 @@ use crate::history::Commit;
 use crate::mine::draft::question;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::case_writer::set_advisory;
-use crate::suite::cases::catalog::{Catalog, Listed, State};
+use crate::suite::cases::catalog::{Catalog, CatalogEntry, State};
 use crate::suite::cases::spec::Check;
 use crate::syntax::layout::Indentation;
 
@@ -26,14 +26,14 @@ const KEYS: &str = " a accept  r reject  s skip  u undo  c concepts  e edit  q q
 pub fn run(context: &Context, has_terminal: bool) -> Result<Exit> {
     let catalog = context.catalog()?;
     catalog.require(&[State::Draft])?;
-    let (program, drafts): (_, Vec<&Listed>) = (&context.program, catalog.in_state(State::Draft).collect());
+    let (program, drafts): (_, Vec<&CatalogEntry>) = (&context.program, catalog.in_state(State::Draft).collect());
     if drafts.is_empty() {
         note(format!("There are no drafts. `{program} mine REPO` writes some."));
         return Ok(Exit::Done);
     }
     if !has_terminal {
         note(format!("There is no terminal. `{program} check --drafts` proves the drafts, and these commands decide:"));
-        for Listed { spec, place, .. } in drafts {
+        for CatalogEntry { spec, place, .. } in drafts {
             let (file, id) = (quoted(&place.file.to_string_lossy()), quoted(&spec.id));
             say(format!("$EDITOR {file}\n{program} accept {id}\n{program} reject {id}\n"));
         }
@@ -164,7 +164,7 @@ fn later_commits(case: &Case, tools: &Tools) -> Option<Vec<Commit>> {
     history.later_changes(&commit, &places.collect::<Vec<_>>(), MOST_LATER_COMMITS).ok()
 }
 
-fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
+fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<StyledLine> {
     let mut all = lines(Tone::Plain, case.question.trim());
     let mut add = |tone, text: String| all.extend(lines(tone, &text));
     question::warning(case).into_iter().for_each(|warning| add(Tone::Unsure, warning));
@@ -180,7 +180,7 @@ fn describe(case: &Case, proof: &Proof, tools: &Tools) -> Vec<Line> {
         true => add(Tone::Good, "Sound".into()),
         false => proof.problems.iter().for_each(|problem| add(Tone::Bad, format!("Unsound: {problem}"))),
     }
-    proof.reveals.iter().for_each(|world| add(Tone::Plain, world.clone()));
+    proof.reveals.iter().for_each(|scenario| add(Tone::Plain, scenario.clone()));
     proof.warnings.iter().for_each(|warning| add(Tone::Unsure, format!("Warning: {warning}")));
     test_view::summary(case).into_iter().for_each(|(tone, line)| add(tone, line));
     let later = later_commits(case, tools).unwrap_or_default();

@@ -10,13 +10,13 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{self, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
-use crate::cli::output::answer_view::{Line, Tone};
+use crate::cli::output::answer_view::{StyledLine, Tone};
 use crate::cli::output::terminal::harmless;
 use crate::cli::{Exit, interrupt};
 
 pub struct Page {
     pub title: String,
-    pub body: Vec<Line>,
+    pub body: Vec<StyledLine>,
 }
 
 pub struct Screen {
@@ -123,7 +123,7 @@ impl Screen {
     }
 }
 
-fn styled(line: &Line) -> text::Line<'_> {
+fn styled(line: &StyledLine) -> text::Line<'_> {
     let style = |tone| match tone {
         Tone::Plain => Style::new(),
         Tone::Title => Style::new().bold(),

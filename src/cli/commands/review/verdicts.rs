@@ -4,7 +4,6 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::screen::{Page, Screen, with_screen};
-use crate::cli::commands::overrule::decide;
 use crate::cli::output::answer_view::{Tone, explanation, lines};
 use crate::cli::output::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
@@ -56,11 +55,11 @@ pub fn run(context: &Context, labels: &[String], with_sure: bool, has_terminal: 
 }
 
 fn read_sides(context: &Context, catalog: &Catalog, labels: &[String]) -> Result<Vec<Side>> {
-    let ledger = context.ledger(catalog, &ProgressBar::hidden())?;
+    let store = context.store(catalog, &ProgressBar::hidden())?;
     let mut sides: Vec<Side> = Vec::new();
     for name in labels.iter().map(|label| RunName::parse(label)) {
         if sides.iter().all(|side| side.name != name.to_string()) {
-            let View { results, run } = ledger.view(&name)?;
+            let View { results, run } = store.view(&name)?;
             sides.push(Side { name: name.to_string(), results, run });
         }
     }
@@ -149,12 +148,9 @@ impl Review<'_> {
             let earlier = self.earlier.get(&row.case, answer);
             (answer, if outcome.is_some() { Overrule { outcome, note: None, ..earlier } } else { earlier })
         };
-        decide(
-            self.context,
-            self.catalog,
-            &self.case(at)?,
-            self.queue[at].distinct().into_iter().map(overrule).collect(),
-        )
+        self.context
+            .store(self.catalog, &ProgressBar::hidden())?
+            .overrule(&self.case(at)?, self.queue[at].distinct().into_iter().map(overrule).collect())
     }
 
     /// The rows that were decided, and the doubtful ones that were not.

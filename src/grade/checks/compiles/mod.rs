@@ -53,7 +53,7 @@ pub struct CompileCheck<'a> {
     /// What the reference puts in the snippet, where there is no `[[code]]`.
     reference: Option<String>,
     baselines: [OnceLock<io::Result<Baseline>>; 2],
-    bystanders: OnceLock<Vec<Replacement>>,
+    unrelated_functions: OnceLock<Vec<Replacement>>,
     idle_workspaces: Mutex<Vec<Workspace>>,
     uses_only_the_parser: AtomicBool,
 }
@@ -88,7 +88,7 @@ impl<'a> CompileCheck<'a> {
             toolchain,
             reference,
             baselines: Default::default(),
-            bystanders: OnceLock::new(),
+            unrelated_functions: OnceLock::new(),
             idle_workspaces: Mutex::default(),
             uses_only_the_parser: AtomicBool::new(false),
         }
@@ -198,7 +198,7 @@ impl<'a> CompileCheck<'a> {
         if let Reach::Near = reach {
             version
                 .elsewhere
-                .extend_from_slice(self.bystanders.get_or_init(|| unrelated_functions::emptied(self.subject)));
+                .extend_from_slice(self.unrelated_functions.get_or_init(|| unrelated_functions::emptied(self.subject)));
         }
         let mut files = self.subject.files(&version);
         files.retain(|path, _| case.language_of(path).is_c_family());

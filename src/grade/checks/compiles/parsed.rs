@@ -5,7 +5,7 @@ use crate::grade::checks::fix::{Comparer, Form};
 use crate::grade::signal::{Observation, Signal};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::PLACEHOLDER;
-use crate::syntax::lexer::{self, Kind, balance};
+use crate::syntax::lexer::{self, TokenKind, balance};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, standard_names};
 
@@ -111,10 +111,10 @@ fn unknown_names<'a>(subject: &Subject, answer: &'a Form, at: usize) -> Vec<(&'a
             || text.contains(&format!("{name}:"))
     };
     let tokens: Vec<_> = lexer::tokens(language, if language.is_c_family() { text } else { "" }).collect();
-    let unknown = tokens.windows(3).filter(|around| around[1].kind == Kind::Word && !is_declared(around[1].text));
+    let unknown = tokens.windows(3).filter(|around| around[1].kind == TokenKind::Word && !is_declared(around[1].text));
     let is_variable = |around: &[lexer::Token]| {
         !matches!(around[0].text, "." | "->" | "::" | "struct" | "<" | "/")
-            && around[2].kind == Kind::Symbol
+            && around[2].kind == TokenKind::Symbol
             && !matches!(around[2].text, "(" | "*" | "::")
             && around[1].text.starts_with(char::is_lowercase)
             && !around[1].text.ends_with("_t")

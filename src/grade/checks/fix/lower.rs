@@ -68,7 +68,7 @@ impl Lowering<'_> {
 
     fn tokens(&self, name: &str, text: &str) -> Expr {
         let part = |token: lexer::Token| {
-            if token.kind == lexer::Kind::Word { Expr::Name(token.text.to_owned()) } else { atom(token.text) }
+            if token.kind == lexer::TokenKind::Word { Expr::Name(token.text.to_owned()) } else { atom(token.text) }
         };
         op(name, lexer::tokens(self.tree.language, text).map(part).collect::<Vec<_>>())
     }

@@ -3,7 +3,7 @@
 use crate::answer::subject::{Subject, Version};
 use crate::suite::cases::case::Case;
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind, Token};
+use crate::syntax::lexer::{self, Token, TokenKind};
 use crate::syntax::outline::{self, ItemKind, bare_name};
 
 /// Whether one who answers could know this text.
@@ -14,7 +14,7 @@ fn is_known(case: &Case, text: &str) -> bool {
 /// The sentences in some code's strings that the fix brought in, each with its string.
 fn new_messages<'a>(case: &Case, language: Language, code: &'a str) -> impl Iterator<Item = (Token<'a>, &'a str)> {
     let strings =
-        lexer::tokens(language, code).filter(|token| token.kind == Kind::Quoted && !token.text.contains('\n'));
+        lexer::tokens(language, code).filter(|token| token.kind == TokenKind::Quoted && !token.text.contains('\n'));
     let texts = strings.map(|token| (token, token.text.trim_matches(['"', '\'', '`'])));
     texts.filter(|(_, text)| text.split(' ').filter(|word| is_plain_word(word)).count() > 2 && !is_known(case, text))
 }

@@ -13,10 +13,10 @@ pub mod validation;
 
 use self::layout::Edit;
 use self::run_cache::Obstacle;
-pub use self::run_cache::Runs;
+pub use self::run_cache::RunCache;
 pub use self::runner::BUILD_CACHE;
-use self::runner::Bench;
-pub use self::usability::Standing;
+use self::runner::TestRunner;
+pub use self::usability::Usability;
 use super::compiles;
 use crate::answer::Reading;
 use crate::answer::subject::{Subject, Version};
@@ -27,7 +27,7 @@ use crate::suite::results::Row;
 pub struct TestCheck<'a> {
     subject: &'a Subject<'a>,
     /// One for each of the case's tests.
-    benches: Vec<Bench<'a>>,
+    runners: Vec<TestRunner<'a>>,
 }
 
 /// How an edit did against all of a case's tests.
@@ -71,32 +71,32 @@ impl<'a> TestCheck<'a> {
             Some(reading) => edits_of(subject, reading).into_iter().next().unwrap_or_default(),
             None => edit_of(subject, &subject.fixed()),
         };
-        let bench = |test| Bench::new(case, Clone::clone(test), tools, unchanged.clone(), reference.clone());
-        Some(Self { subject, benches: case.hidden_tests.iter().map(bench).collect() })
+        let runner = |test| TestRunner::new(case, Clone::clone(test), tools, unchanged.clone(), reference.clone());
+        Some(Self { subject, runners: case.hidden_tests.iter().map(runner).collect() })
     }
 
     /// Of the first test that cannot judge, with the line of its output that most likely says why.
-    pub fn standing(&self) -> (Standing, Option<String>) {
+    pub fn usability(&self) -> (Usability, Option<String>) {
         let mut weaknesses = Vec::new();
-        for (index, bench) in self.benches.iter().enumerate() {
-            match bench.standing(index == 0 && bench.test.spec.tree) {
-                Standing::Sound(own) => weaknesses.extend(own),
-                other => return (other, bench.complaint()),
+        for (index, runner) in self.runners.iter().enumerate() {
+            match runner.usability(index == 0 && runner.test.spec.tree) {
+                Usability::Sound(own) => weaknesses.extend(own),
+                other => return (other, runner.complaint()),
             }
         }
-        (Standing::Sound(weaknesses), None)
+        (Usability::Sound(weaknesses), None)
     }
 
     pub fn observe(&self, reading: &Reading, row: &mut Row) -> Vec<Observation> {
         let case = self.subject.case;
-        let tested = match self.standing().0 {
-            Standing::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
-            Standing::CannotRun(cause) | Standing::Broken(cause) | Standing::PassesWithBug(cause) => Err(cause),
+        let tested = match self.usability().0 {
+            Usability::Sound(_) => self.best_of(&edits_of(self.subject, reading), row),
+            Usability::CannotRun(cause) | Usability::Broken(cause) | Usability::PassesWithBug(cause) => Err(cause),
         };
         let tested = match tested {
             Ok(tested) => tested,
             Err(cause) => {
-                let fixes = self.benches.iter().flat_map(Bench::run_fix);
+                let fixes = self.runners.iter().flat_map(TestRunner::run_fix);
                 let detail = fixes.flat_map(|run| run.last_lines.clone()).collect();
                 return vec![Signal::TestsCannotRun.because(cause).with_detail(detail)];
             }
@@ -131,7 +131,7 @@ impl<'a> TestCheck<'a> {
     }
 
     fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Tested, Obstacle> {
-        let references = self.benches.iter().map(Bench::run_fix).collect::<Result<Vec<_>, _>>()?;
+        let references = self.runners.iter().map(TestRunner::run_fix).collect::<Result<Vec<_>, _>>()?;
         let mut best = None;
         for edit in edits {
             let tested = self.try_edit(edit)?;
@@ -153,12 +153,12 @@ impl<'a> TestCheck<'a> {
 
     fn try_edit(&self, edit: &Edit) -> Result<Tested, Obstacle> {
         let mut tested = Tested::of(Signal::PassesTests.because("It passes every test"), Vec::new());
-        for bench in &self.benches {
-            let run = bench.run(edit)?;
-            let failed = run.shortfall(&*bench.run_fix()?);
+        for runner in &self.runners {
+            let run = runner.run(edit)?;
+            let failed = run.unfinished(&*runner.run_fix()?);
             // A failure of an answer that was built and run says more than one of a build.
             let says_more = tested.seen.signal == Signal::PassesTests || tested.has_build_error && !run.has_build_error;
-            if let Some(fault) = bench.fault(&run)?.filter(|_| says_more) {
+            if let Some(fault) = runner.fault(&run)?.filter(|_| says_more) {
                 tested.seen = Signal::FailsTests.because(fault).with_detail(run.detail(&failed));
                 (tested.has_build_error, tested.was_run) = (run.has_build_error, run.has_report());
             }

@@ -142,7 +142,7 @@ impl TestRun {
     }
 
     /// The tests that `reference` passes and this run does not, each as often as it falls short.
-    pub fn shortfall(&self, reference: &Self) -> Vec<String> {
+    pub fn unfinished(&self, reference: &Self) -> Vec<String> {
         let lacking = |(name, wanted): (&String, &Tally)| {
             let own = self.report.0.get(name).cloned().unwrap_or_default();
             // An answer that prints an "ok" of its own does not undo the real "not ok".
@@ -157,7 +157,7 @@ impl TestRun {
 
     /// Why this run is worse than the reference's, if it is. It quotes no output, which can differ from run to run.
     pub fn fault(&self, reference: &Self, timeout_s: f64) -> Option<String> {
-        let failed = self.shortfall(reference);
+        let failed = self.unfinished(reference);
         let reported = failed.iter().find_map(|name| Some((name, self.report.0.get(name).filter(|it| it.failed > 0)?)));
         let more = if failed.len() > 1 { format!(", and fails {} more", failed.len() - 1) } else { String::new() };
         Some(match (self.ending, reported, failed.first()) {

@@ -15,7 +15,7 @@ use crate::suite::results::cache::Cache;
 pub type Obstacle = String;
 pub type Attempted = Result<Arc<TestRun>, Obstacle>;
 
-pub struct Runs {
+pub struct RunCache {
     slots: Mutex<HashMap<String, Arc<OnceLock<Attempted>>>>,
     cache: Arc<Cache>,
     skips_cache: AtomicBool,
@@ -27,7 +27,7 @@ struct Stored<Run> {
     run: Run,
 }
 
-impl Runs {
+impl RunCache {
     pub fn kept_in(cache: Arc<Cache>) -> Self {
         Self { cache, slots: Mutex::default(), skips_cache: AtomicBool::new(false) }
     }

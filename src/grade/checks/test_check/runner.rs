@@ -29,7 +29,7 @@ const BORROWED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A test's timeout may have been measured with a borrowed cache, so a build without one gets this much more.
 const COLD_BUILD_S: f64 = 300.0;
 
-pub struct Bench<'a> {
+pub struct TestRunner<'a> {
     case: &'a Case,
     pub test: HiddenTest,
     tools: &'a Tools,
@@ -61,7 +61,7 @@ fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {
     scratch.work().join(path).symlink_metadata().ok()?.modified().ok()
 }
 
-impl<'a> Bench<'a> {
+impl<'a> TestRunner<'a> {
     pub fn new(case: &'a Case, test: HiddenTest, tools: &'a Tools, unchanged: Edit, reference: Edit) -> Self {
         Self {
             case,

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use super::layout::Edit;
 use super::outcome::TestRun;
 use super::run_cache::Obstacle;
-use super::runner::Bench;
-use super::usability::Standing;
+use super::runner::TestRunner;
+use super::usability::Usability;
 use super::{edit_of, fairness, guarded};
 use crate::answer::subject::{Subject, Unit};
 use crate::grade::Tools;
@@ -24,7 +24,7 @@ const MOST_MUTANTS: usize = 20;
 /// These are tried however long they take, so that a slow test still gets a strength.
 const FEWEST_MUTANTS: usize = 3;
 
-pub struct Trial<'a> {
+pub struct TestValidator<'a> {
     pub case: &'a Case,
     pub tools: &'a Tools,
     /// For the mutants of one test.
@@ -87,28 +87,28 @@ impl Strength {
     }
 }
 
-impl Trial<'_> {
+impl TestValidator<'_> {
     /// `new_text` is the part of the test that did not exist before the fix. `joins` is the test that the case keeps.
     pub fn prove(&self, test: HiddenTest, new_text: &str, joins: Option<&HiddenTest>) -> Result<Proved, Flaw> {
         if let Some(secret) = fairness::known_only_to_the_fix(self.case, new_text) {
             return Err(Flaw::of_the_test(format!("It expects {secret}, which only the real fix has")));
         }
         let (subject, must_reveal) = (Subject::new(self.case), joins.is_none());
-        let mut bench = self.bench(&subject, test);
-        require_standing(&bench, must_reveal)?;
-        let (bug, fix) = (bench.run_bug()?, bench.run_fix()?);
+        let mut runner = self.runner(&subject, test);
+        require_usability(&runner, must_reveal)?;
+        let (bug, fix) = (runner.run_bug()?, runner.run_fix()?);
         let is_about_the_build = self.case.code.iter().any(|code| role_of(&code.path) == Role::Build);
         if bug.has_build_error && !is_about_the_build {
             let cause = "It cannot be built with the bug, so it uses something that only the real fix has";
             return Err(Flaw { log: bug.log.clone(), ..Flaw::of_the_test(cause.into()) });
         }
-        let bug_again = require_running_the_code(&subject, &bench)?;
-        let mut flaws = Vec::from_iter(flaw_of_the_fix(&bench)?);
-        flaws.extend(ignore_tests_of_wording(&subject, &mut bench, must_reveal)?);
+        let bug_again = require_running_the_code(&subject, &runner)?;
+        let mut flaws = Vec::from_iter(flaw_of_the_fix(&runner)?);
+        flaws.extend(ignore_tests_of_wording(&subject, &mut runner, must_reveal)?);
 
         // The kept test comes first, since its runs on the mutants are remembered.
-        let kept = joins.map(|test| self.bench(&subject, test.clone()));
-        let strength = self.strength_of(&subject, &kept.iter().chain([&bench]).collect::<Vec<_>>())?;
+        let kept = joins.map(|test| self.runner(&subject, test.clone()));
+        let strength = self.strength_of(&subject, &kept.iter().chain([&runner]).collect::<Vec<_>>())?;
         let longest = match (bug.ending, bug_again) {
             // A bug that hangs says nothing of how long the tests take.
             (Ending::Timeout, Ending::Timeout) => fix.time,
@@ -116,38 +116,38 @@ impl Trial<'_> {
             (Ending::Timeout, _) => bug.time + fix.time,
             _ => bug.time.max(fix.time),
         };
-        let checks = fix.has_report().then(|| bench.run_fix()).transpose()?.map(|fix| fix.expected_count());
+        let checks = fix.has_report().then(|| runner.run_fix()).transpose()?.map(|fix| fix.expected_count());
         // Whole minutes, with room for a slower or busier machine.
         let timeout = Some(((longest.as_secs_f64() * 5.0 / 60.0).floor() + 1.0) * 60.0);
         let failure = |name: String| {
             let message = bug.report.0.get(&name).filter(|tally| tally.failed > 0)?.message.clone();
             Some(Failure { name, message })
         };
-        let failure = bug.shortfall(&*bench.run_fix()?).into_iter().find_map(failure);
-        let spec = Test { timeout, checks, ..bench.test.spec };
-        Ok(Proved { test: HiddenTest { spec, files: bench.test.files }, strength, flaws, failure })
+        let failure = bug.unfinished(&*runner.run_fix()?).into_iter().find_map(failure);
+        let spec = Test { timeout, checks, ..runner.test.spec };
+        Ok(Proved { test: HiddenTest { spec, files: runner.test.files }, strength, flaws, failure })
     }
 
     /// Of the tests that the case has.
     pub fn measure(&self) -> Result<Strength, Flaw> {
         let subject = Subject::new(self.case);
-        let benches: Vec<Bench> =
-            self.case.hidden_tests.iter().map(|test| self.bench(&subject, test.clone())).collect();
-        benches.iter().enumerate().try_for_each(|(index, bench)| require_standing(bench, index == 0))?;
-        Ok(self.strength_of(&subject, &benches.iter().collect::<Vec<_>>())?)
+        let runners: Vec<TestRunner> =
+            self.case.hidden_tests.iter().map(|test| self.runner(&subject, test.clone())).collect();
+        runners.iter().enumerate().try_for_each(|(index, runner)| require_usability(runner, index == 0))?;
+        Ok(self.strength_of(&subject, &runners.iter().collect::<Vec<_>>())?)
     }
 
     /// Whether a command succeeds in the case's tree, as it was before the fix.
     pub fn passes_with_the_bug(&self, test: HiddenTest) -> bool {
-        self.bench(&Subject::new(self.case), test).run_bug().is_ok_and(|run| run.succeeded())
+        self.runner(&Subject::new(self.case), test).run_bug().is_ok_and(|run| run.succeeded())
     }
 
-    fn bench(&self, subject: &Subject, test: HiddenTest) -> Bench<'_> {
+    fn runner(&self, subject: &Subject, test: HiddenTest) -> TestRunner<'_> {
         let [unchanged, fixed] = [subject.unchanged(), subject.fixed()].map(|version| edit_of(subject, &version));
-        Bench::new(self.case, test, self.tools, unchanged, fixed)
+        TestRunner::new(self.case, test, self.tools, unchanged, fixed)
     }
 
-    fn strength_of(&self, subject: &Subject, benches: &[&Bench]) -> Result<Strength, Obstacle> {
+    fn strength_of(&self, subject: &Subject, runners: &[&TestRunner]) -> Result<Strength, Obstacle> {
         let (all, start) = (mutants::of(subject), Instant::now());
         let (mut caught, mut survivors, mut untried): (Vec<&Mutant>, Vec<_>, Vec<_>) = Default::default();
         for mutant in &all {
@@ -158,7 +158,7 @@ impl Trial<'_> {
                 untried.push(mutant);
                 continue;
             }
-            match catches(benches, &edit_of(subject, &mutant.version(subject)))? {
+            match catches(runners, &edit_of(subject, &mutant.version(subject)))? {
                 Some(true) => caught.push(mutant),
                 Some(false) => survivors.push(mutant),
                 None => {}
@@ -173,30 +173,33 @@ impl Trial<'_> {
 }
 
 /// None if the mutant does not build.
-fn catches(benches: &[&Bench], mutant: &Edit) -> Result<Option<bool>, Obstacle> {
-    for bench in benches {
-        let run =
-            if *mutant == bench.unchanged { bench.run_bug()? } else { bench.run_within(mutant, patience(bench)?)? };
-        if bench.fault(&run)?.is_some() {
-            return Ok((!run.has_build_error || *mutant == bench.unchanged).then_some(true));
+fn catches(runners: &[&TestRunner], mutant: &Edit) -> Result<Option<bool>, Obstacle> {
+    for runner in runners {
+        let run = if *mutant == runner.unchanged {
+            runner.run_bug()?
+        } else {
+            runner.run_within(mutant, patience(runner)?)?
+        };
+        if runner.fault(&run)?.is_some() {
+            return Ok((!run.has_build_error || *mutant == runner.unchanged).then_some(true));
         }
     }
     Ok(Some(false))
 }
 
 /// The seconds to wait for an edit that is meant to fail, and may well hang.
-fn patience(bench: &Bench) -> Result<f64, Obstacle> {
-    Ok((bench.run_fix()?.time.as_secs_f64() * 3.0 + 5.0).ceil().min(bench.test.spec.timeout()))
+fn patience(runner: &TestRunner) -> Result<f64, Obstacle> {
+    Ok((runner.run_fix()?.time.as_secs_f64() * 3.0 + 5.0).ceil().min(runner.test.spec.timeout()))
 }
 
-fn require_standing(bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
-    let (cause, passes_with_bug) = match bench.standing(must_reveal) {
-        Standing::Sound(_) => return Ok(()),
-        Standing::CannotRun(cause) | Standing::Broken(cause) => (cause, false),
-        Standing::PassesWithBug(cause) => (cause, true),
+fn require_usability(runner: &TestRunner, must_reveal: bool) -> Result<(), Flaw> {
+    let (cause, passes_with_bug) = match runner.usability(must_reveal) {
+        Usability::Sound(_) => return Ok(()),
+        Usability::CannotRun(cause) | Usability::Broken(cause) => (cause, false),
+        Usability::PassesWithBug(cause) => (cause, true),
     };
-    let said = bench.complaint().map(|line| format!(" (it says: {line})")).unwrap_or_default();
-    let fix = bench.run_fix()?;
+    let said = runner.complaint().map(|line| format!(" (it says: {line})")).unwrap_or_default();
+    let fix = runner.run_fix()?;
     // Where the real fix fails some tests, one of those may be the one that would show the bug.
     let is_of_the_test = passes_with_bug && fix.succeeded() && fix.has_report();
     Err(Flaw {
@@ -210,7 +213,7 @@ fn require_standing(bench: &Bench, must_reveal: bool) -> Result<(), Flaw> {
 /// A test that reads the source is fooled by comments, and does not mind code that cannot run. Nor does one that
 /// runs an installed copy. The runs with comments also serve as the second ones of the bug and of the fix.
 /// Returns how the bug's ended.
-fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<Ending, Flaw> {
+fn require_running_the_code(subject: &Subject, runner: &TestRunner) -> Result<Ending, Flaw> {
     let reads_the_text = || Flaw::from("It reads the text of the code instead of running it");
     let with_comments = |version, other: fn(&Unit) -> &String| {
         let mut edit = Edit { files: subject.files(&version), ..edit_of(subject, &version) };
@@ -219,32 +222,37 @@ fn require_running_the_code(subject: &Subject, bench: &Bench) -> Result<Ending, 
         }
         edit
     };
-    let (bug, fix) = (bench.run_bug()?, bench.run_fix()?);
+    let (bug, fix) = (runner.run_bug()?, runner.run_fix()?);
     let is_like_the_fix = |run: &TestRun| run.fault(&fix, 0.0).or(fix.fault(run, 0.0)).is_none();
     let is_like_the_bug = |run: &TestRun| run.fault(&fix, 0.0).is_some() == bug.fault(&fix, 0.0).is_some();
     let sides = [
         (
-            &bench.reference,
+            &runner.reference,
             with_comments(subject.fixed(), |unit| &unit.before),
-            bench.test.spec.timeout(),
+            runner.test.spec.timeout(),
             &is_like_the_fix as &dyn Fn(&TestRun) -> bool,
         ),
-        (&bench.unchanged, with_comments(subject.unchanged(), |unit| &unit.after), patience(bench)?, &is_like_the_bug),
+        (
+            &runner.unchanged,
+            with_comments(subject.unchanged(), |unit| &unit.after),
+            patience(runner)?,
+            &is_like_the_bug,
+        ),
     ];
     let mut last_ending = bug.ending;
     for (plain, commented, timeout_s, is_alike) in sides {
-        let run = bench.run_within(&commented, timeout_s)?;
+        let run = runner.run_within(&commented, timeout_s)?;
         last_ending = run.ending;
         if !is_alike(&run) {
-            let is_steady =
-                is_alike(&*bench.run_again(plain, timeout_s)?) && !is_alike(&*bench.run_again(&commented, timeout_s)?);
+            let is_steady = is_alike(&*runner.run_again(plain, timeout_s)?)
+                && !is_alike(&*runner.run_again(&commented, timeout_s)?);
             let unsteady = Flaw { log: run.log.clone(), .."Its tests give different results from run to run".into() };
             return Err(if is_steady { reads_the_text() } else { unsteady });
         }
     }
-    let mut unloadable = bench.reference.clone();
+    let mut unloadable = runner.reference.clone();
     unloadable.files.values_mut().for_each(|text| text.insert_str(0, ") ] } not code\n"));
-    bench.fault(&*bench.run_within(&unloadable, patience(bench)?)?)?.map(|_| last_ending).ok_or_else(reads_the_text)
+    runner.fault(&*runner.run_within(&unloadable, patience(runner)?)?)?.map(|_| last_ending).ok_or_else(reads_the_text)
 }
 
 fn as_comment(language: Language, code: &str) -> String {
@@ -258,8 +266,8 @@ fn as_comment(language: Language, code: &str) -> String {
 }
 
 /// The checks that the real fix fails are dropped, and the rest of the test stands.
-fn flaw_of_the_fix(bench: &Bench) -> Result<Option<Flaw>, Obstacle> {
-    let fix = bench.run_fix()?;
+fn flaw_of_the_fix(runner: &TestRunner) -> Result<Option<Flaw>, Obstacle> {
+    let fix = runner.run_fix()?;
     let failed = fix.failures().map(|name| format!("\"{name}\"")).collect::<Vec<_>>();
     let cause = match () {
         () if !failed.is_empty() => {
@@ -277,22 +285,26 @@ fn flaw_of_the_fix(bench: &Bench) -> Result<Option<Flaw>, Obstacle> {
     Ok(Some(Flaw { log: fix.log.clone(), ..cause.into() }))
 }
 
-fn ignore_tests_of_wording(subject: &Subject, bench: &mut Bench, must_reveal: bool) -> Result<Option<Flaw>, Flaw> {
+fn ignore_tests_of_wording(
+    subject: &Subject,
+    runner: &mut TestRunner,
+    must_reveal: bool,
+) -> Result<Option<Flaw>, Flaw> {
     let Some(reworded) = fairness::in_other_words(subject).map(|version| edit_of(subject, &version)) else {
         return Ok(None);
     };
-    let run = bench.run(&reworded)?;
-    if run.has_build_error || bench.fault(&run)?.is_none() {
+    let run = runner.run(&reworded)?;
+    if run.has_build_error || runner.fault(&run)?.is_none() {
         return Ok(None);
     }
-    bench.test.spec.ignored = run.shortfall(&*bench.run_fix()?);
-    bench.test.spec.ignored.dedup();
+    runner.test.spec.ignored = run.unfinished(&*runner.run_fix()?);
+    runner.test.spec.ignored.dedup();
     let cause = format!(
         "It expects the words of a message that only the real fix has, in \"{}\"",
-        bench.test.spec.ignored.join("\", \"")
+        runner.test.spec.ignored.join("\", \"")
     );
-    let is_rest_enough = bench.run_fix()?.has_report()
-        && bench.fault(&*bench.run(&reworded)?)?.is_none()
-        && matches!(bench.standing(must_reveal), Standing::Sound(_));
+    let is_rest_enough = runner.run_fix()?.has_report()
+        && runner.fault(&*runner.run(&reworded)?)?.is_none()
+        && matches!(runner.usability(must_reveal), Usability::Sound(_));
     if is_rest_enough { Ok(Some(cause.into())) } else { Err(Flaw::of_the_test(cause)) }
 }

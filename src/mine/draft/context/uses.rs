@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::mine::patch::Patch;
 use crate::suite::cases::spec::Code;
 use crate::syntax::Language;
-use crate::syntax::lexer::{self, Kind, Token};
+use crate::syntax::lexer::{self, Token, TokenKind};
 
 const KEYWORDS: &str = "if else elif for while do return break continue goto switch case default sizeof struct union enum const \
     static unsigned signed int char void long short double float bool let mut var def fn func function not and or in is true \
@@ -52,7 +52,8 @@ impl<'a> Uses<'a> {
             let tokens: Vec<Token> =
                 lexer::tokens(language, text).filter(|it| it.text != "#" || !language.is_script()).collect();
             let body = tokens.windows(2).position(|it| matches!(it[0].text, "{" | ":") && it[0].line < it[1].line);
-            for (at, token) in tokens.iter().enumerate().filter(|(_, it)| it.kind == Kind::Word && !is_keyword(it.text))
+            for (at, token) in
+                tokens.iter().enumerate().filter(|(_, it)| it.kind == TokenKind::Word && !is_keyword(it.text))
             {
                 let near =
                     |step: isize| at.checked_add_signed(step).and_then(|at| tokens.get(at)).map_or("", |it| it.text);
@@ -103,5 +104,5 @@ fn declares(language: Language, [earlier, previous, name, next]: [&str; 4], is_i
 fn words_of_declaration<'a>(tokens: &[Token<'a>], at: usize) -> Vec<&'a str> {
     let belongs = |token: &&Token| token.line == tokens[at].line && !matches!(token.text, "," | "(" | ")" | ";");
     let around = tokens[..at].iter().rev().take_while(belongs).chain(tokens[at + 1..].iter().take_while(belongs));
-    around.filter(|token| token.kind == Kind::Word && !is_keyword(token.text)).map(|token| token.text).collect()
+    around.filter(|token| token.kind == TokenKind::Word && !is_keyword(token.text)).map(|token| token.text).collect()
 }

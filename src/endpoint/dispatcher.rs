@@ -14,7 +14,7 @@ use crate::suite::results::answers::Finish;
 /// After this many requests in a row get no answer, the endpoint is taken to be down.
 const MOST_FAILURES: usize = 5;
 
-pub struct Dispatch {
+pub struct Dispatcher {
     budget: RefCell<Budget>,
     waits_for_quota: bool,
     asleep_until: Cell<Option<Timestamp>>,
@@ -24,7 +24,7 @@ pub struct Dispatch {
     settled: Notify,
 }
 
-impl Dispatch {
+impl Dispatcher {
     /// `costs` are those of the answers that count against `max_cost` already.
     pub fn new(model: Option<&Model>, costs: &[f64]) -> Self {
         Self {
