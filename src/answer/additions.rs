@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::subject::{Replacement, Subject, Version, contains, splice};
+use crate::syntax::languages::Methods;
 use crate::syntax::layout::{as_neighbour, is_method, start_of_preamble};
 use crate::syntax::outline::{self, Item, ItemKind, bare_name};
 use crate::syntax::tree::Tree;
@@ -34,7 +35,7 @@ pub fn place(subject: &Subject, definitions: &[Definition], version: &Version) -
             let used: HashSet<&str> = code.split(|letter| !lexer::is_word_letter(letter)).collect();
             let is_wanted = |(index, definition): &(usize, &Definition)| {
                 // The files of a Go package share their names, and a C function has one definition.
-                let is_shared = language == Language::Go
+                let is_shared = language.imports.package_is_the_folder
                     || language.is_c_family()
                         && definition.item.kind == ItemKind::Function
                         && !definition.text.contains("static");
@@ -84,12 +85,12 @@ fn sites<'a>(subject: &'a Subject, version: &'a Version) -> Vec<Site<'a>> {
 fn is_called_from_outside(subject: &Subject, definition: &Definition, site: &Site) -> bool {
     let head = definition.text.lines().find(|line| line.contains(definition.item.name())).unwrap_or_default();
     let class = containers(subject, site).next_back();
-    match (definition.language, &definition.item.owner) {
-        (Language::Go, _) => head.starts_with("func ("),
-        (Language::Rust, None) => head.starts_with("impl"),
+    match (definition.language.syntax.methods, &definition.item.owner) {
+        (Methods::WithReceivers, _) => head.starts_with("func ("),
+        (Methods::InImplBlocks, None) => head.starts_with("impl"),
         _ if definition.item.kind != ItemKind::Function => false,
         (_, Some(owner)) => class.is_some_and(|class| class.name() == owner),
-        (language, None) => class.is_some() && (head.contains("(self") || is_method(language, &definition.text)),
+        (_, None) => class.is_some() && (head.contains("(self") || is_method(definition.language, &definition.text)),
     }
 }
 
@@ -103,7 +104,7 @@ fn is_member<'a>(definition: &Definition, code: impl Iterator<Item = &'a str>) -
         qualified
             .extend(tokens.windows(2).filter(|pair| pair[1] == name).map(|pair| matches!(pair[0], "." | "::" | "#")));
     }
-    let is_in_reach_anyway = definition.language == Language::Java || definition.language.is_c_family();
+    let is_in_reach_anyway = definition.language.semantics.has_implicit_this;
     let is_type = definition.item.kind == ItemKind::Container;
     is_in_reach_anyway || name.starts_with('#') || !is_type && !qualified.contains(&false)
 }
@@ -124,7 +125,8 @@ fn containers<'a>(subject: &'a Subject, site: &'a Site) -> impl DoubleEndedItera
 
 fn before(subject: &Subject, site: &Site, definition: &Definition, is_member: bool) -> Replacement {
     let (language, lines) = (definition.language, subject.file(site.path).lines().collect::<Vec<_>>());
-    let is_in_a_class = !language.is_script() || is_method(language, &lines[site.line.min(lines.len())..].join("\n"));
+    let is_in_a_class = language.syntax.methods != Methods::WithoutKeyword
+        || is_method(language, &lines[site.line.min(lines.len())..].join("\n"));
     let class = containers(subject, site).next().filter(|_| !is_member && is_in_a_class);
     let line = class.map_or(site.line, |class| class.lines.start).min(lines.len());
     let neighbour = lines[line..].iter().take(40).copied().collect::<Vec<_>>().join("\n");
@@ -152,7 +154,7 @@ pub fn is_addition(subject: &Subject, hunk: &Replacement) -> bool {
     let extends = above.is_some_and(|item| item.kind == ItemKind::Function && indent > indent_at(item.lines.start));
     let tree = Tree::of_fragment(language, &hunk.text);
     let last = outline::items(&tree).into_iter().rfind(|item| item.owner.is_none());
-    !(extends && language == Language::Python)
+    !(extends && language.syntax.indentation_makes_blocks)
         && tree.errors.is_empty()
         && last.is_some_and(|it| it.kind != ItemKind::Other)
 }

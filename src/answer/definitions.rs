@@ -95,15 +95,16 @@ fn without_imports(subject: &Subject, language: Language, block: &Block, edits: 
     let is_among_statements = |end: usize| {
         let next = lines[end.min(lines.len())..].iter().take_while(|line| !line.trim().is_empty());
         let mut statements = next.skip_while(|line| line.starts_with("import ") || line.starts_with("from ")).take(1);
-        language == Language::Python
+        language.imports.stand_among_statements
             && statements.any(|line| {
                 !line.starts_with([' ', '\t', '@', '#', '.']) && !line.contains("def ") && !line.starts_with("class ")
             })
     };
     found.retain(|import| !import.is_indented && !is_among_statements(import.lines.end));
-    let is_go_group = |line: &str| language == Language::Go && (line == "import (" || line.starts_with("package "));
+    let is_go_group =
+        |line: &str| language.imports.come_in_groups && (line == "import (" || line.starts_with("package "));
     for import in found {
-        let after = lines.get(import.lines.end).is_some_and(|line| language == Language::Go && *line == ")");
+        let after = lines.get(import.lines.end).is_some_and(|line| language.imports.come_in_groups && *line == ")");
         lines
             .iter_mut()
             .take(import.lines.end + usize::from(after))
@@ -197,14 +198,18 @@ fn add(
         }
         return !is_a_version;
     };
-    let attributes = if language == Language::Rust { new_attributes(subject, &known, preamble) } else { String::new() };
+    let attributes = if language.syntax.has_attributes {
+        new_attributes(subject, language, &known, preamble)
+    } else {
+        String::new()
+    };
     let text = &(attributes + text);
     if lexer::same_code(language, text, &known.text) {
         return true;
     }
     let is_abridged = text.lines().any(|line| is_ellipsis(line.trim()) && !known.text.contains(line.trim()))
         || text.contains("{ ... }")
-        || language == Language::Python && stops_early(text, &known.text);
+        || language.syntax.indentation_makes_blocks && stops_early(language, text, &known.text);
     if is_abridged {
         let is_only_mentioned = known.path.is_empty() || text.lines().count() < 4;
         return !known.is_in_unit && is_only_mentioned;
@@ -229,17 +234,17 @@ fn add(
 }
 
 /// The lines of Rust attributes in `preamble` that the known definition lacks.
-fn new_attributes(subject: &Subject, known: &Known, preamble: &str) -> String {
+fn new_attributes(subject: &Subject, language: Language, known: &Known, preamble: &str) -> String {
     let above: Vec<&str> = subject.file(known.path).lines().take(known.lines.start).collect();
-    let old_preamble = &above[start_of_preamble(Language::Rust, &above, above.len())..];
+    let old_preamble = &above[start_of_preamble(language, &above, above.len())..];
     let is_new =
         |line: &&str| line.trim().starts_with("#[") && !old_preamble.iter().any(|old| old.trim() == line.trim());
     preamble.lines().filter(is_new).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// Python has no closing brace to show whether a function goes on.
-fn stops_early(text: &str, original: &str) -> bool {
-    let (new, old) = (lines::of(Language::Python, text), lines::of(Language::Python, original));
+fn stops_early(language: Language, text: &str, original: &str) -> bool {
+    let (new, old) = (lines::of(language, text), lines::of(language, original));
     // A line that the answer adds, such as a `return`, may also stand among those that it leaves out.
     let last_given = new.last().and_then(|last| old.iter().rposition(|line| line.key == last.key));
     let is_left_out = |(at, line): &(usize, &lines::NormalLine)| {
@@ -295,7 +300,9 @@ fn namesake<'a>(subject: &'a Subject, language: Language, item: &Item, text: &st
         }));
     }
     // In C a name is unique, which saves parsing the files.
-    if found.len() == 1 && (language == Language::C || item.owner.is_none() && likeness(&found[0]) > 1.3) {
+    if found.len() == 1
+        && (language.semantics.function_names_are_unique || item.owner.is_none() && likeness(&found[0]) > 1.3)
+    {
         return found.pop();
     }
     let name = bare_name(item.name());

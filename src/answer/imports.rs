@@ -41,7 +41,7 @@ pub fn add(subject: &Subject, offered: &[Offered], version: &mut Version) {
             kin.retain(|file| uses_it(file));
         } else {
             // A Rust trait works without being named.
-            let may_be_needed = is_whole_fix || import.names.is_empty() || *language == Language::Rust;
+            let may_be_needed = is_whole_fix || import.names.is_empty() || language.imports.work_without_being_named;
             kin.sort_by_key(|file| !lead.contains(file.path));
             kin.truncate(may_be_needed.into());
         }
@@ -129,8 +129,9 @@ impl<'a> ChangedFile<'a> {
                 && subject.outline(self.path).iter().any(|item| item.owner.is_none() && item.name() == name)
         };
         let is_bound = |name: &str| self.imports(name) || defines(name);
-        let is_submodule =
-            self.language == Language::Python && import.text.starts_with("import") && import.text.contains('.');
+        let is_submodule = self.language.imports.dotted_path_binds_its_start
+            && import.text.starts_with("import")
+            && import.text.contains('.');
         if self.imports.iter().any(|own| lexer::same_code(self.language, &own.text, &import.text))
             || subject.case.template.as_ref().is_some_and(|template| template.contains(&import.text))
             || !import.names.is_empty() && !is_submodule && import.names.iter().all(|name| is_bound(name))
@@ -154,7 +155,7 @@ impl<'a> ChangedFile<'a> {
             above.retain(|import| Some(depth(import)) == least);
             // A project's first header may choose what the system's declare, and its last may redefine them.
             if import.text.ends_with('>') { above.first() } else { above.last() }.map(|import| import.lines.end)
-        } else if self.language == Language::Go {
+        } else if self.language.imports.come_in_groups {
             lexer::tokens(self.language, self.old).next().filter(|it| it.text == "package").map(|it| it.line + 1)
         } else {
             above.retain(|own| !own.is_indented && !import.text.contains("__future__"));
@@ -206,12 +207,12 @@ impl<'a> ChangedFile<'a> {
 
     /// Go refuses to build a file with an import whose last use the answer removed.
     fn unused_go_imports(&self, subject: &Subject, version: &Version) -> Vec<Replacement> {
-        if self.language != Language::Go {
+        if !self.language.imports.must_be_used {
             return Vec::new();
         }
         let new = &subject.files(version)[self.path];
         let is_used = |text: &str, name: &String| {
-            let tokens: Vec<&str> = lexer::tokens(Language::Go, text).map(|token| token.text).collect();
+            let tokens: Vec<&str> = lexer::tokens(self.language, text).map(|token| token.text).collect();
             tokens.windows(2).any(|pair| pair == [name, "."])
         };
         let is_changed = |line: usize| {

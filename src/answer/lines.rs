@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::Language;
+use crate::syntax::languages::Comments;
 use crate::syntax::lexer::{self, TokenKind};
 
 /// A line that is not blank.
@@ -59,13 +60,15 @@ pub fn of(language: Language, text: &str) -> Vec<NormalLine<'_>> {
     // A fragment may begin in the middle of a comment.
     let skipped = text
         .find("*/")
-        .filter(|end| language != Language::Python && !text[..*end].contains("/*") && !text[..*end].contains('"'))
+        .filter(|end| {
+            language.lexing.comments != Comments::Hash && !text[..*end].contains("/*") && !text[..*end].contains('"')
+        })
         .map_or(0, |end| end + 2);
     let first_line = text[..skipped].matches('\n').count();
     let mut previous = ":";
     for token in lexer::tokens(language, &text[skipped..]) {
         let is_long_string = token.kind == TokenKind::Quoted && token.text.contains('\n');
-        let is_docstring = language == Language::Python && matches!(previous, ":" | "r");
+        let is_docstring = language.syntax.has_docstrings && matches!(previous, ":" | "r");
         let own = lines.iter_mut().skip(first_line + token.line);
         match is_long_string {
             true if is_docstring => {}

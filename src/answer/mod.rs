@@ -152,8 +152,7 @@ impl<'a> Reader<'a> {
         let named = units.iter().find(|unit| block.lead.contains(&unit.path)).map(|unit| unit.language);
         let tagged = Language::from_name(&block.tag).filter(|language| *language != Language::Text);
         let is_kin = |a: Language, b: Language| {
-            let braces = |it: Language| it.is_c_family() || it == Language::Cuda;
-            a == b || braces(a) && braces(b) || a.is_script() && b.is_script() || a == Language::Text
+            a.resembles.unwrap_or(a).is_kin_of(b.resembles.unwrap_or(b)) || a == Language::Text
         };
         match tagged {
             Some(tagged) => named.into_iter().chain(own()).find(|language| is_kin(*language, tagged)),

@@ -77,7 +77,7 @@ impl<'a> Target<'a> {
                 let anchor = pairs().find(|(line, _)| line.is_code()).or_else(|| pairs().next());
                 let (line, partner) = anchor.map_or(("", ""), |(line, partner)| (line.text, partner.text));
                 // New lines that open the fragment may be a block into which the anchor moved.
-                let wraps = self.language == Language::Python
+                let wraps = self.language.syntax.indentation_makes_blocks
                     && own[0].text.trim_end().ends_with(':')
                     && partners[0].is_none()
                     && own[1..]
@@ -238,7 +238,7 @@ impl<'a> Target<'a> {
     }
 
     fn opens_block(&self, at: usize) -> bool {
-        self.lines[at].tokens.last() == Some(if self.language == Language::Python { &":" } else { &"{" })
+        self.lines[at].tokens.last() == Some(if self.language.syntax.indentation_makes_blocks { &":" } else { &"{" })
     }
 
     /// Places a hunk by its old lines.

@@ -105,7 +105,7 @@ impl<'a> Subject<'a> {
 
     pub fn is_in_inline_tests(&self, hunk: &Replacement) -> bool {
         let has_it = |module: &Range<usize>| overlaps(module, &hunk.lines);
-        self.case.language_of(&hunk.path) == Language::Rust
+        self.case.language_of(&hunk.path).tests.are_inline
             && (hunk.text.trim_start().starts_with("#[cfg(test)]")
                 || inline_tests::lines(self.file(&hunk.path)).iter().any(has_it))
     }
@@ -123,7 +123,8 @@ impl<'a> Subject<'a> {
     fn widened(&self, path: &str, language: Language, span: &Range<usize>, before: &str) -> Range<usize> {
         let is_function = |item: &&Item| item.kind == ItemKind::Function && !item.in_function;
         if !language.has_parser()
-            || language != Language::Python && ends_with_function(language, before, &items_of(language, before))
+            || !language.syntax.indentation_makes_blocks
+                && ends_with_function(language, before, &items_of(language, before))
         {
             return span.clone();
         }

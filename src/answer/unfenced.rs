@@ -96,7 +96,7 @@ fn look_of(line: &str, language: Language, is_known: &dyn Fn(&str) -> bool) -> L
     } else if matches!(last.text, "." | "!" | "?")
         || last.text == ":" && (code.len() > 2 || text.starts_with(char::is_uppercase))
     {
-        let opens_block = language == Language::Python
+        let opens_block = language.syntax.indentation_makes_blocks
             && ["if ", "elif ", "for ", "while ", "with ", "except"].iter().any(|word| text.starts_with(word));
         if opens_block && last.text == ":" { Look::Code } else { Look::Prose }
     } else if longest_phrase > 4

@@ -148,12 +148,11 @@ fn changes(unit: &Unit) -> Vec<Change> {
             return false;
         }
         if is_simple_statement(node, text) {
-            add(node, empty_statement(language).into(), format!("deletes {}", quote(text)));
+            add(node, language.syntax.empty_statement.into(), format!("deletes {}", quote(text)));
         }
         if let Some(condition) = condition_of(node, language) {
             let text = tree.text(condition);
-            let reversed =
-                if language == Language::Python { format!("(not ({text}))") } else { format!("(!({text}))") };
+            let reversed = format!("({}({text}))", language.syntax.negation);
             add(condition, reversed, format!("reverses the condition {}", quote(text)));
         }
         if matches!(node.kind, "binary_expression" | "comparison_operator" | "binary_operator") {
@@ -184,18 +183,10 @@ fn is_simple_statement(node: &Node, text: &str) -> bool {
     STATEMENTS.contains(&node.kind) && !has_block && text != ";"
 }
 
-fn empty_statement(language: Language) -> &'static str {
-    match language {
-        Language::Python => "pass",
-        Language::Go | Language::Rust => "",
-        _ => ";",
-    }
-}
-
 /// Not of a loop, which reversed would most often hang.
 fn condition_of(node: &Node, language: Language) -> Option<&Node> {
     let condition = match node.kind {
-        "conditional_expression" if language == Language::Python => node.named_children().nth(1),
+        "conditional_expression" if language.syntax.condition_stands_in_the_middle => node.named_children().nth(1),
         kind if BRANCHES.contains(&kind) => node.child("condition"),
         _ => None,
     };

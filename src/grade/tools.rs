@@ -122,7 +122,7 @@ impl Tools {
     /// The case's language, and the version of what compiles or runs it here, if a verdict depends on that.
     pub fn toolchain_of(&self, case: &Spec) -> Option<(&'static str, String)> {
         let language = case.toolchain_language()?;
-        let version = match language.version_command() {
+        let version = match language.tests.version_command {
             _ if language.is_c_family() => self.c_compilers(case, language)?,
             command => {
                 let checkout = if case.tests().any(|test| test.tree) { self.checkout_of(case) } else { &self.nowhere };

@@ -107,7 +107,7 @@ impl BugKind {
 
     /// Of which a right explanation would use one.
     pub fn concept(self, language: Language) -> &'static [&'static str] {
-        if self == NullPointer { language.words_for_null() } else { self.words().2 }
+        if self == NullPointer { language.semantics.words_for_null } else { self.words().2 }
     }
 
     fn words(self) -> (&'static str, &'static str, &'static [&'static str]) {

@@ -139,7 +139,7 @@ impl Patch {
                 continue;
             }
             let (removed, added) = (old_side.code(&hunk.old), new_side.code(&hunk.new));
-            let is_reindented = language == Language::Python
+            let is_reindented = language.syntax.indentation_makes_blocks
                 && !added.is_empty()
                 && old_side.indents(&hunk.old) != new_side.indents(&hunk.new)
                 && added.len() == removed.len();
@@ -222,7 +222,7 @@ impl<'a> Side<'a> {
                 .map(|(at, _)| at)
                 .find(|at| text[at + 14..].lines().next().is_some_and(|line| line.ends_with('{')))
         };
-        let long_strings = lexer::tokens(language, if language == Language::Python { text } else { "" })
+        let long_strings = lexer::tokens(language, if language.syntax.has_docstrings { text } else { "" })
             .filter(|token| token.kind == TokenKind::Quoted && token.text.contains('\n'))
             .map(|token| token.offset..token.offset + token.text.len())
             .collect();
@@ -231,7 +231,7 @@ impl<'a> Side<'a> {
             text,
             starts,
             long_strings,
-            tests_from: (language == Language::Rust).then(tests).flatten().unwrap_or(usize::MAX),
+            tests_from: language.tests.are_inline.then(tests).flatten().unwrap_or(usize::MAX),
         }
     }
 
@@ -263,8 +263,10 @@ impl<'a> Side<'a> {
         // A hunk may begin inside a comment or a docstring.
         let opening = match self.language {
             _ if start == end => return Vec::new(),
-            Language::Python => self.long_strings.iter().find(|span| span.contains(&start)).map(|span| span.start),
-            Language::CMake | Language::Make | Language::Shell => None,
+            language if language.syntax.has_docstrings => {
+                self.long_strings.iter().find(|span| span.contains(&start)).map(|span| span.start)
+            }
+            language if !language.has_block_comments() => None,
             _ => before.rfind("/*").filter(|at| !before[*at..].contains("*/") && self.opens_comment(*at)),
         };
         let from = opening.unwrap_or(start);

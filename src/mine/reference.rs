@@ -12,7 +12,7 @@ use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::{OtherChange, Spec, stays_inside};
 use crate::suite::{LARGEST_SOURCE, decode};
 use crate::syntax::roles::{Role, role_of};
-use crate::syntax::{Language, inline_tests, lexer};
+use crate::syntax::{inline_tests, lexer};
 
 /// By path, each file of code that a fix changes: before it, unless the fix adds the file, and after it.
 pub type CommitFiles = BTreeMap<String, (Option<String>, String)>;
@@ -77,7 +77,7 @@ impl Mismatch {
         let departure = |(path, (_, new)): (&String, &(Option<String>, String))| {
             let (own, language) = (own.get(path).map_or(subject.file(path), String::as_str), case.language_of(path));
             let code = |text: &str| {
-                if language == Language::Rust { inline_tests::replaced(text, "") } else { text.to_owned() }
+                if language.tests.are_inline { inline_tests::replaced(text, "") } else { text.to_owned() }
             };
             let is_same = own.trim_end_matches('\n') == new.trim_end_matches('\n');
             (!is_same).then(|| (!lexer::same_statements(language, &code(own), &code(new)), path.clone()))

@@ -65,7 +65,7 @@ impl Selector {
         // Old code needs the dependencies of its day, and in some languages an old toolchain too.
         let cost_of_a_year = match Language::from_path(&fix.first_path) {
             _ if self.needs_test => 0.15,
-            Language::C | Language::Go | Language::Java => 0.02,
+            language if language.tests.old_code_still_builds => 0.02,
             _ => 0.05,
         };
         let crowding = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()

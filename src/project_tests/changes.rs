@@ -61,7 +61,7 @@ impl TestFinder {
 pub fn new_test_lines(history: &History, changes: &[FileChange]) -> String {
     let added = |FileChange { path, old, new }: &FileChange| {
         let (role, language) = (role_of(path), Language::from_path(path));
-        let is_inline = role == Role::Source && language == Language::Rust;
+        let is_inline = role == Role::Source && language.tests.are_inline;
         let tests = |id: Option<Id>| {
             let text = id.and_then(|id| history.contents(id).ok()).map(|bytes| decode(&bytes)).unwrap_or_default();
             // Before the cut, which could part a key from the line that marks it as one.
@@ -79,7 +79,7 @@ fn gather(history: &History, changes: &[FileChange], is_case_file: &dyn Fn(&str)
     let mut found = TestChanges::default();
     for FileChange { path, old, new } in changes.iter().filter(|change| change.new.is_some()) {
         let role = if path.ends_with(".snap") { Role::Test } else { role_of(path) };
-        let is_inline = role == Role::Source && Language::from_path(path) == Language::Rust && old.is_some();
+        let is_inline = role == Role::Source && Language::from_path(path).tests.are_inline && old.is_some();
         if !is_inline && (is_case_file(path) || !matches!(role, Role::Test | Role::Build)) {
             continue;
         }

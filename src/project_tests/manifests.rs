@@ -8,7 +8,7 @@ use crate::grade::validation::TestValidator;
 use crate::history::Snapshot;
 use crate::suite::cases::case::{HiddenTest, TestFile, TestFiles};
 use crate::suite::cases::spec::Test;
-use crate::syntax::Language;
+use crate::syntax::languages::TestRunner;
 
 /// The files to lay over the tree. There are none if its own will do.
 pub fn manifests_for(trial: &TestValidator, tree: &Snapshot) -> TestFiles {
@@ -25,14 +25,14 @@ pub fn manifests_for(trial: &TestValidator, tree: &Snapshot) -> TestFiles {
             .map(|(bytes, path)| (path, TestFile::new(bytes)))
             .collect()
     };
-    let (probe, choices) = match trial.case.language() {
-        Language::Go => {
+    let (probe, choices) = match trial.case.language().tests.runner {
+        Some(TestRunner::Go) => {
             let module = tree.nearest(path, "go.mod").unwrap_or_default();
             let package = format!("./{}", folder_of(&path[module.len()..]));
             let probe = format!("{}go list -deps -test {}", entering(module), quoted([package]));
             (probe, vec![of_today(["go.mod", "go.sum"].map(|name| format!("{module}{name}")).into())])
         }
-        Language::Rust => {
+        Some(TestRunner::Cargo) => {
             let root = if tree.has("Cargo.toml") { "" } else { tree.nearest(path, "Cargo.toml").unwrap_or_default() };
             let lock = of_today(vec![format!("{root}Cargo.lock")]);
             let is_here = |name: &str| trial.tools.checkout_of(trial.case).dependencies().has_crate(name);

@@ -7,6 +7,7 @@ use crate::sandbox::Dependencies;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::stays_inside;
 use crate::syntax::Language;
+use crate::syntax::languages::TestRunner;
 
 /// The test files that the fix touched.
 const TESTS: &str = "{tests}";
@@ -111,13 +112,13 @@ pub struct Survey<'a> {
 impl Survey<'_> {
     /// The likeliest and narrowest first.
     pub fn runners(&self) -> Vec<Runner> {
-        let of_language = |language: Language| match language {
-            Language::Python => self.pytest(),
-            Language::Rust => self.cargo(),
-            Language::Go => self.go(),
-            Language::Java => self.maven(),
-            _ if language.is_script() => self.node(),
-            _ => Vec::new(),
+        let of_language = |language: Language| match language.tests.runner {
+            Some(TestRunner::Pytest) => self.pytest(),
+            Some(TestRunner::Cargo) => self.cargo(),
+            Some(TestRunner::Go) => self.go(),
+            Some(TestRunner::Maven) => self.maven(),
+            Some(TestRunner::Node) => self.node(),
+            None => Vec::new(),
         };
         let own = of_language(self.case.language());
         if !own.is_empty() {

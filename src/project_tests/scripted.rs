@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::runners::{Runner, Survey, entering, folder_of, quoted, stem_of};
 use crate::syntax::Language;
+use crate::syntax::languages::TestRunner;
 
 const NODE_RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
 /// Those of mocha's options that say how tests are loaded.
@@ -42,7 +43,7 @@ impl Survey<'_> {
     }
 
     pub(super) fn node(&self) -> Vec<Runner> {
-        let scripts = self.tests_where(|path| Language::from_path(path).is_script());
+        let scripts = self.tests_where(|path| Language::from_path(path).tests.runner == Some(TestRunner::Node));
         let first = scripts.first().copied().or(self.code_paths().next()).unwrap_or_default();
         let package = self.tree.nearest(first, "package.json").unwrap_or_default();
         let manifests =

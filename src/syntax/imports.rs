@@ -1,6 +1,8 @@
 //! The imports and includes of a text. They are found by their tokens, so that a fragment need not parse.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::Language;
 use super::lexer::{self, Token, TokenKind};
@@ -18,7 +20,9 @@ pub struct Import {
 
 /// Far quicker than parsing.
 pub fn may_have_any(text: &str) -> bool {
-    ["import", "include", "use ", "require("].iter().any(|word| text.contains(word))
+    static TELLTALES: LazyLock<BTreeSet<&str>> =
+        LazyLock::new(|| Language::ALL.iter().flat_map(|language| language.imports.telltales).copied().collect());
+    TELLTALES.iter().any(|word| text.contains(word))
 }
 
 /// Each import of a Go group counts by itself.
@@ -34,7 +38,7 @@ pub fn find(language: Language, text: &str) -> Vec<Import> {
         at += statement.map_or(on_line, <[Token]>::len);
         let Some(statement @ [.., last]) = statement else { continue };
         let is_indented = lines.get(first.line).is_some_and(|line| !lexer::indent_of(line).is_empty());
-        if language == Language::Go {
+        if language.imports.come_in_groups {
             let specs = statement.chunk_by(|a, b| a.line == b.line).filter_map(|line| go_import(line, is_indented));
             found.extend(specs);
         } else {
@@ -53,15 +57,7 @@ pub fn find(language: Language, text: &str) -> Vec<Import> {
 /// The tokens up to the end of the first line on which no bracket is open, and that no backslash continues.
 fn statement_at<'a, 't>(language: Language, tokens: &'a [Token<'t>], lines: &[&str]) -> Option<&'a [Token<'t>]> {
     const LONGEST: usize = 2000;
-    let keywords: &[&str] = match language {
-        Language::C | Language::Cpp | Language::Cuda => &["#"],
-        Language::Python => &["import", "from"],
-        Language::Rust => &["use", "pub"],
-        Language::Go | Language::Java => &["import"],
-        _ if language.is_script() => &["import", "const", "let", "var"],
-        _ => &[],
-    };
-    keywords.contains(&tokens[0].text).then_some(())?;
+    language.imports.keywords.contains(&tokens[0].text).then_some(())?;
     let mut depth = 0;
     let ends = |(at, token): (usize, &Token)| {
         depth += lexer::bracket_step(token.text);
@@ -73,16 +69,7 @@ fn statement_at<'a, 't>(language: Language, tokens: &'a [Token<'t>], lines: &[&s
 
 fn is_import(language: Language, statement: &[Token]) -> bool {
     let words: Vec<&str> = statement.iter().map(|token| token.text).collect();
-    match words[..] {
-        ["#", "include", _, ..] | ["use", _, .., ";"] | ["pub", "use", .., ";"] => true,
-        ["from", ..] => words.contains(&"import"),
-        // In JavaScript, `import(…)` and `import.meta` are expressions.
-        ["import", next, ..] => language == Language::Go || !matches!(next, "(" | "."),
-        ["const" | "let" | "var", ..] => {
-            matches!(words.strip_suffix(&[";"]).unwrap_or(&words), [.., "=", "require", "(", _, ")"])
-        }
-        _ => false,
-    }
+    (language.imports.is_import)(&words)
 }
 
 fn names(language: Language, statement: &[Token]) -> Vec<String> {
@@ -92,9 +79,9 @@ fn names(language: Language, statement: &[Token]) -> Vec<String> {
     };
     let name = |at: usize| {
         // Python's `import a.b` binds `a`, and Rust's `use a::{self}` does too.
-        let is_inner = |at: &usize| match language {
-            Language::Python => statement[at - 1].text == ".",
-            _ => statement[*at].text == "self" || statement[*at].text == "::",
+        let is_inner = |at: &usize| match language.imports.dotted_path_binds_its_start {
+            true => statement[at - 1].text == ".",
+            false => statement[*at].text == "self" || statement[*at].text == "::",
         };
         let outer =
             std::iter::successors(Some(at), |at| at.checked_sub(2).filter(|_| is_inner(at))).last().unwrap_or(at);

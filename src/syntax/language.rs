@@ -1,105 +1,44 @@
-//! The languages that bugreplay tells apart.
+//! Tells a language by its name or its files, and answers what follows from its table in `languages`.
 
-use super::lexer;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Language {
-    C,
-    Cpp,
-    Rust,
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Go,
-    Java,
-    Cuda,
-    CMake,
-    Make,
-    Shell,
-    Text,
-}
-
-use Language::*;
+use super::languages::Comments;
+use super::{Language, lexer};
 
 impl Language {
-    pub const ALL: [Self; 14] =
-        [C, Cpp, Rust, Python, JavaScript, TypeScript, Tsx, Go, Java, Cuda, CMake, Make, Shell, Text];
-
-    /// The usual name first, then others that people write.
-    fn names(self) -> &'static [&'static str] {
-        match self {
-            C => &["c"],
-            Cpp => &["cpp", "c++"],
-            Rust => &["rust"],
-            Python => &["python", "python3"],
-            JavaScript => &["javascript", "node"],
-            TypeScript => &["typescript"],
-            Tsx => &["tsx"],
-            Go => &["go", "golang"],
-            Java => &["java"],
-            Cuda => &["cuda"],
-            CMake => &["cmake"],
-            Make => &["make", "makefile"],
-            Shell => &["shell"],
-            Text => &["text"],
-        }
-    }
-
-    /// These decide the tags of a prompt's fences, so a new one would change prompts that have stored answers.
-    fn extensions(self) -> &'static [&'static str] {
-        match self {
-            C => &["c", "h"],
-            Cpp => &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "tpp", "inl"],
-            Rust => &["rs"],
-            Python => &["py", "pyi"],
-            JavaScript => &["js", "mjs", "cjs", "jsx"],
-            TypeScript => &["ts", "mts", "cts"],
-            Tsx => &["tsx"],
-            Go => &["go"],
-            Java => &["java"],
-            Cuda => &["cu", "cuh"],
-            CMake => &["cmake"],
-            Make => &["mk", "mak", "am"],
-            Shell => &["sh", "bash", "zsh"],
-            Text => &[],
-        }
-    }
-
     pub fn name(self) -> &'static str {
-        self.names()[0]
+        self.names[0]
     }
 
     pub fn extension(self) -> &'static str {
-        if self == Cpp { "cpp" } else { self.extensions().first().unwrap_or(&"txt") }
+        self.extensions.first().unwrap_or(&"txt")
     }
 
     /// What makes the rest of a line a comment.
     pub fn comment_mark(self) -> &'static str {
-        if matches!(self, Python | CMake | Make | Shell | Text) { "#" } else { "//" }
+        if self.lexing.comments == Comments::Slashes { "//" } else { "#" }
+    }
+
+    pub fn has_block_comments(self) -> bool {
+        matches!(self.lexing.comments, Comments::Slashes | Comments::Any)
     }
 
     /// The word after a fence's backticks.
     pub fn fence_tag(self) -> &'static str {
-        if self == Text { "" } else { self.name() }
+        if self == Self::Text { "" } else { self.name() }
     }
 
     /// From a name or an extension, as in a case's `language` or on a fence.
     pub fn from_name(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
-        Self::ALL.into_iter().find(|it| it.names().contains(&name.as_str()) || it.extensions().contains(&name.as_str()))
+        Self::ALL.into_iter().find(|it| it.names.contains(&name.as_str()) || it.extensions.contains(&name.as_str()))
     }
 
     pub fn from_path(path: &str) -> Self {
         let file = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if file == "cmakelists.txt" {
-            CMake
-        } else if file == "gnumakefile" || file == "makefile" || file.starts_with("makefile.") {
-            Make
-        } else {
-            Self::ALL.into_iter().find(|language| language.extensions().contains(&extension)).unwrap_or(Text)
-        }
+        let is_its_name = |name: &&str| name.strip_suffix('*').map_or(file == *name, |start| file.starts_with(start));
+        let by_name = Self::ALL.into_iter().find(|language| language.file_names.iter().any(is_its_name));
+        let by_extension = || Self::ALL.into_iter().find(|language| language.extensions.contains(&extension));
+        by_name.or_else(by_extension).unwrap_or(Self::Text)
     }
 
     /// A `.h` file may be C++, and only its text tells.
@@ -115,44 +54,16 @@ impl Language {
     }
 
     pub fn has_parser(self) -> bool {
-        !matches!(self, Cuda | CMake | Make | Shell | Text)
+        self.syntax.grammar.is_some()
     }
 
     /// Whether the system compiler and its preprocessor apply.
     pub fn is_c_family(self) -> bool {
-        matches!(self, C | Cpp)
-    }
-
-    /// What its programmers call the absence of a value, the language's own word first.
-    pub fn words_for_null(self) -> &'static [&'static str] {
-        match self {
-            Self::C => &["NULL"],
-            Self::Cpp | Self::Cuda => &["nullptr", "null"],
-            Self::Python | Self::Rust => &["None"],
-            Self::Go => &["nil"],
-            _ if self.is_script() => &["undefined", "null"],
-            _ => &["null"],
-        }
-    }
-
-    /// Prints the version of what runs its tests. The compiler of C and C++ is found in another way.
-    pub fn version_command(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Python => "python3 --version",
-            Self::Rust => "rustc --version",
-            Self::Go => "go env GOVERSION",
-            Self::Java => "javac -version 2>&1",
-            _ if self.is_script() => "version=$(node --version) && echo node $version",
-            _ => return None,
-        })
+        self.is_kin_of(Self::C)
     }
 
     /// Whether code in the one can use code in the other.
     pub fn is_kin_of(self, other: Self) -> bool {
-        self == other || self.is_c_family() && other.is_c_family() || self.is_script() && other.is_script()
-    }
-
-    pub fn is_script(self) -> bool {
-        matches!(self, JavaScript | TypeScript | Tsx)
+        self.extends.unwrap_or(self) == other.extends.unwrap_or(other)
     }
 }

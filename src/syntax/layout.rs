@@ -1,5 +1,6 @@
 //! Lays code out: at another indentation, or as an edit.
 
+use super::languages::Methods;
 use super::{Language, lexer};
 
 /// The lines of `new`, indented so that `anchor`, one of them, stands as `model` does in `file`.
@@ -37,7 +38,7 @@ fn indent_step<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<usize
 pub fn is_method(language: Language, code: &str) -> bool {
     let first_word = lexer::words(language, code).find(|word| !matches!(*word, "async" | "export" | "default"));
     let first_line = code.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    language.is_script()
+    language.syntax.methods == Methods::WithoutKeyword
         && !lexer::indent_of(first_line).is_empty()
         && !matches!(first_word, Some("function" | "const" | "let" | "var" | "class"))
 }
@@ -80,7 +81,7 @@ pub enum Indentation {
 
 impl Indentation {
     pub fn of_answers(language: Language) -> Self {
-        if language == Language::Python { Self::Counts } else { Self::Ignored }
+        if language.syntax.indentation_makes_blocks { Self::Counts } else { Self::Ignored }
     }
 }
 

@@ -2,6 +2,7 @@
 //! where a regular expression starts. So wherever two texts parse, it is their trees that say whether they are the same.
 
 use super::Language;
+use super::languages::{Comments, StatementEnd};
 use super::literals::Literals;
 use super::tree::Tree;
 
@@ -79,14 +80,15 @@ pub fn words(language: Language, text: &str) -> impl Iterator<Item = &str> {
 /// Whether two texts differ only in comments and layout.
 pub fn same_code(language: Language, a: &str, b: &str) -> bool {
     let same_tokens = tokens(language, a).map(|token| token.text).eq(tokens(language, b).map(|token| token.text));
-    let has_same_nesting =
-        || !matches!(language, Language::Python | Language::Make) || nesting(language, a) == nesting(language, b);
+    let indentation_counts = language.syntax.indentation_makes_blocks || language.syntax.tab_starts_a_recipe;
+    let has_same_nesting = || !indentation_counts || nesting(language, a) == nesting(language, b);
     // In these a line break can end a statement, and what looks like a comment can be the text of some markup.
     let has_same_tree = || {
         let leaves = |text| {
             Some(Tree::of_fragment(language, text)).filter(|tree| tree.errors.is_empty()).map(|tree| tree.leaves())
         };
-        !language.is_script() && language != Language::Go || leaves(a).zip(leaves(b)).is_none_or(|(a, b)| a == b)
+        language.syntax.statement_end != StatementEnd::OptionalSemicolon
+            || leaves(a).zip(leaves(b)).is_none_or(|(a, b)| a == b)
     };
     a == b || same_tokens && has_same_nesting() && has_same_tree()
 }
@@ -104,9 +106,10 @@ pub fn same_statements(language: Language, a: &str, b: &str) -> bool {
         }
         plain + &text[done..]
     };
-    match language {
-        Language::Python => same_code(language, &without_docstrings(a), &without_docstrings(b)),
-        _ => same_code(language, a, b),
+    if language.syntax.has_docstrings {
+        same_code(language, &without_docstrings(a), &without_docstrings(b))
+    } else {
+        same_code(language, a, b)
     }
 }
 
@@ -196,11 +199,11 @@ fn blank_length(text: &str) -> usize {
 }
 
 fn comment_length(language: Language, rest: &str, after_blank: bool) -> Option<usize> {
-    let (hash, slashes) = match language {
-        Language::Python => (true, false),
-        Language::CMake | Language::Make | Language::Shell => (after_blank, false),
-        Language::Text => (after_blank && rest.starts_with("# "), after_blank),
-        _ => (false, true),
+    let (hash, slashes) = match language.lexing.comments {
+        Comments::Hash => (true, false),
+        Comments::HashAfterBlank => (after_blank, false),
+        Comments::Any => (after_blank && rest.starts_with("# "), after_blank),
+        Comments::Slashes => (false, true),
     };
     if (hash && rest.starts_with('#')) || (slashes && rest.starts_with("//")) {
         return Some(rest.find('\n').unwrap_or(rest.len()));

@@ -1,6 +1,7 @@
 //! Where a string, a character or a regular expression ends.
 
 use super::Language;
+use super::languages::Backticks;
 use super::lexer::is_word_letter;
 
 const QUOTES: [&str; 6] = ["\"\"\"", "'''", "`", "\"", "'", "/"];
@@ -22,16 +23,15 @@ impl Literals {
 
     /// Of the literal at the start of `rest`, which follows the token `previous`.
     pub fn length(&mut self, rest: &str, previous: &str) -> Option<usize> {
-        let language = self.language;
+        let lexing = &self.language.lexing;
         let opens = |quote: &&str| {
             rest.starts_with(*quote)
                 && match *quote {
-                    "\"\"\"" => matches!(language, Language::Python | Language::Java),
-                    "'''" => language == Language::Python,
-                    "`" => language == Language::Go || language.is_script(),
+                    "\"\"\"" | "'''" => lexing.long_quotes.contains(quote),
+                    "`" => lexing.backticks.is_some(),
                     // In Rust, a quote that does not close after one character starts a lifetime.
-                    "'" => language != Language::Rust || rest.starts_with("'\\") || rest.chars().nth(2) == Some('\''),
-                    "/" => language.is_script() && may_precede_a_value(previous) && !rest.starts_with("/>"),
+                    "'" => !lexing.has_lifetimes || rest.starts_with("'\\") || rest.chars().nth(2) == Some('\''),
+                    "/" => lexing.has_regex_literals && may_precede_a_value(previous) && !rest.starts_with("/>"),
                     _ => true,
                 }
         };
@@ -41,8 +41,10 @@ impl Literals {
 
     /// The end of the literal, or else where the search gave up.
     fn closing(&self, bytes: &[u8], quote: &str) -> Result<usize, usize> {
-        let spans_lines = quote.len() == 3 || quote == "`" || quote == "\"" && self.language == Language::Rust;
-        let is_template = quote == "`" && self.language.is_script();
+        let lexing = &self.language.lexing;
+        let spans_lines = quote.len() == 3 || quote == "`" || quote == "\"" && lexing.strings_span_lines;
+        let is_template = quote == "`" && lexing.backticks == Some(Backticks::Template);
+        let is_raw = quote == "`" && lexing.backticks == Some(Backticks::RawString);
         // The closers of what is open inside it: a regular expression's `[…]`, or a template's `${…}`.
         let mut inner: Vec<u8> = Vec::new();
         let mut at = quote.len();
@@ -50,7 +52,7 @@ impl Literals {
             match (byte, inner.last()) {
                 (_, None) if bytes[at..].starts_with(quote.as_bytes()) => return Ok(at + quote.len()),
                 (b'\n', _) if !spans_lines => break,
-                (b'\\', _) if !(self.language == Language::Go && quote == "`") => at += 1,
+                (b'\\', _) if !is_raw => at += 1,
                 (_, Some(closer)) if byte == *closer => drop(inner.pop()),
                 (b'[', None) if quote == "/" => inner.push(b']'),
                 (b'{', open) if is_template && (open == Some(&b'}') || bytes[at - 1] == b'$') => inner.push(b'}'),
@@ -65,18 +67,7 @@ impl Literals {
     /// Of Rust's `r#"…"#` or C++'s `R"x(…)x"`, where `rest` starts with a word of that length.
     pub fn raw_string(&self, rest: &str, word: usize) -> Option<usize> {
         let (prefix, body) = rest.split_at(word);
-        let (opening, closer) = match self.language {
-            Language::Rust if matches!(prefix, "r" | "br" | "cr") => {
-                let hashes = &body[..body.len() - body.trim_start_matches('#').len()];
-                body[hashes.len()..].starts_with('"').then(|| (hashes.len() + 1, format!("\"{hashes}")))?
-            }
-            Language::Cpp | Language::Cuda if matches!(prefix, "R" | "LR" | "u8R" | "uR" | "UR") => {
-                let name = body.strip_prefix('"')?;
-                let length = name.bytes().take(17).position(|byte| byte == b'(')?;
-                (length + 2, format!("){}\"", &name[..length]))
-            }
-            _ => return None,
-        };
+        let (opening, closer) = (self.language.lexing.raw_string)(prefix, body)?;
         Some(body[opening..].find(&closer).map_or(rest.len(), |at| word + opening + at + closer.len()))
     }
 }

@@ -159,7 +159,9 @@ pub fn as_function<'a>(tree: &'a Tree, node: &'a Node) -> Option<(&'a str, &'a N
         "decorated_definition" | "template_declaration" | "export_statement" => {
             as_function(tree, node.named_children().next_back()?)
         }
-        "lexical_declaration" | "variable_declaration" | "expression_statement" if tree.language.is_script() => {
+        "lexical_declaration" | "variable_declaration" | "expression_statement"
+            if tree.language.syntax.assignment_defines_functions =>
+        {
             as_function(tree, node.named_children().next().filter(|_| node.named_children().count() == 1)?)
         }
         _ => None,

@@ -71,7 +71,7 @@ pub fn role_of(path: &str) -> Role {
         Role::Foreign
     } else if ASIDE.is_match(path) || ASIDE_BESIDE_SOURCES.is_match(beside_sources) {
         Role::Aside
-    } else if matches!(language, Language::CMake | Language::Make) || BUILD.is_match(path) {
+    } else if language.describes_a_build || BUILD.is_match(path) {
         Role::Build
     } else if language != Language::Text || OTHER_SOURCE.is_match(path) {
         Role::Source

@@ -46,43 +46,20 @@ const C_HEADERS: [(&str, &str); 14] = [
     ("strings.h", "strcasecmp strncasecmp"),
 ];
 
-const CPP_HEADERS: [(&str, &str); 7] = [
-    ("algorithm", "all_of any_of clamp copy fill find find_if max min remove_if sort"),
-    ("atomic", "atomic"),
-    ("limits", "numeric_limits"),
-    ("memory", "make_shared make_unique shared_ptr unique_ptr"),
-    ("mutex", "lock_guard scoped_lock unique_lock"),
-    ("stdexcept", "invalid_argument out_of_range overflow_error runtime_error"),
-    ("utility", "exchange forward move swap"),
-];
-
 /// Those of ISO C and POSIX that are not in the table above.
 const OTHER_SYSTEM_HEADERS: &str = "arpa/inet.h dirent.h dlfcn.h fcntl.h fnmatch.h grp.h libgen.h locale.h memory.h net/if.h netdb.h netinet/in.h \
     netinet/tcp.h poll.h pthread.h pwd.h regex.h sched.h setjmp.h signal.h stdarg.h stdatomic.h sys/ioctl.h sys/mman.h sys/param.h \
     sys/resource.h sys/select.h sys/socket.h sys/stat.h sys/time.h sys/types.h sys/uio.h sys/un.h sys/wait.h syslog.h termios.h time.h \
     unistd.h utime.h wchar.h";
 
-const PYTHON_MODULES: &str = "abc ast asyncio base64 binascii bisect calendar codecs collections contextlib copy csv dataclasses \
-    datetime decimal difflib enum errno fnmatch functools glob hashlib heapq hmac inspect io ipaddress itertools json locale logging \
-    math mimetypes operator os pathlib pickle platform posixpath random re secrets shlex shutil signal socket ssl stat string struct \
-    subprocess sys tempfile textwrap threading time traceback types typing unicodedata uuid warnings weakref zlib";
-const GO_PACKAGES: &str = "bufio bytes cmp context encoding/base64 encoding/binary encoding/hex encoding/json errors fmt io io/fs log maps \
-    math math/bits net net/http net/url os os/exec path path/filepath reflect regexp runtime slices sort strconv strings sync \
-    sync/atomic syscall time unicode unicode/utf8";
-
 /// The statement that imports a module of the standard library, by the name under which code uses it.
 pub fn import_of(language: Language, name: &str) -> Option<String> {
-    let find = |all: &'static str| all.split_whitespace().find(|path| path.rsplit('/').next() == Some(name));
-    match language {
-        Language::Python => find(PYTHON_MODULES).map(|module| format!("import {module}")),
-        Language::Go => find(GO_PACKAGES).map(|package| format!("import \"{package}\"")),
-        _ => None,
-    }
+    let mut modules = language.imports.standard_modules.split_whitespace();
+    modules.find(|path| path.rsplit('/').next() == Some(name)).map(language.imports.statement_for)
 }
 
 pub fn header_of(language: Language, name: &str) -> Option<&'static str> {
-    let cpp_headers = if language == Language::Cpp { CPP_HEADERS.as_slice() } else { &[] };
-    let mut headers = C_HEADERS.iter().chain(cpp_headers);
+    let mut headers = C_HEADERS.iter().chain(language.imports.standard_headers);
     headers.find(|(_, names)| names.split(' ').any(|own| own == name)).map(|(header, _)| *header)
 }
 

@@ -64,7 +64,7 @@ impl Tree {
     /// Parses a function, a method or some statements, inside whichever surroundings suit them best.
     pub fn of_fragment(language: Language, text: &str) -> Self {
         let mut best = Self::of_file(language, text);
-        for wrapper in wrappers(language) {
+        for wrapper in language.syntax.wrappers {
             if best.errors.is_empty() {
                 break;
             }
@@ -143,22 +143,11 @@ pub fn hopeless_line(language: Language, text: &str) -> Option<usize> {
             _ => open_angles,
         };
         let never_ends = token.text.starts_with("/*") && !token.text.ends_with("*/") && token.text.len() > SHORT;
-        open > MOST_OPEN_BRACKETS || open_angles > MOST_OPEN_BRACKETS && language != Language::Python || never_ends
+        open > MOST_OPEN_BRACKETS
+            || open_angles > MOST_OPEN_BRACKETS && language.syntax.has_angle_brackets
+            || never_ends
     };
     lexer::with_comments(language, if text.len() > SHORT { text } else { "" }).find(is_hopeless).map(|token| token.line)
-}
-
-/// Each opening stays on the first line, so that line numbers hold.
-fn wrappers(language: Language) -> &'static [(&'static str, &'static str)] {
-    match language {
-        Language::C => &[("void f_(void) { ", "}"), ("int a_[] = { ", "};"), ("struct s_ { ", "};")],
-        Language::Cpp => &[("struct s_ { ", "};"), ("void f_() { ", "}"), ("int a_[] = { ", "};")],
-        Language::Rust => &[("fn f_() { ", "}"), ("fn f_() { match x_ { ", "} }")],
-        Language::Java => &[("class C_ { ", "}"), ("class C_ { void f_() { ", "} }")],
-        Language::Go => &[("func f_() { ", "}")],
-        _ if language.is_script() => &[("class C_ { ", "}"), ("o_ = { ", "}")],
-        _ => &[],
-    }
 }
 
 /// The largest nodes that lie within `range`.
@@ -173,22 +162,11 @@ fn parse(language: Language, source: &str) -> Option<tree_sitter::Tree> {
     thread_local! {
         static PARSERS: RefCell<HashMap<Language, tree_sitter::Parser>> = RefCell::default();
     }
-    let grammar = match language {
-        Language::C => tree_sitter_c::LANGUAGE,
-        Language::Cpp => tree_sitter_cpp::LANGUAGE,
-        Language::Rust => tree_sitter_rust::LANGUAGE,
-        Language::Python => tree_sitter_python::LANGUAGE,
-        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-        Language::Go => tree_sitter_go::LANGUAGE,
-        Language::Java => tree_sitter_java::LANGUAGE,
-        _ => return None,
-    };
+    let grammar = language.syntax.grammar?;
     PARSERS.with_borrow_mut(|parsers| {
         let parser = parsers.entry(language).or_insert_with(|| {
             let mut parser = tree_sitter::Parser::new();
-            parser.set_language(&grammar.into()).expect("the grammars are built with the parser");
+            parser.set_language(&grammar()).expect("the grammars are built with the parser");
             parser
         });
         // Steps are counted, and not seconds, so that every machine gives up on the same texts.

@@ -8,7 +8,6 @@ use crate::mine::patch::Patch;
 use crate::suite::cases::spec::{Check, Spec};
 use crate::suite::cases::term::Term;
 use crate::suite::stable_hash;
-use crate::syntax::Language;
 use crate::syntax::mentions::has_word;
 
 /// One idea in any of these words, without those that the question has.
@@ -45,7 +44,7 @@ pub fn set(spec: &mut Spec, proposed: Vec<Term>) {
 /// An idea that the kind of bug or the edit calls for, and a name from the changed lines.
 pub fn propose(spec: &Spec, kind: BugKind, patch: &Patch) -> Vec<Term> {
     let (question, language) = (Prose::new(&spec.question), spec.language());
-    let null = language.words_for_null();
+    let null = language.semantics.words_for_null;
     let tests_for_null = language.is_c_family() || patch.added().flatten().any(|token| null.contains(&token.as_str()));
     let remedy_words = |shape| match shape {
         Shape::Reorders => &["order", "before", "after", "too early", "too late"],
@@ -79,7 +78,7 @@ fn changed_names<'a>(spec: &Spec, patch: &'a Patch) -> Vec<&'a str> {
     }
     // An explanation names what the code works on, and seldom a type or a common method.
     let is_type = |name: &str| {
-        spec.language() != Language::Go
+        !spec.language().semantics.capitals_export
             && name.starts_with(char::is_uppercase)
             && name.contains(char::is_lowercase)
             && !name.contains('_')

@@ -103,7 +103,7 @@ fn of_file(file: &FilePatch, seed: &str, mut additions: Option<&mut usize>) -> V
 /// In Python, lines added just after a function may be its new end.
 fn appends_to(file: &FilePatch, item: &Item, hunk: &Hunk, old: &[&str], new: &[&str]) -> bool {
     let first_added = new[hunk.new.clone()].iter().find(|line| !line.trim().is_empty());
-    file.language == Language::Python
+    file.language.syntax.indentation_makes_blocks
         && item.lines.end <= hunk.old.start
         && old[item.lines.end..hunk.old.start].iter().all(|line| line.trim().is_empty())
         && first_added.is_some_and(|line| lexer::indent_of(line).len() > lexer::indent_of(old[item.lines.start]).len())
@@ -137,7 +137,7 @@ fn only_adds_items(
         let is_whole = hunk.new.start <= item.lines.start && item.lines.end <= hunk.new.end;
         item.kind == ItemKind::Import
             || is_whole
-                && (item.kind != ItemKind::Other || file.language == Language::Rust)
+                && (item.kind != ItemKind::Other || file.language.syntax.has_attributes)
                 && !old_items
                     .iter()
                     .any(|old| old.names == item.names && old.owner == item.owner && !item.names.is_empty())

@@ -5,6 +5,7 @@ use crate::grade::checks::fix::{Comparer, Form};
 use crate::grade::signal::{Observation, Signal};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::PLACEHOLDER;
+use crate::syntax::languages::Constants;
 use crate::syntax::lexer::{self, TokenKind, balance};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, standard_names};
@@ -61,7 +62,7 @@ fn syntax_error(text: &str, errors: &[usize], known_errors: usize) -> Option<Obs
 
 /// JavaScript's parser takes it, and the program then throws.
 fn assigned_constant(language: Language, text: &str) -> Option<Observation> {
-    if !language.is_script() || !text.contains("const") {
+    if language.semantics.constants != Constants::CheckedAtRunTime || !text.contains("const") {
         return None;
     }
     let tree = Tree::of_fragment(language, text);

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use super::literals;
+use crate::syntax::languages::StatementEnd;
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, lexer};
 
@@ -64,7 +65,7 @@ impl<'a> Comparison<'a> {
         let is_seen_outside = matches!(field, Some("attribute" | "field"))
             || parent.contains("shorthand")
             || field == Some("name") && matches!(parent, "keyword_argument" | "method_invocation")
-            || self.trees[0].language == Language::Python && parent.contains("parameter");
+            || self.trees[0].language.semantics.has_keyword_arguments && parent.contains("parameter");
         let is_own = |side: usize| {
             self.locals[side].iter().any(|it| it == names[side]) && !self.words[1 - side].contains(names[side])
         };
@@ -94,12 +95,11 @@ fn is_plain_value(node: &Node) -> bool {
 
 /// Without parentheses, or braces around one statement. The tree still shows what those grouped.
 fn unwrapped(language: Language, node: &Node) -> &Node {
-    let has_optional_braces = language.is_c_family() || language.is_script() || language == Language::Java;
     let inner: Vec<&Node> = node.named_children().collect();
     match (node.kind, &inner[..]) {
         ("parenthesized_expression", [only]) => unwrapped(language, only),
         ("compound_statement" | "statement_block" | "block", [only])
-            if has_optional_braces && only.kind.ends_with("_statement") =>
+            if language.syntax.has_optional_braces && only.kind.ends_with("_statement") =>
         {
             unwrapped(language, only)
         }
@@ -110,14 +110,14 @@ fn unwrapped(language: Language, node: &Node) -> &Node {
 fn significant_children(language: Language, node: &Node) -> Vec<&Node> {
     let children = &node.children;
     let is_significant = |(at, child): &(usize, &Node)| match child.kind {
-        ";" => !language.is_script() && language != Language::Go,
+        ";" => language.syntax.statement_end != StatementEnd::OptionalSemicolon,
         // A last comma makes a tuple of one, and after another comma it makes a hole.
         "," => {
             let is_last = children.get(at + 1).is_some_and(|next| matches!(next.kind, ")" | "]" | "}"));
             let follows_a_value = at.checked_sub(1).is_some_and(|previous| children[previous].named);
             !is_last || !follows_a_value || ["tuple", "subscript", "token_tree"].iter().any(|it| node.kind.contains(it))
         }
-        "expression_statement" if language == Language::Python => {
+        "expression_statement" if language.syntax.has_docstrings => {
             !matches!(&child.children[..], [only] if only.kind == "string" && only.children.iter().all(|it| it.kind != "interpolation"))
         }
         _ => true,

@@ -7,12 +7,10 @@ use super::Form;
 use crate::answer::subject::Subject;
 use crate::syntax::{Language, lexer};
 
-/// Under each heading, names that a language's own library has.
-const LIBRARY: &str = include_str!("library_names.txt");
-
-static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
-    let sections = LIBRARY.split("\n[").filter_map(|section| section.split_once(']'));
-    sections.flat_map(|(heading, names)| names.split_whitespace().map(move |name| (heading, name))).collect()
+static NAMES: LazyLock<HashSet<(Language, &str)>> = LazyLock::new(|| {
+    let names_of =
+        |language: Language| language.semantics.library_names.split_whitespace().map(move |name| (language, name));
+    Language::ALL.into_iter().flat_map(names_of).collect()
 });
 
 /// An exception of the language's own, which a symptom may name although only the fix catches it.
@@ -21,7 +19,7 @@ pub fn is_library_error(language: Language, name: &str) -> bool {
 }
 
 fn is_in_library(language: Language, name: &str) -> bool {
-    NAMES.contains(&(if language.is_script() { "javascript" } else { language.name() }, name))
+    NAMES.contains(&(language, name))
 }
 
 pub struct Invention {
@@ -32,7 +30,7 @@ pub struct Invention {
 
 pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
     let (unit, answer, text) = (&subject.units[at], &form.normals[at], &form.version.units[at]);
-    if matches!(unit.language, Language::C | Language::Cpp) {
+    if unit.language.is_c_family() {
         return None;
     }
     let file = &subject.case.tree[&unit.path];
@@ -54,8 +52,7 @@ pub fn find(subject: &Subject, form: &Form, at: usize) -> Option<Invention> {
     let unknown = answer.calls.iter().filter(|(_, name)| !exists(name)).filter_map(|(owner, name)| {
         let imports_all = file.contains("import *") || file.contains("::*") || file.contains("import static");
         // A package spans files in Go and Java, and JavaScript's globals depend on where it runs.
-        let is_all_in_file = unit.language == Language::Python
-            || unit.language == Language::Rust && name.starts_with(char::is_lowercase);
+        let is_all_in_file = (unit.language.semantics.must_be_named_in_the_file)(name);
         let has_whole_scope = subject.case.files.is_some() && !imports_all && is_all_in_file;
         match owner.as_deref() {
             None if name.ends_with("Error") || name.ends_with("Exception") => None,

@@ -14,7 +14,7 @@ pub fn number(language: Language, text: &str) -> String {
         return if text == r"'\0'" { "0" } else { text }.to_owned();
     }
     let plain = text.to_lowercase().replace(['_', '\''], "");
-    let has_octals = language.is_c_family() || matches!(language, Language::Go | Language::Java);
+    let has_octals = language.lexing.leading_zero_means_octal;
     let (radix, rest) = match plain.split_at_checked(2) {
         Some(("0x", rest)) => (16, rest),
         Some(("0o", rest)) => (8, rest),
@@ -24,7 +24,7 @@ pub fn number(language: Language, text: &str) -> String {
     };
     let (digits, suffix) = rest.split_at(rest.find(|it: char| !it.is_digit(radix)).unwrap_or(rest.len()));
     // In C and Java, a large number has another type or sign in hexadecimal.
-    let is_plain = |value: &u128| *value <= i32::MAX as u128 || !language.is_c_family() && language != Language::Java;
+    let is_plain = |value: &u128| *value <= i32::MAX as u128 || !language.semantics.radix_affects_type;
     let value = u128::from_str_radix(digits, radix)
         .ok()
         .filter(is_plain)

@@ -2,6 +2,7 @@
 
 use super::form::{Expr, atom, op};
 use super::literals;
+use crate::syntax::languages::{Constants, StatementEnd};
 use crate::syntax::outline::{inner_declarator, is_import};
 use crate::syntax::tree::{Node, Tree};
 use crate::syntax::{Language, lexer};
@@ -35,17 +36,17 @@ pub fn by_lines(language: Language, text: &str) -> Vec<Expr> {
     let (mut depth, mut previous): (i32, Option<lexer::Token>) = (0, None);
     for token in lexer::tokens(language, text) {
         let gap = previous.map_or("\n", |previous| &text[previous.offset + previous.text.len()..token.offset]);
-        let ends_lines = !language.has_parser() && language != Language::Cuda
+        let ends_lines = !language.has_parser() && language.syntax.statement_end == StatementEnd::LineBreak
             || previous.is_some_and(|previous| matches!(previous.text, ";" | "{" | "}"));
         let breaks = ends_lines
             && (gap.replace("\\\n", "").contains('\n') || language.has_parser())
-            && !(language == Language::CMake && depth > 0);
+            && !(language.syntax.statements_are_commands && depth > 0);
         if breaks || statements.is_empty() {
-            let is_recipe = language == Language::Make && gap.ends_with('\t');
+            let is_recipe = language.syntax.tab_starts_a_recipe && gap.ends_with('\t');
             statements.push(op(if is_recipe { "recipe" } else { "line" }, []));
         }
         if let Some(Expr::Op(_, parts)) = statements.last_mut() {
-            let is_command = language == Language::CMake && parts.is_empty();
+            let is_command = language.syntax.statements_are_commands && parts.is_empty();
             parts.push(if is_command { atom(&token.text.to_lowercase()) } else { atom(token.text) });
         }
         depth += lexer::bracket_step(token.text);
@@ -81,7 +82,7 @@ impl Lowering<'_> {
 
     fn statement(&mut self, node: &Node, out: &mut Vec<Expr>) {
         self.directives_before(node.lines.start, out);
-        let is_docstring = self.tree.language == Language::Python
+        let is_docstring = self.tree.language.syntax.has_docstrings
             && node.kind == "expression_statement"
             && node.children.iter().all(|child| child.kind == "string");
         match node.kind {
@@ -145,13 +146,17 @@ impl Lowering<'_> {
             );
             let mut parts = vec![name.clone(), op("type", kind.clone()), self.expr(shape)];
             let assignment = match value {
-                Some(value) if is_static || self.tree.language == Language::Cpp => {
+                Some(value) if is_static || self.tree.language.semantics.declarations_run_code => {
                     parts.push(value);
                     None
                 }
                 value => value.map(|value| op("=", [name, value])),
             };
-            let keyword = if parts.len() > 3 || self.tree.language == Language::Cpp { "define" } else { "declare" };
+            let keyword = if parts.len() > 3 || self.tree.language.semantics.declarations_run_code {
+                "define"
+            } else {
+                "declare"
+            };
             out.extend([op(keyword, parts)].into_iter().chain(assignment));
         }
     }
@@ -236,7 +241,10 @@ impl Lowering<'_> {
                 let (target, value) = (self.expr(left), self.expr(right));
                 match operator().strip_suffix('=').filter(|name| !name.is_empty() && *name != ":") {
                     // In Python `a += b` changes a list in place, and `a = a + b` does not.
-                    Some(name) if language == Language::Python && !matches!(right.kind, "integer" | "string") => {
+                    Some(name)
+                        if language.semantics.collections_have_operators
+                            && !matches!(right.kind, "integer" | "string") =>
+                    {
                         op(&format!("{name}="), [target, value])
                     }
                     Some(name) => op("=", [target.clone(), op(name, [target, value])]),
@@ -298,7 +306,8 @@ impl Lowering<'_> {
             }
             ("keyword_argument", [name, value]) => op("keyword", [atom(tree.text(name)), self.expr(value)]),
             ("conditional_expression" | "ternary_expression", [first, second, otherwise]) => {
-                let (condition, then) = if language == Language::Python { (second, first) } else { (first, second) };
+                let (condition, then) =
+                    if language.syntax.condition_stands_in_the_middle { (second, first) } else { (first, second) };
                 op("?", [self.expr(condition), self.expr(then), self.expr(otherwise)])
             }
             _ if node.children.is_empty() => atom(text),
@@ -312,7 +321,8 @@ impl Lowering<'_> {
             let is_slice_colon = child.kind == ":" && kind.contains("slice");
             !child.named && !is_slice_colon && (PUNCTUATION.contains(&child.kind) || child.kind == name)
                 || child.kind == "type_annotation"
-                || self.tree.text(child) == "const" && self.tree.language == Language::C
+                || self.tree.text(child) == "const"
+                    && self.tree.language.semantics.constants == Constants::OnlyForTheCompiler
         };
         let kept: Vec<&Node> = node.children.iter().filter(|child| !is_ignored(child)).collect();
         // A loop's body is a block with braces or without.

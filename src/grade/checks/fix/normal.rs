@@ -129,7 +129,8 @@ fn locals(tree: &Tree) -> Vec<String> {
         node.walk(&mut |inner| {
             let name = tree.text(inner);
             // A capital starts the name of a variant or class, which a pattern only refers to.
-            let is_reference = tree.language == Language::Rust && name.starts_with(char::is_uppercase);
+            let is_reference =
+                tree.language.semantics.capitals_in_patterns_refer && name.starts_with(char::is_uppercase);
             if inner.kind == "identifier" && !is_reference && !names.iter().any(|known| known == name) {
                 names.push(name.to_owned());
             }

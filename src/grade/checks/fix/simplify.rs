@@ -2,6 +2,7 @@
 
 use super::form::{Expr, atom, op};
 use crate::syntax::Language;
+use crate::syntax::languages::Addition;
 
 pub fn simplify(language: Language, expr: &mut Expr) {
     expr.rewrite(&mut |expr| {
@@ -22,12 +23,12 @@ pub fn sort_operands(language: Language, expr: &mut Expr) {
         let is_constant = |part: &Expr| {
             is_number(part) || !part.to_string().rsplit(' ').next().unwrap_or_default().contains(char::is_lowercase)
         };
-        let is_built_in = language != Language::Python || parts.iter().any(is_constant);
+        let is_built_in = !language.semantics.collections_have_operators || parts.iter().any(is_constant);
         let is_free = match name.as_str() {
             "==" | "!=" | "===" | "!==" | "is" | "is not" => true,
             "*" | "&" | "|" | "^" => is_built_in,
-            "+" if matches!(language, Language::C | Language::Rust) => is_built_in,
-            "+" => parts.iter().any(is_number) && language != Language::Java && !language.is_script(),
+            "+" if language.semantics.addition == Addition::Commutes => is_built_in,
+            "+" => parts.iter().any(is_number) && language.semantics.addition == Addition::CommutesWithANumber,
             // As a value, `a or b` is one of the two, so only the operands of a condition are marked as free.
             "all" | "any" => !guard_each_other(parts),
             _ => false,
@@ -81,15 +82,15 @@ fn operation(language: Language, name: String, mut parts: Vec<Expr>) -> Expr {
             op(if name == ">" { "<" } else { "<=" }, parts)
         }
         ("!", [operand]) => not(condition(language, operand.clone())),
-        ("&&" | "||", _) if language != Language::Python && !language.is_script() => {
-            condition(language, Expr::Op(name, parts))
-        }
+        ("&&" | "||", _) if !language.semantics.logic_yields_an_operand => condition(language, Expr::Op(name, parts)),
         ("[]", [Expr::Op(plus, sum), index])
             if plus == "+" && sum.len() == 2 && index.is_atom("0") && language.is_c_family() =>
         {
             op("[]", sum.clone())
         }
-        ("unary&", [Expr::Op(index, element)]) if index == "[]" && language == Language::C => {
+        ("unary&", [Expr::Op(index, element)])
+            if index == "[]" && language.semantics.indexing_is_pointer_arithmetic =>
+        {
             match element[1].is_atom("0") {
                 true => element[0].clone(),
                 false => op("+", element.clone()),

@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::{Comparer, Form};
 use crate::answer::subject::{Replacement, splice};
+use crate::syntax::languages::StatementEnd;
 use crate::syntax::{Language, lexer};
 
 pub fn stray_lines(comparer: &Comparer, answer: &Form) -> usize {
@@ -38,7 +39,7 @@ pub fn stray_lines(comparer: &Comparer, answer: &Form) -> usize {
 /// Each changed stretch: its statements in `old`, and its size. A line is cut where a statement ends, whatever the layout.
 fn changed_lines(language: Language, old: &str, new: &str) -> Vec<(Range<usize>, usize)> {
     let statements = |text: &str| -> Vec<String> {
-        if !matches!(language, Language::C | Language::Cpp | Language::Java | Language::Rust | Language::Cuda) {
+        if language.syntax.statement_end != StatementEnd::Semicolon {
             return lexer::code_lines(language, text).into_iter().map(|line| line.key).collect();
         }
         let tokens: Vec<&str> = lexer::tokens(language, text).map(|token| token.text).collect();

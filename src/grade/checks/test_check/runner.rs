@@ -18,7 +18,6 @@ use crate::machine;
 use crate::sandbox::{Dependencies, Ending, Scratch, Task, Template};
 use crate::suite::cases::case::{Case, HiddenTest};
 use crate::suite::stable_hash;
-use crate::syntax::Language;
 
 const LONGEST_REPORT: u64 = 64 << 20;
 /// In the work folder. Go's and cargo's builds of the dependencies go here, and serve the next case too.
@@ -195,7 +194,7 @@ impl<'a> TestRunner<'a> {
     }
 
     fn uses_build_cache(&self) -> bool {
-        self.test.spec.command.contains(BUILD_CACHE) || self.case.language() == Language::Go
+        self.test.spec.command.contains(BUILD_CACHE) || self.case.language().tests.always_use_the_build_cache
     }
 
     fn built(&self) -> Result<&Built, Obstacle> {

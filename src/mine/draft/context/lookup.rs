@@ -12,6 +12,7 @@ use crate::mine::draft::Drafter;
 use crate::mine::draft::source_file::SourceFile;
 use crate::mine::patch::{FilePatch, Patch};
 use crate::syntax::imports::{self, Import};
+use crate::syntax::languages::Methods;
 use crate::syntax::lines::LineStarts;
 use crate::syntax::mentions::{has_word, may_define};
 use crate::syntax::outline::{Item, ItemKind, bare_name};
@@ -84,7 +85,8 @@ impl File<'_> {
     /// What an import calls it.
     fn module(&self) -> &str {
         let stem = self.path.rsplit('/').next().unwrap_or_default().split('.').next().unwrap_or_default();
-        let is_its_folder = ["index", "mod", "__init__"].contains(&stem) || self.language() == Language::Go;
+        let is_its_folder =
+            ["index", "mod", "__init__"].contains(&stem) || self.language().imports.package_is_the_folder;
         if is_its_folder { self.folder().rsplit('/').next().unwrap_or_default() } else { stem }
     }
 }
@@ -93,8 +95,8 @@ impl<'a> Definition<'a> {
     /// The type of which it is a member.
     pub fn owner(&self) -> Option<&'a str> {
         let Self { file, item } = *self;
-        match file.language() {
-            Language::Go => {
+        match file.language().syntax.methods {
+            Methods::WithReceivers => {
                 let receiver = file.line(item.lines.start).strip_prefix("func (")?.split([')', '[']).next()?;
                 receiver.rsplit([' ', '*']).next()
             }
@@ -179,7 +181,7 @@ impl<'a> Scope<'a> {
         let mut found: Vec<Definition> = Vec::new();
         for file in files.take(MOST_PARSED) {
             // C++ takes many times longer to parse than other languages, and its headers are long.
-            if self.language == Language::Cpp
+            if self.language.syntax.is_slow_to_parse
                 && (!found.is_empty()
                     || !file.was_parsed.get()
                         && self.files.iter().filter(|it| it.was_parsed.get()).count() >= MOST_PARSED_CPP)
@@ -209,7 +211,7 @@ impl<'a> Scope<'a> {
         let is_visible = |file: &File| match (import, self.home.language()) {
             _ if file.path == self.home.path => import.is_none(),
             (Some(import), _) => Self::may_reach(import, file),
-            (None, Language::Go | Language::Java) => file.folder() == self.home.folder(),
+            (None, language) if language.imports.folder_is_in_scope => file.folder() == self.home.folder(),
             (None, language) => language.is_c_family() && (wants_body || !file.path.ends_with(".c")),
         };
         let mut found = self.definitions(name, is_visible);
@@ -237,7 +239,8 @@ impl<'a> Scope<'a> {
             Some(import) => has_word(&import.text, file.module()) && Self::may_reach(import, file),
             // Rust and C++ need no import for a path.
             None => {
-                file.module() == module && self.home.language() == Language::Rust || self.home.language().is_c_family()
+                file.module() == module && self.home.language().imports.paths_need_no_import
+                    || self.home.language().is_c_family()
             }
         };
         self.definitions(name, is_it).into_iter().filter(|it| it.owner().is_none()).collect()
@@ -259,7 +262,7 @@ impl<'a> Scope<'a> {
     /// For a receiver whose type is not given: the one method of this name, in a type that the file knows of.
     pub fn only_method(&self, name: &str) -> Vec<Definition<'a>> {
         // Where every variable's type is given, a method that was not found in it is a library's.
-        if is_common_method(name) || self.home.language().is_c_family() || self.home.language() == Language::Java {
+        if is_common_method(name) || self.home.language().syntax.type_precedes_name {
             return Vec::new();
         }
         let mut found = self.definitions(name, |_| true);

@@ -83,7 +83,7 @@ struct Gatherer<'a, 'e> {
 impl<'a> Gatherer<'a, '_> {
     fn add_imports(&mut self, uses: &[Use]) {
         let home = self.scope.home;
-        if home.language() == Language::Go {
+        if home.language().imports.come_in_groups {
             let groups = home.items().iter().filter(|item| item.kind == ItemKind::Import);
             return groups.for_each(|item| self.excerpts.add_lines(home, item.lines.clone()));
         }
@@ -118,9 +118,7 @@ impl<'a> Gatherer<'a, '_> {
         let own_type = Vec::from_iter(self.function.and_then(|function| function.owner()));
         let found = match used.qualifier {
             // These languages reach a member without `this`.
-            None if matches!(language, Language::Java | Language::Cpp | Language::C)
-                && self.add_member(&own_type, used) =>
-            {
+            None if language.semantics.has_implicit_this && self.add_member(&own_type, used) => {
                 return;
             }
             None => self.scope.global(used.name, used.is_called && used.need < Need::Elsewhere),
@@ -157,7 +155,10 @@ impl<'a> Gatherer<'a, '_> {
             self.add_field(owner, number, used);
             return true;
         }
-        if !used.is_called && !is_dynamic(self.scope.home.language()) && used.name.starts_with(char::is_lowercase) {
+        if !used.is_called
+            && !self.scope.home.language().semantics.is_dynamic
+            && used.name.starts_with(char::is_lowercase)
+        {
             return false;
         }
         let names: Vec<&str> = types.iter().map(|it| it.item.name()).chain(type_names.iter().copied()).collect();
@@ -203,7 +204,7 @@ impl<'a> Gatherer<'a, '_> {
             return;
         }
         // So does a C function with several bodies.
-        if self.scope.language == Language::C
+        if self.scope.language.semantics.function_names_are_unique
             && found.iter().filter(|it| it.item.kind == ItemKind::Function).count() > 1
         {
             found.retain(|it| it.item.kind != ItemKind::Function);
@@ -312,11 +313,6 @@ fn among_neighbours(line: usize, name: &str) -> Range<usize> {
     line.saturating_sub(above)..line + 5 - above
 }
 
-/// Fields are declared by setting them, and a method may be read like one.
-fn is_dynamic(language: Language) -> bool {
-    language == Language::Python || language.is_script()
-}
-
 /// The line of a type that declares a field, or first sets it.
 fn field_line<'a>(owner: &Definition<'a>, name: &str) -> Option<(usize, &'a str)> {
     let language = owner.file.language();
@@ -328,14 +324,14 @@ fn field_line<'a>(owner: &Definition<'a>, name: &str) -> Option<(usize, &'a str)
         let is_in_function =
             owner.file.items().iter().any(|it| it.kind == ItemKind::Function && it.lines.contains(number));
         match words[..] {
-            ["self" | "this", ".", field, "=" | ":", ..] if is_dynamic(language) => field == name,
+            ["self" | "this", ".", field, "=" | ":", ..] if language.semantics.is_dynamic => field == name,
             _ if is_in_function => false,
-            _ if language == Language::Python => owner
+            _ if language.syntax.assignment_declares => owner
                 .file
                 .items()
                 .iter()
                 .any(|it| it.lines.start == *number && it.name() == name && it.kind == ItemKind::Declaration),
-            [field, ..] if field == name && (language == Language::Go || words.len() == 1) => true,
+            [field, ..] if field == name && (language.syntax.fields_are_name_then_type || words.len() == 1) => true,
             _ => words
                 .windows(2)
                 .any(|pair| pair[0] == name && matches!(pair[1], ";" | ":" | "[" | "," | "=" | ")" | "?")),

@@ -49,8 +49,9 @@ impl<'a> Uses<'a> {
         let is_changed = |name: &str| patch.added().chain(patch.removed()).flatten().any(|token| token == name);
         for (text, is_fixed) in [(&code.before, false), (&code.after, true)] {
             // The mark of a private member is no part of its name.
-            let tokens: Vec<Token> =
-                lexer::tokens(language, text).filter(|it| it.text != "#" || !language.is_script()).collect();
+            let tokens: Vec<Token> = lexer::tokens(language, text)
+                .filter(|it| it.text != "#" || !language.lexing.hash_marks_private_names)
+                .collect();
             let body = tokens.windows(2).position(|it| matches!(it[0].text, "{" | ":") && it[0].line < it[1].line);
             for (at, token) in
                 tokens.iter().enumerate().filter(|(_, it)| it.kind == TokenKind::Word && !is_keyword(it.text))
@@ -89,7 +90,7 @@ impl<'a> Uses<'a> {
 fn declares(language: Language, [earlier, previous, name, next]: [&str; 4], is_in_signature: bool) -> bool {
     let is_type =
         |word: &str| word.ends_with(lexer::is_word_letter) && !matches!(word, "return" | "case" | "else" | "new");
-    if language.is_c_family() || language == Language::Java {
+    if language.syntax.type_precedes_name {
         let follows_type = is_type(previous)
             || matches!(previous, "*" | "&" | ">" | "]") && (is_type(earlier) || earlier == "*" || earlier == "[");
         return follows_type && matches!(next, "=" | ";" | "," | ")" | "[" | ":") && name.contains(char::is_lowercase);
@@ -97,7 +98,7 @@ fn declares(language: Language, [earlier, previous, name, next]: [&str; 4], is_i
     is_in_signature && matches!(previous, "(" | "," | "*") && name.starts_with(|first: char| !first.is_uppercase())
         || matches!(previous, "let" | "var" | "const" | "mut" | "for")
         || next == ":="
-        || language == Language::Python && (next == "=" || previous == "as")
+        || language.syntax.assignment_declares && (next == "=" || previous == "as")
 }
 
 /// Up to the commas around it, which part one parameter from the next.
