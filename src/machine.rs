@@ -1,4 +1,7 @@
-//! Shortages of this machine that make a working compiler or test look broken.
+//! Detects shortages of this machine: a full temporary folder, or a limit on the address space.
+//!
+//! Either one makes a working compiler or test fail in a way that looks like a wrong answer. Callers ask here before
+//! they blame an answer or cache a result, and get a phrase that tells the user what to do.
 
 use std::io::Write;
 

@@ -1,4 +1,9 @@
-//! bugreplay: which model can fix your bugs? `docs/design.md` has the map of the modules.
+//! bugreplay finds out which model can fix your bugs, by replaying the fixes in a git history.
+//!
+//! The top-level modules are the stages of one pipeline. `mine` drafts cases from fix commits, and `assist` gives them
+//! tests and questions. `run` puts the cases to models and agents and stores their answers, `grade` judges those, and
+//! `compare` and `report` turn the verdicts into a decision. Between commands, all state is in the plain files that
+//! `suite` defines. `docs/design.md` has the full map.
 
 mod agent;
 mod answer;

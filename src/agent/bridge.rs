@@ -1,4 +1,8 @@
-//! Runs inside the sandbox, where it turns the relay's Unix socket into the port that an agent expects.
+//! Forwards a loopback port inside the sandbox to the relay's Unix socket.
+//!
+//! Agents expect an HTTP address, but on Linux the sandbox has a network of its own, from which no port outside can be
+//! reached. A socket file can be. So this program starts itself inside the sandbox, with a hidden command that listens
+//! on the port and then starts the agent.
 
 use std::ffi::{OsStr, OsString};
 use std::io;

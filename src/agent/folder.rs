@@ -1,4 +1,9 @@
-//! The folder that an agent works in, and what it has changed there. Its `.git` is never read: the agent could write it.
+//! Prepares the folder that an agent works in, and afterwards finds what the agent changed there.
+//!
+//! The folder holds the project as it was before the fix, or the case's own files if the repository is not available.
+//! It is a new git repository with one commit, so the agent cannot look up the fix in the history. Changes are found
+//! from file metadata and contents, and never from `.git`, which the agent could have written to. New files that tools
+//! leave behind, such as caches and object files, stay out of the diff.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;

@@ -1,4 +1,11 @@
-//! Puts a case to a coding agent: a folder and the question go in, and its change to the folder comes out.
+//! Runs a coding agent, such as OpenCode or Aider, on one case.
+//!
+//! The agent gets the question and a folder with the buggy code (`folder`), and is started in the sandbox without a
+//! terminal (`launch`). Its answer is the diff of that folder, together with its final message. It reaches the model
+//! through `endpoint::Relay`, by way of `bridge`, so it needs neither the API key nor a network.
+//!
+//! An agent that fails because its endpoint did has not given a wrong answer. This module tells the two apart, and
+//! records an outage as an error, which the next run asks again.
 
 pub mod bridge;
 mod folder;

@@ -1,4 +1,9 @@
-//! Gathers the replacements of an answer's blocks into one version of the code.
+//! Collects the replacements from all of an answer's code blocks into one version of the code.
+//!
+//! Blocks often overlap: an answer quotes the buggy lines, gives the fixed function, and then repeats the changed line.
+//! A block that changes nothing is remembered as a quotation, which the next block may replace. A whole definition wins
+//! over a fragment inside it, and otherwise the later block wins. Where two whole versions disagree, or a fragment
+//! disagrees with the whole, the reading is marked as a guess.
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 

@@ -1,8 +1,11 @@
-//! Turns a reply into the edit that a person would have made by following it.
+//! Turns a model's reply into the edit that a person would have made by following it.
 //!
-//! `blocks` finds the code. Whole definitions replace their namesakes, and other lines are lined up with the code that
-//! they most resemble. New helpers and imports go where the language wants them. Nothing here looks at the real fix,
-//! which would favour the answers that copy it, and nothing here knows of verdicts.
+//! Models answer with whole functions, fragments, diffs or instructions in prose, and the format should not decide the
+//! verdict. `blocks` finds the code. A whole definition replaces the one of the same name (`definitions`), and other
+//! lines replace the code that they most resemble (`place`). New helpers and imports go where the language wants them.
+//! The result is a [`Reading`]: a version of the case's code, and a note of any guess that went into it.
+//!
+//! Placement never looks at the real fix, since that would favour answers that copy it. Verdicts are left to `grade`.
 
 pub mod additions;
 mod align;

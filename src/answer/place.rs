@@ -1,4 +1,9 @@
-//! Decides which lines of a case's code a fragment or a hunk replaces.
+//! Decides which lines of a case's code a fragment or a diff hunk replaces.
+//!
+//! Models leave lines out, with or without an ellipsis, and get line numbers wrong. So a fragment is aligned with the
+//! code by its content, split where lines were left out, and each part is widened until its brackets balance like those
+//! of the lines that it replaces. A [`Placement`] has a score, by which the caller chooses among units, and says
+//! whether it is a guess, so that a misreading leads to a doubtful verdict and not to a sure failure.
 
 use std::ops::Range;
 

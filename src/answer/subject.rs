@@ -1,4 +1,8 @@
-//! The code of a case as the grader sees it: the units that an answer may change, before and after the real fix.
+//! The code of a case, in the form in which answers edit it and checks examine it.
+//!
+//! A [`Subject`] divides the code into units. A [`Unit`] is a `[[code]]` entry, widened to its whole function if the
+//! prompt shows only a part of one. A [`Version`] is a text for each unit, plus any replacements outside them. The bug,
+//! the real fix and each answer are all versions, so one piece of code can compile, test or compare any of them.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;

@@ -1,7 +1,12 @@
-//! Gives cases tests, and has a model word their questions: `add-tests`, `reword`, and `--assist` of `mine` and `try`.
+//! Gives cases tests and better questions. It implements `add-tests`, `reword`, and `--assist` of `mine` and `try`.
 //!
-//! The tests that came with a fix are tried first, since they cost nothing. Then a model, the writer, is asked for a
-//! test where there is none or a weak one. Whatever it writes is proved before it is kept, so no model ever judges.
+//! The tests that came with a fix are tried first, since they cost nothing. Where there is none, or only a weak one, a
+//! model is asked to write one. That model is called the writer, and unlike a model under evaluation it is shown the
+//! real fix. `rounds` holds the conversation about a test, `wording` the one about a question, and `writer` sends the
+//! requests.
+//!
+//! Nothing that the writer produces is trusted. A test is kept only after `grade::validation` has run it against the
+//! bug and the real fix, and a question only if it does not give the fix away. So no model ever judges an answer.
 
 mod bug_report;
 mod cores;

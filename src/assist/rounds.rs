@@ -1,7 +1,10 @@
-//! The rounds with a writer on one case: ask for a test, prove it, and send back what is wrong with it.
+//! The conversation with the writer about one case's test.
 //!
-//! Journalled replies are played through the same steps as new ones, so a command that was cut short goes on where it
-//! was, and a reply that failed for lack of a toolchain gets another chance for nothing.
+//! Each round asks for a test, validates it, and sends back what is wrong with it or which mutants it misses. The
+//! writer may ask for more files instead. The best test so far is kept, so a later round cannot make the result worse.
+//!
+//! Replies from the journal go through the same steps as new ones. An interrupted command therefore resumes where it
+//! stopped, and a test that failed for lack of a toolchain is tried again without a new request.
 
 use std::cell::LazyCell;
 

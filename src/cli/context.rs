@@ -1,4 +1,8 @@
-//! What every command starts from.
+//! What every command starts with: the suite, its settings, the grading tools and the global flags.
+//!
+//! [`Context`] also has the steps that many commands share, such as selecting cases and opening the result store, so
+//! that they all give the same warnings. It knows how the program was invoked, so a command that a message suggests can
+//! be pasted as it stands.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,8 @@
-//! The command line: a file per command. Nothing else prints.
+//! The command line: parses the arguments, calls the stage that does the work, and prints the result.
+//!
+//! Each command has a file in `commands/`, and shared flags are in `flags`. This is the only part of the program that
+//! prints. The stages report progress and warnings through callbacks, so they need not know about terminals or
+//! `--json`. Any error that reaches [`main`] is printed and gives exit status 2; [`Exit`] lists the others.
 
 mod assisting;
 mod commands;

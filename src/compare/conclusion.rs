@@ -1,4 +1,8 @@
-//! Who won, in words. Every sentence that names a winner comes from here, so none can leave out the doubts.
+//! The sentences that say which side of a comparison is better.
+//!
+//! A result may depend on doubtful verdicts. So the test is repeated with all of those counted in favour of one side,
+//! and then of the other, and the sentence carries a reservation if that changes the result. Every sentence that names
+//! a winner is made here, so that no view can leave the reservation out.
 
 use super::figures::counted;
 use super::ranking::ROUNDING;

@@ -1,4 +1,11 @@
-//! What changed between two runs, and whether to believe it.
+//! Scores runs, and decides whether the difference between two of them is more than chance.
+//!
+//! A [`Comparison`] pairs two runs case by case and applies a sign-flip test to the changes in pass rate. A case is
+//! left out, with the reason, if one side has no verdict on it or if the two sides were not judged alike, so that an
+//! outage or an edited case does not look like a regression.
+//!
+//! `score` and `tally` summarise one run, and `ranking` orders several. `conclusion`, `summary` and `figures` put the
+//! numbers into words, once for the terminal, Markdown and the HTML report.
 
 mod conclusion;
 pub mod figures;

@@ -1,4 +1,8 @@
-//! The verdicts that a person should look at, grouped by the decision that settles them, the weightiest first.
+//! Chooses and orders the verdicts that `review` puts to the user.
+//!
+//! Answers to a case that have the same text or make the same edit form one [`Group`], which one decision settles.
+//! Doubtful groups come first, and among them those that could move the gap between two runs the most, so that a user
+//! who stops early has made the decisions that matter.
 
 use std::collections::BTreeSet;
 

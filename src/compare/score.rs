@@ -1,4 +1,7 @@
-//! A run's rows in figures: never a single number.
+//! Summarises a run's rows as a [`Score`]: the pass rate with its interval, the doubts, the noise, and time and cost.
+//!
+//! The pass rate is the mean of the cases' own rates, so a case with more attempts does not weigh more. Errors and
+//! skipped cases are counted separately and do not lower it, since they say nothing about the model.
 
 use super::statistics::wilson;
 use super::{Tally, VerdictClass};

@@ -1,4 +1,9 @@
-//! How far a count can be trusted.
+//! Confidence intervals and the significance test.
+//!
+//! Suites are small, so the methods are ones that hold for few cases: Wilson's interval for a pass rate, and an exact
+//! sign-flip test for paired changes. The unit is the case and not the attempt, since attempts at one case are not
+//! independent. Where the exact distribution is too large, it is sampled with a fixed seed, so the same results always
+//! give the same p-value.
 
 use std::collections::BTreeMap;
 

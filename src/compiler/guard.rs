@@ -1,4 +1,8 @@
 //! Keeps an answer from making the compiler read a file of its choice.
+//!
+//! The compiler runs outside the sandbox, and its messages are stored with the verdict, so an `#include` of an absolute
+//! path could copy a private file into the results. Directives that could reach such a file are rewritten into errors
+//! before compiling, also where they are spelled with digraphs, trigraphs or continued lines.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

@@ -1,4 +1,11 @@
-//! The system's C and C++ compilers, run only for their error messages and their preprocessor.
+//! Runs the system's C and C++ compilers, to check syntax and to preprocess. Nothing is linked or executed.
+//!
+//! A verdict should depend on the machine as little as possible, so `CFLAGS` is ignored, and the standard and the
+//! errors on which gcc and clang differ by default are set explicitly. Each compiler is tried once on a known error
+//! before it is trusted.
+//!
+//! The code comes from a model and is compiled outside the sandbox. So `guard` keeps it from including files of its
+//! choice, and `process` limits the compiler's time and memory.
 
 mod diagnostics;
 pub mod guard;

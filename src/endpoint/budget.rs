@@ -1,4 +1,9 @@
-//! Keeps a run within `max_cost`, though the cost of an answer is known only once it has come.
+//! Keeps a run within `max_cost`.
+//!
+//! The cost of an answer is known only once it has arrived. So each request is assumed to cost as much as the most
+//! expensive one so far, and may start only if that would fit, together with the requests under way. Until a first cost
+//! is known, requests go one at a time. If the endpoint turns out to report no cost, the run stops, since the limit
+//! could not be enforced.
 
 use super::Stop;
 use crate::suite::results::answers::Reply;

@@ -1,4 +1,9 @@
-//! Asks one model, and tries again or gives way as each fault calls for.
+//! Asks one model for one answer, with retries.
+//!
+//! After a failed request, the kind of fault decides what happens. If the server refused an optional field, the request
+//! is sent again without it. If the fault may pass, the client backs off and retries. Otherwise it returns an error,
+//! with a `Stop` if further requests would fail too. The client remembers refused fields for the rest of the run, and
+//! returns the settings as they were really sent.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;

@@ -1,9 +1,11 @@
-//! Gets an answer from a model server, through whatever faults can be outlasted.
+//! Gets an answer from a model server, and recovers from the faults that waiting or retrying can cure.
 //!
-//! [`Client`] asks one model: it builds a request, reads the reply, and decides what each fault calls for. [`RateLimiter`] and
-//! [`Dispatcher`] decide when a request may go, and [`Relay`] does the same work for the requests of an agent. The server's
-//! faults must never count against the model, so whatever is not known to be a whole reply is an error, and is asked
-//! for again. What is particular to one service is in `services/`.
+//! [`Client`] asks one model: it builds a request, reads the reply, and decides what to do about each fault.
+//! [`RateLimiter`] and [`Dispatcher`] decide when a request may be sent, and [`Relay`] does the same work for the
+//! requests of an agent. What is particular to one service is in `services/`.
+//!
+//! A server's fault must never count against the model. So anything that is not known to be a complete reply is
+//! recorded as an error, and is asked for again.
 
 mod address;
 mod backoff;

@@ -1,4 +1,8 @@
-//! Proofs and verdicts in the suite's cache, under a key of all that could change them.
+//! Caches proofs, and verdicts that needed a compile, in the suite's cache folder.
+//!
+//! A key covers what could change the result: the case, the answer, the toolchain, and this build of the program. Cases
+//! with tests are not cached here, since they depend on everything that is installed; `test_check` caches their runs
+//! one by one. A compile failure is not cached either, since installing a header could change it.
 
 use std::sync::LazyLock;
 

@@ -1,7 +1,9 @@
-//! Turns the checks' signals into an outcome and a doubt. No other module decides either.
+//! Turns the checks' signals into an outcome, and decides whether it is doubtful. No other module decides either.
 //!
-//! A verdict is sure only with proof. A caveat takes that away where the proof may rest on a misreading or on a test's
-//! blind spot. Without proof, the measured rates of the hints choose the likelier verdict, which is then doubtful.
+//! The table in `implication` says what each signal means for each check, and [`finding`] applies it to one check. A
+//! result is sure only if some signal proves it and none casts doubt on the proof, as a guess at where the answer's
+//! code belongs does. Without proof, the measured rates of the hints choose the likelier result, which is then
+//! doubtful. [`decide`] combines the findings: an answer passes if every required check holds.
 
 use super::rates::weight;
 use super::signal::{Observation, Signal};

@@ -1,6 +1,11 @@
-//! Grades an answer, and proves a case. Grading is a function of the two, and needs no network.
+//! Grades an answer to a case, and proves that a case is sound. Neither needs a network or a model.
 //!
-//! `answer` reads the reply into an edit, the `checks` observe it and give signals, and `judge` decides.
+//! Grading has three steps. `answer` reads the reply into an edit. The `checks` examine it and report signals, which
+//! are plain facts such as "it does not compile". `judge` then turns the signals into an outcome, and says whether that
+//! is doubtful. Keeping the decision in one place means that no check needs to know how much its evidence is worth.
+//!
+//! A [`Grader`] belongs to one case, and keeps what is expensive to work out about it, such as the real fix's compile
+//! errors and test results, for all of its answers. Stored verdicts are tied to [`GRADER`].
 
 pub mod cache;
 pub mod checks;

@@ -1,7 +1,8 @@
-//! Mutants: the real fix, spoilt mechanically. A test that lets one pass would let a wrong answer pass too.
+//! Makes mutants: copies of the real fix with one small defect each. They measure how strong a test is.
 //!
-//! A mutant undoes one hunk of the fix, deletes a statement, reverses a condition or moves a bound. They are made only
-//! in the code that the case shows, since that is what answers change.
+//! A test that lets a mutant pass may let a wrong answer pass too. A mutant undoes one hunk of the fix, deletes a
+//! statement, reverses a condition or moves a bound. They are made only in the code that the case shows, since that is
+//! what answers change. There may not be time to run them all, so those nearest to the fix come first.
 
 use std::collections::HashSet;
 use std::ops::Range;

@@ -1,4 +1,9 @@
-//! A case proves itself: the real fix passes it, cheap answers fail it, and its question keeps the fix secret.
+//! Proves that a case is sound, which means that it can tell right answers from wrong ones.
+//!
+//! The real fix must pass. Answers that take no understanding must fail: an empty one, the prompt echoed, the code
+//! unchanged, a comment added, a list of the keywords. The question must not give the fix away. These trial answers go
+//! through the same grader as a model's, so the proof covers the checks as they will really run. A [`Proof`] lists
+//! problems, which make the case unsound, and warnings, which do not.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,8 @@
-//! Writes a commit's tree into a folder, bare or as a new repository that has nothing else of the history.
+//! Writes the files of a commit into a folder, and makes a folder into a repository with one commit.
+//!
+//! Tests and agents need the project as it was before a fix, without the history that contains the fix. The tree may
+//! come from someone else's repository, so entries such as `..` and `.git` are skipped, and no file is written through
+//! a symbolic link.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};

@@ -1,4 +1,8 @@
-//! A git repository, only ever read. Nothing outside this module knows git2.
+//! Read-only access to a git repository: its commits, trees, diffs and uncommitted changes.
+//!
+//! It uses libgit2, so no `git` process is started for each commit, and no other module uses git2's types. A libgit2
+//! handle serves one thread at a time, so [`History`] keeps a pool of them and can be shared between threads. The
+//! user's repository is never written to; `export` writes only into other folders.
 
 mod changes;
 mod export;

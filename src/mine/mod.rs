@@ -1,4 +1,11 @@
-//! Finds the fixes in a history and drafts cases from them.
+//! Finds the bug fixes in a git history, and drafts cases from them.
+//!
+//! `scan` reads the commits, newest first, and `classifier` scores each one as a fix. `selection` chooses among the
+//! candidates, and `draft` makes each chosen one into a case and proves it. [`Miner`] drives these steps, and reads
+//! only as far back as it must in order to have a good choice, so a long history need not be read whole.
+//!
+//! Mining asks no model. Each commit that is left out is counted under a [`Reason`], so the user can be told why there
+//! are few drafts.
 
 mod bug_kind;
 mod classifier;

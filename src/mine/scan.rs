@@ -1,4 +1,8 @@
 //! Goes through a history, newest first, and says of each commit whether it would make a case.
+//!
+//! Commits are assessed in parallel, one window at a time, from their messages and diffs. The results then pass through
+//! `later_fixes` in order. Since newer commits come first, a revert or a correction has already been seen when the fix
+//! that it takes back is reached.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,9 @@
-//! Chooses among the fixes: likely and recent ones that can be described and need reasoning, spread over files and kinds of bug.
+//! Chooses which of the candidate fixes become drafts.
+//!
+//! It prefers commits that are likely to be fixes, need reasoning, describe their symptom and are recent. The choice is
+//! greedy, and each pick lowers the merit of other fixes in the same file or of the same kind, so that the suite is
+//! varied. The description matters less where a model or a test will supply the question. A fix that makes the same
+//! edit as an existing case, such as a cherry-pick, is refused.
 
 use std::collections::{HashMap, HashSet};
 

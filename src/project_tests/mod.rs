@@ -1,7 +1,9 @@
 //! Gives a case the tests that came with its fix.
 //!
-//! How a project's tests are run changes over the years, so the command is worked out from the tree at each commit.
-//! Several guesses are tried in turn, and the proof decides: a wrong one costs time, and never a wrong verdict.
+//! `changes` finds the test files, and `runners` proposes commands that run them, with the help of `compiled` and
+//! `scripted`. How a project's tests are run changes over the years, so the commands are worked out from the tree at
+//! each commit. They are tried in turn until one passes `grade::validation`, so a wrong guess costs time but cannot
+//! cause a wrong verdict.
 
 mod changes;
 mod compiled;

@@ -1,4 +1,8 @@
-//! A command for a project's tests, and the placeholders that narrow it to one fix.
+//! Proposes commands that run a project's tests, narrowed to those of one fix.
+//!
+//! A [`TestCommand`] is a template with the placeholders `{tests}` and `{selection}`, so that one command can be stored
+//! in the settings and serve every fix. A [`Runner`] pairs it with the values for one fix. [`Survey::runners`] chooses
+//! the test runners by the case's language, and falls back on the build system.
 
 use std::collections::BTreeSet;
 

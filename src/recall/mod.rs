@@ -1,4 +1,8 @@
-//! Makes cases that put a whole file in the prompt and ask for the first lines of one function.
+//! Makes recall cases, which put a whole source file in the prompt and ask for the first lines of one function.
+//!
+//! They measure how exactly a model can quote from a long context, and are scored separately from bug cases. The
+//! functions are picked evenly through the file, so that the results can be shown by depth. The choice is seeded, and
+//! ids are derived from the text, so the same command makes the same cases. `grade::checks::recall` grades them.
 
 mod functions;
 pub mod sources;

@@ -1,4 +1,9 @@
-//! From a run's answers to its rows.
+//! Turns a run's stored answers into rows of results.
+//!
+//! Tests and compiles are slow, so a verdict is first looked for in the results file, the verdict log and the cache;
+//! [`Trust`] says which stored ones are acceptable. The grader sees only the answer, so what depends on anything else
+//! is added here: a reply that hit the output limit becomes `truncated`, a missing one becomes an error, and the user's
+//! overrule replaces the verdict.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -1,4 +1,8 @@
-//! One label's share of a `run`: plan, ask, grade.
+//! The work of the `run` command for one label: plan, ask, grade.
+//!
+//! The three are separate steps, so that the caller can stop after planning for a dry run, ask several models at once,
+//! and still grade what has arrived after Ctrl-C. Each reply is appended to the label's answers file as it comes. A run
+//! that got no answer, as with a wrong key, does not replace the results of an earlier one.
 
 use anyhow::{Result, bail};
 

@@ -1,4 +1,9 @@
-//! Asks models and controls for what their runs lack, and grades what they say.
+//! Gets the answers that a run still lacks, and grades them.
+//!
+//! A run is the set of answers from one model with one set of settings, and is stored under a label. For each label, a
+//! [`Job`] works out what is missing (`plan`), asks the model, agent or control (`answerer`), and has [`ResultStore`]
+//! grade the answers. Each answer is on disk before it is graded, so an interrupted command can be repeated without
+//! paying for any answer twice.
 
 mod agent_choice;
 pub mod answerer;

@@ -1,4 +1,9 @@
-//! Which run a label is in, and what that run still lacks.
+//! Decides whether a label continues its latest run or starts a new one, and which questions are left to ask.
+//!
+//! A run continues unless the user asks for a fresh one, or the model, endpoint or settings have changed. A question is
+//! open if it has no answer to the case's current prompt, or if an output limit that has since been raised cut short an
+//! answer that did not pass. Every first attempt is asked before any second one, so that a quota which runs out covers
+//! as many cases as it can.
 
 use super::answerer::{Answerer, Backend};
 use super::result_store::attempts;

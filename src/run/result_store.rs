@@ -1,4 +1,9 @@
-//! A label's results: grading its answers, and keeping the rows that a command does not touch.
+//! Keeps a label's results in step with its answers, the cases and the grader.
+//!
+//! The answers file is the record, and results are derived from it. Commands that write results grade the cases in
+//! their [`Scope`] and keep the other rows. Commands that only read get a [`View`], in which stale verdicts have been
+//! graded again and the label's files are left as they are. So a comparison reflects today's cases and grader, wherever
+//! the answers are still stored.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;

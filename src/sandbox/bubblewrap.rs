@@ -1,4 +1,8 @@
-//! Linux: a file system, processes and a network of its own.
+//! The sandbox on Linux: builds the `bwrap` command line.
+//!
+//! The command gets its own namespaces and an empty root, into which the visible paths are mounted read-only and the
+//! scratch folders writable. A hidden path inside a visible one is covered with an empty mount. The work folder always
+//! has the same path, so that what a build has cached stays valid from one answer to the next.
 
 use std::ffi::OsString;
 use std::io;

@@ -1,4 +1,12 @@
-//! Runs code that nobody has read: a model's, or a command from someone else's case.
+//! Runs untrusted code: a model's answer, an agent, or the test command of someone else's case.
+//!
+//! A [`Policy`] says what may be read and used, and a [`Task`] is one command. The command can write only to its
+//! scratch folders, can read the system and its toolchains (`visible_paths`), and by default has no network. Its
+//! environment is cleared except for a fixed list of variables, so no API key gets in. `bubblewrap` isolates it on
+//! Linux and `seatbelt` on macOS, and `watch` enforces the limits on both.
+//!
+//! `guards` tests the isolation before its first use. If that fails, nothing is run unless the user has passed
+//! `--unsandboxed`. What a suite must hide is decided in `grade/setup.rs`.
 
 mod bubblewrap;
 mod dependencies;

@@ -1,4 +1,8 @@
-//! The folders that sandboxed code may write to. Whatever it left there may be a trap, so no link is ever followed.
+//! The temporary folders that sandboxed code may write to: a work folder, a home and a `TMPDIR`.
+//!
+//! This program reads and writes them with the user's full rights, after untrusted code may have left symbolic links
+//! there. So the methods of [`Scratch`] do not follow a link out of the work folder. A helper process removes the
+//! folders when this program ends, even if it is killed.
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};

@@ -1,4 +1,9 @@
-//! Which of this machine's files the code may read: the system, the toolchains on PATH, and what the user names.
+//! Works out which of this machine's files sandboxed code may read.
+//!
+//! Paths are invisible unless they are listed. The list has the system folders, a few files of `/etc`, the toolchains
+//! on `PATH`, and what the user names. Toolchains are often installed in the home folder, beside keys and projects, so
+//! they are recognised by their layout and added one by one. Where a visible and a hidden folder are nested, the inner
+//! one decides. Both back ends build their rules from this list.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

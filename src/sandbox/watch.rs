@@ -1,5 +1,8 @@
-//! Runs a command and ends it at the first limit that it passes.
-//! Memory is watched and not capped, since AddressSanitizer and Node reserve far more than they use.
+//! Runs a command, collects its output, and kills it when it exceeds a limit.
+//!
+//! The limits are on time, memory, processes, disk and output. Memory is polled and not capped with an rlimit, since
+//! AddressSanitizer and Node reserve far more than they use. Polling slows down as the measurements get more expensive,
+//! so that it takes only a small share of the time. The command's process group is always killed at the end.
 
 use std::collections::HashMap;
 use std::io::{self, PipeReader, Read, Seek, Write};

@@ -1,4 +1,9 @@
-//! Calls: some are run, some have a model, and the others are recorded and given an invented result.
+//! Simulates function calls.
+//!
+//! A callee that the versions have agreed to follow is interpreted, and a known library function has a model in
+//! `library`. Any other call is recorded as an [`Event`] and given an invented result, which is the same for the same
+//! call in every version. What else it does, such as releasing its argument or only logging, is guessed from its name
+//! and types.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,8 @@
-//! How a run differs from the real fix's run in the same scenario.
+//! Lists the ways in which a run differs from the real fix's run in the same scenario.
+//!
+//! It compares what a caller could observe: faults, the result, writes to memory, calls with effects, and what was
+//! freed or leaked. Each [`Difference`] has a topic, by which `trial` can tell whether an answer differs from the real
+//! fix in the same respect as the bug does.
 
 use std::collections::BTreeSet;
 

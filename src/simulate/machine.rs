@@ -1,4 +1,9 @@
-//! Runs one function in one scenario.
+//! The interpreter: runs one function in one scenario.
+//!
+//! A [`Run`] records what is needed to compare it with another: how it ended, its memory, and the calls that it made.
+//! It also records the operands of its comparisons, which guide the search for new scenarios. Steps and depth are
+//! bounded. Where the interpreter cannot tell what the code would do, the run ends as `Stop::Unknowable`, which is not
+//! counted as a fault of the code.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,9 @@
-//! The objects of one run. Each is a list of writes over contents that are invented when first read.
+//! The memory of one simulated run.
+//!
+//! A pointer is an object and an offset, so null dereferences, use after free, and overruns of objects of known size
+//! are detected. An object is a list of writes over its initial contents. For inputs and globals, those contents are
+//! invented when they are first read, so a function can be run on a pointer to any structure without that being built
+//! beforehand. Locals and heap blocks start unset.
 
 use super::arithmetic::wrapped;
 use super::fault::{Fault, FaultKind, Step, Stop, fault};

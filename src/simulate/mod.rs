@@ -1,4 +1,13 @@
 //! Runs the bug, the real fix and an answer on the same invented inputs, and compares what they do.
+//!
+//! This gives evidence about a C answer that has no test and is written differently from the real fix. One function of
+//! a real project can seldom be linked and run alone, so it is interpreted: `c` lowers preprocessed C to the form in
+//! `program`, and `machine` runs that. Arguments, memory and the results of unknown calls are invented when they are
+//! first read. One set of such values is a scenario.
+//!
+//! `target` searches for scenarios in which the bug and the real fix differ, and `trial` runs the answer in those and
+//! others. An invented input may be one that the real program never produces, so an answer is held only to scenarios as
+//! plausible as the most plausible one that reveals the bug. `grade::checks::simulation` interprets the results.
 
 #[cfg(test)]
 mod against_compiler;

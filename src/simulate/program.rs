@@ -1,4 +1,8 @@
-//! The small form to which a front end lowers code. Nothing past this point knows C's syntax.
+//! The intermediate representation that the simulator runs.
+//!
+//! The front end has already resolved types, layouts and control flow, so only scalars, addresses, expressions and
+//! jumps remain, and the interpreter need not know C's syntax. Functions and globals are identified by a hash of their
+//! name, which is the same in the bug, the real fix and an answer.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,10 @@
-//! A scenario gives a value to every unknown, by the path along which it is reached, so that all versions see the same.
+//! A scenario: a value for every unknown that a run may read.
+//!
+//! An unknown is identified by a hash of the path along which it is reached, such as "offset 8 of what the first
+//! parameter points to". So all versions of a function see the same value, in whatever order they read it. A scenario
+//! stores only a seed and the values that the search has set, and derives the rest.
+//!
+//! [`implausibility`] rates a value: small numbers cost nothing, and negative or huge ones cost [`ODD`] or more.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};

@@ -1,4 +1,9 @@
-//! Looks for scenarios as a fuzzer does, and keeps the tamest for each way in which a comparison can come out.
+//! A coverage-guided search for scenarios, like that of a fuzzer.
+//!
+//! For each way in which a comparison in the code can come out, it keeps the most plausible scenario that gets there.
+//! New scenarios are mutations of the kept ones, most often with an input changed so as to flip a comparison. The
+//! random numbers are seeded and the effort is counted in interpreter steps, so the result does not depend on the speed
+//! of the machine.
 
 use super::arithmetic::{float_bits, largest};
 use super::branch_hints::InputChange;

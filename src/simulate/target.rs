@@ -1,4 +1,8 @@
-//! One function that the real fix changes, with the scenarios in which to try it.
+//! Explores one function that the real fix changes, before any answer is tried.
+//!
+//! It runs the bug and the real fix side by side, keeps the scenarios that cover their branches, and notes the most
+//! plausible one in which they differ. Scenarios in which the real fix itself goes wrong are taken to be impossible
+//! inputs, and reveal nothing. The resulting [`Target`] is shared by all answers to the case.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,9 @@
-//! Tries an answer in the scenarios of a target, and in more that its own tests suggest.
+//! Runs an answer beside the bug and the real fix, for one function.
+//!
+//! It starts with the target's scenarios, and then searches further, since the answer may have branches of its own. In
+//! each scenario the answer's [`Behaviour`] is classified by how it differs from the real fix, and by whether the bug
+//! differs in the same way. Only scenarios as plausible as the most plausible one that reveals the bug are counted. A
+//! failure in any other is just noted.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

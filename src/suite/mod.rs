@@ -1,4 +1,9 @@
-//! The suite folder, and every file format in it.
+//! The suite: the folder that holds the cases, the settings and the results, and the format of every file in it.
+//!
+//! `cases`, `settings` and `results` each own their files, and the JSON Schemas in `schema` are generated from the same
+//! types. Files are plain TOML and JSON, meant to be edited and committed. So reading tolerates variant spellings
+//! (`lenient`, `spelling`), and errors name the file and line (`parse`). Files of earlier releases must keep opening,
+//! and one with a format newer than [`FORMAT`] is refused.
 
 pub mod cases;
 mod disk;

@@ -1,4 +1,9 @@
-//! Source text as tokens, trees and outlines. Only `tree` knows tree-sitter.
+//! Reads source text, at three levels of detail.
+//!
+//! `lexer` splits any text into tokens, and works on fragments that do not parse, which answers often are. `tree` gives
+//! syntax trees as plain values, and is the only module that uses tree-sitter. `outline` lists the functions and
+//! declarations in a tree. [`Language`] names the languages, and the other modules answer particular questions, such as
+//! what a file imports or whether it contains a secret.
 
 pub mod conditionals;
 pub mod imports;

@@ -1,4 +1,7 @@
-//! A file for each command: its flags, and the calls to the stages that do its work.
+//! One file for each command, with its flags and a function that calls the stages and prints what they return.
+//!
+//! To add a command, write such a file, list it here, and add it to `Command` and `dispatch` in `cli/mod.rs`. The doc
+//! comments on flags are the text of `--help`. Every command's help needs an example, which `tests/cli/manual.rs` runs.
 
 pub mod accept_reject;
 pub mod add_tests;

@@ -1,4 +1,8 @@
-//! Everything that is printed. Text from a user, a commit or a model passes through `terminal`, which keeps it text.
+//! Formats and prints results: tables, progress bars, and views of one answer or one test.
+//!
+//! Commit messages, case files and model replies may contain control characters that a terminal would act on. All such
+//! text is printed through `terminal`, which makes them harmless. The wording of scores and comparisons comes from
+//! `compare`, so that the terminal and the HTML report say the same.
 
 pub mod answer_view;
 pub mod dry_run;

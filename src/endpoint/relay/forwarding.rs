@@ -1,4 +1,8 @@
-//! One reply on its way to the agent. A stream is passed on line by line, so that no echoed key can slip through in two halves.
+//! Passes one reply from the endpoint on to the agent.
+//!
+//! A stream is forwarded in whole lines, so that a key which the server echoes is redacted even if the network splits
+//! it between two chunks. A reply that is not a stream is read completely first, so that a fault in it can still be
+//! retried. On the way, events that agents cannot read are dropped, and a missing finish reason is supplied.
 
 use std::cell::Cell;
 use std::io;

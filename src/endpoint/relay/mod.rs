@@ -1,4 +1,11 @@
-//! An agent's only way to the model. It holds the key, outlasts the faults that it can, and counts what passes.
+//! An HTTP proxy on a Unix socket, through which a sandboxed agent reaches the model.
+//!
+//! The relay adds the API key, so the agent never has it. It forwards only chat completions, since with the key other
+//! paths could delete a model or read an account. Requests get the same rate limits, budget and retries as direct ones,
+//! and the agent's timeout is paused while the relay makes it wait.
+//!
+//! Since it sees every request, the relay can count tokens and tool calls in the same way for every agent (`traffic`),
+//! and can tell an outage of the endpoint from a failure of the agent.
 
 mod forwarding;
 mod signatures;

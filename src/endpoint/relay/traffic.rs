@@ -1,4 +1,8 @@
-//! What has passed through the relay, counted alike for every agent.
+//! Counts what passes through the relay: requests, tool calls, tokens and cost.
+//!
+//! The counts are taken from the HTTP traffic and not from an agent's own output, so they mean the same for every
+//! agent. `Accounting` is the running state, which also tracks the last fault and how long the endpoint has been
+//! silent. [`Traffic`] is the summary that is returned when the agent has ended.
 
 use std::cell::RefCell;
 use std::rc::Rc;

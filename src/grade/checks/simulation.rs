@@ -1,4 +1,8 @@
-//! Runs an answer in C beside the bug and the real fix, and says what the runs show.
+//! Turns the results of `simulate` into signals for the `fix` check. Only C is simulated.
+//!
+//! The simulator invents its inputs, and may invent some that the real program never produces. So this module looks for
+//! reasons to distrust a result, for example that the answer tests other variables than the real fix does, or drops a
+//! call that no run reached. In those cases it gives a weaker signal, which `judge` treats as a hint and not as proof.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -1,6 +1,8 @@
-//! How likely a commit is to be a bug fix, and one that needs reasoning, from its message and its diff together.
+//! Estimates how likely a commit is to be a bug fix, and how likely that fix is to need reasoning.
 //!
-//! Both are logistic regressions. `scripts/fit_signs.py` fits `weights.tsv`, and `docs/measurements.md` has the method.
+//! `words` finds features in the message and `shape` finds them in the diff; the code calls them signs. Both estimates
+//! are logistic regressions over those, so a score can be explained by listing the signs that moved it.
+//! `scripts/fit_signs.py` fits `weights.tsv`, and `docs/measurements.md` has the method.
 
 mod shape;
 mod words;

@@ -1,4 +1,10 @@
-//! Makes a case of one fix, and proves it.
+//! Makes a draft case from one fix, which is a commit or the uncommitted changes of a work tree.
+//!
+//! `entries` cuts out the changed functions, `context` adds the code that is needed to understand them, and `includes`
+//! and `build_flags` gather what C and C++ need to compile. The question and the concepts come last, because they are
+//! checked against the rest of the case so as not to give the fix away.
+//!
+//! A draft that seems to contain a secret is dropped. So is one that fails its proof, unless the user chose that fix.
 
 mod build_flags;
 pub mod concepts;

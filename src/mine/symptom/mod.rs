@@ -1,5 +1,8 @@
-//! What a commit says of the failure. Its words are only ever quoted whole: a sentence that is cut loses its subject
-//! or reverses its meaning.
+//! Finds sentences that describe a bug's symptom, in the commit message, the changelog and the names of new tests.
+//!
+//! A question should say what goes wrong, but not why or how to fix it. So sentences are filtered by the patterns in
+//! `phrases`, and rated by how much they tell ([`Clarity`]). They are only ever quoted whole, since a sentence that is
+//! cut can lose its subject or reverse its meaning.
 
 mod changelog;
 mod phrases;

@@ -1,6 +1,10 @@
-//! Lowers preprocessed C in one pass. A function that it cannot read is left without a body, and the rest goes on.
+//! A C front end, which parses preprocessed source and lowers it to the form in `program`, in one pass.
 //!
-//! tree-sitter would not do: C cannot be read without knowing its types, and a file with its headers is too long.
+//! A function that it cannot read is left without a body and parsing goes on, since system headers are full of
+//! extensions that do not matter to a case. Depth and effort are bounded, because the text includes a model's answer.
+//!
+//! tree-sitter is not used here: C cannot be parsed correctly without tracking its types, and a file with all of its
+//! headers is too long.
 
 mod calls;
 mod declarators;

@@ -1,4 +1,8 @@
-//! A case ready to be asked and graded: its fields, and the files that they name.
+//! A loaded case: its `Spec`, the files that it names, and its prompt.
+//!
+//! Two hashes tie stored data to a case. Answers are tied to `prompt_hash`, so the model is asked again only if the
+//! prompt changes. Verdicts are tied to [`Case::fingerprint`], which also covers the checks, so editing a test leads to
+//! grading the stored answers again, at no cost.
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, Range};

@@ -1,4 +1,9 @@
-//! Every case of a suite, in its state: accepted, draft or rejected.
+//! The index of a suite's cases, and the selection of those that a command works on.
+//!
+//! A case's state is the folder that its file is in: `cases/`, `cases/drafts/` or `cases/rejected/`. Accepting or
+//! rejecting it just moves the file. The catalog reads only the case files, and loads the source files that they name
+//! on demand. An error in a file is held back until a command needs cases of that state, so that a half-edited draft
+//! does not stop a run.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

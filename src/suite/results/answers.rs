@@ -1,4 +1,8 @@
-//! `results/LABEL.answers.jsonl`: every reply ever received under a label.
+//! `results/LABEL.answers.jsonl`: every reply ever received under a label, one on each line.
+//!
+//! Replies cost money, so lines are only added, and each says which run, case, prompt and model it belongs to. The file
+//! may have been merged by git from several clones. So [`Runs::read`] groups the lines into runs by their contents, and
+//! the order of runs and the reply that counts are decided by numbers and times, not by position in the file.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};

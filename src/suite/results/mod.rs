@@ -1,4 +1,9 @@
-//! `results/LABEL.json`: the verdicts of a label's latest run.
+//! The files in `results/`. This file defines `LABEL.json`, which holds the verdicts of a label's latest run.
+//!
+//! It has one [`Row`] for each attempt at each case, in a fixed order and without times or costs, so that `git diff`
+//! shows only verdicts that changed. It can be made again from the replies (`answers`, written by `journal`) and the
+//! user's own verdicts (`overrules`). `verdict_log`, `earlier_runs` and `cache` keep verdicts so that they need not be
+//! worked out again, and `imported` and `home_made` read the files of other programs.
 
 pub mod agent_work;
 pub mod answers;

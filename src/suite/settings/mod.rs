@@ -1,4 +1,8 @@
-//! `bugreplay.toml`.
+//! `bugreplay.toml`: the suite's repositories, models and sandbox limits.
+//!
+//! The file is meant to be committed, so one that seems to contain an API key or a password is refused; keys are read
+//! from environment variables. When a command records something in it, [`set`] edits the document in place and keeps
+//! the user's comments and layout. The doc comments on these types are the descriptions in the JSON Schema.
 
 pub mod git_files;
 pub mod repos;

@@ -1,4 +1,8 @@
-//! `bugreplay review`.
+//! `bugreplay review`: a full-screen view in which the user makes one decision at a time.
+//!
+//! Without labels it goes through the drafts, to accept or reject them (`drafts`). With labels it goes through their
+//! doubtful verdicts, to pass or fail them (`verdicts`). Both draw on `screen`. Where there is no terminal, both print
+//! the commands that make the same decisions.
 
 mod drafts;
 mod screen;

@@ -1,4 +1,11 @@
-//! The `compiles` check: the answer has code, and adds no error that the reference lacks.
+//! The `compiles` check: the answer contains code, and adds no compile error.
+//!
+//! A case seldom has all of its project's headers, so even the real fix may not compile cleanly. It is therefore
+//! compiled first, as a [`Baseline`], and only errors that the baseline lacks count against an answer. Standard headers
+//! are added where they help, since a model cannot know which ones the file includes.
+//!
+//! Only C and C++ go to a compiler. For other languages, and for code in an `#if` branch that is not compiled on this
+//! machine, `parsed` uses the parser instead.
 
 mod inactive_branches;
 mod parsed;

@@ -1,8 +1,9 @@
-//! The `fix` check: compares the answer's edit with the real one, as syntax.
+//! The `fix` check: compares the answer's edit with the real fix, without running either.
 //!
-//! Each version is brought into a normal form, which takes for equal what nearly always is, such as `!(a < b)` and
-//! `a >= b`. Where the forms are equal, `exact` says whether that is certain. Where they are not, `hints` says how the
-//! edits differ.
+//! Each version is parsed and rewritten into a normal form, in which spellings that nearly always mean the same are
+//! equal, such as `!(a < b)` and `a >= b`. If the answer's form equals that of the fix or of the bug, `exact` says
+//! whether the two are certainly equivalent. If it equals neither, the answer may still be a correct fix, so `hints`
+//! only describes how the edits differ, and `judge` makes an estimate from that.
 
 mod change;
 mod exact;

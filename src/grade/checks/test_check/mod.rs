@@ -1,4 +1,11 @@
-//! The `tests` check: every test that the reference passes, the answer passes.
+//! The `tests` check: the answer must pass every test that the real fix passes.
+//!
+//! The real fix's own run sets the expectation, so a test that fails on this machine whatever the code does is not held
+//! against an answer, and `usability` says when the tests cannot judge at all. `layout` puts the edit and the hidden
+//! test files into a work folder, `runner` runs the command in the sandbox, and `report` parses the results.
+//! `tampering` undoes an agent's changes to the tests.
+//!
+//! `validation` is used earlier, when a case is given a test, to decide whether that test can be trusted.
 
 mod fairness;
 mod guarded;

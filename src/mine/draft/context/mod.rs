@@ -1,4 +1,8 @@
-//! Chooses what one needs in order to see the bug and write the fix: imports, callees, fields and callers.
+//! Chooses the code that a prompt shows beside the buggy function: imports, callees, types, fields and callers.
+//!
+//! `uses` lists the names that the code refers to, `lookup` finds their definitions, and `excerpts` collects the lines.
+//! Space is limited, so long definitions are shortened, and what the changed lines use has priority. A definition that
+//! only the real fix uses is shown among its neighbours, since by itself it would point at the fix.
 
 mod excerpts;
 mod lookup;
