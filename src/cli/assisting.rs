@@ -25,8 +25,8 @@ use crate::suite::settings::repos::remember_test_command;
 pub const DEFAULT_ROUNDS: usize = 4;
 const LONGEST_COMMAND_SHOWN: usize = 450;
 const ALSO_SENT: &str =
-    "So would the real fixes and the code around them. The model may ask for any file of the repository.";
-const ALSO_SENT_FOR_QUESTIONS: &str = "So would the real fixes, their tests and their callers.";
+    "The real fixes and the code around them would be sent too. The model may ask for any file of the repository.";
+const ALSO_SENT_FOR_QUESTIONS: &str = "The real fixes, their tests and their callers would be sent too.";
 
 /// The one model that `run`'s flags name, if they name any. `work` is "tests" or "questions".
 pub fn chosen_writer(context: &Context, choice: ModelChoice, work: &str) -> Result<Option<Model>> {
@@ -217,7 +217,7 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
     if mendable > 0 {
         let (more, program) = (if has_writer { "another" } else { "a" }, &context.program);
         note(format!(
-            "Without one, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
+            "Without a test, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
             counted(mendable, noun)
         ));
     }
@@ -245,7 +245,7 @@ pub fn conclude(options: &Options, outcome: &Outcome, again: &str) -> Exit {
     match &outcome.stop {
         Some(stop) if stop.is_bad_setting => Exit::BadInput,
         _ if outcome.unfinished > 0 => {
-            note(format!("The writer is not done with {}. To go on:\n  {again}", counted(outcome.unfinished, "case")));
+            note(format!("The model has not finished {}. To go on:\n  {again}", counted(outcome.unfinished, "case")));
             Exit::Unanswered
         }
         _ => Exit::Done,

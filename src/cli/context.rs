@@ -82,7 +82,7 @@ impl Context {
         let (program, folder) = (&self.program, State::Accepted.folder(&self.suite));
         match catalog.in_state(State::Draft).count() {
             _ if selection.narrows() => {
-                format!("no case is left by --cases, --only and --tag. `{program} list` shows what there is.")
+                format!("no case matches --cases, --only and --tag. `{program} list` shows what there is.")
             }
             0 => format!(
                 "there are no cases in {}/ or my_cases.json. `{program} mine REPO` drafts some, and -C names another suite.",
@@ -106,7 +106,7 @@ impl Context {
         if let Some(shortage) =
             machine::shortage().filter(|_| cases.iter().any(|case| case.test.is_some() || case.origin().is_some()))
         {
-            warn(format!("tests may be lost, since {shortage}."));
+            warn(format!("tests may fail to run, since {shortage}."));
         }
         let causes: BTreeSet<&str> = cases
             .iter()

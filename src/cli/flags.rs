@@ -20,7 +20,7 @@ const TEST_BUDGET_S: u64 = 60;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Which cases")]
 pub struct Cases {
-    /// Drafts too
+    /// Include drafts
     #[arg(long)]
     drafts: bool,
     /// Only the cases in this TOML or JSON file (repeatable)
@@ -42,7 +42,7 @@ impl From<Cases> for Selection {
 
 #[derive(Args, Clone, Default)]
 pub struct ExtraCases {
-    /// A file of cases that were run with --cases (repeatable)
+    /// Also read this file of cases, if the run was made with --cases (repeatable)
     #[arg(long = "cases", value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
@@ -60,7 +60,8 @@ pub struct Viewed {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "The project's tests")]
 pub struct Tests {
-    /// How they are run. {tests} stands for the test files that a fix touched [default: worked out for each fix]
+    /// The command that runs them. {tests} stands for the test files that a fix touched [default: detected for
+    /// each fix]
     #[arg(long, value_name = "CMD")]
     pub test_command: Option<String>,
     /// The JUnit report that the command writes, or a folder of them [default: an .xml file that it names]
@@ -69,7 +70,7 @@ pub struct Tests {
     /// Give up on a fix whose tests take longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = TEST_TIMEOUT_S, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     test_timeout: u64,
-    /// Try mutants against one test for about this long
+    /// Spend about this long measuring each test's strength, by running it on broken copies of the fix
     #[arg(long, value_name = "SECONDS", default_value_t = TEST_BUDGET_S)]
     test_budget: u64,
 }
@@ -103,13 +104,13 @@ pub struct Models {
     /// A base URL, or a preset such as ollama, llamacpp, lmstudio, openrouter or groq [default: EVAL_ENDPOINT]
     #[arg(long, value_name = "URL|PRESET")]
     endpoint: Option<String>,
-    /// Put each model to work in this agent
+    /// Run each model inside this coding agent
     #[arg(long, value_name = "NAME", value_parser = ["opencode", "aider"])]
     agent: Option<String>,
-    /// The name of the files in results/ [default: the name given to -m]
+    /// The name under which answers and verdicts are stored in results/ [default: the name given to -m]
     #[arg(long)]
     label: Option<Label>,
-    /// The output limit [default: the server's]
+    /// The most tokens that a reply may have [default: the server's limit]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: Option<u32>,
     /// The sampling temperature [default: 0]
@@ -118,13 +119,14 @@ pub struct Models {
     /// The sampling seed, for servers that take one
     #[arg(long, value_name = "N")]
     seed: Option<i64>,
-    /// Give a try up when none of the reply arrives for this long; an agent's time for a case [default: 180; 600]
+    /// Give up on a request when nothing arrives for this long. For an agent, the time allowed for each case
+    /// [default: 180, or 600 for an agent]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// Further tries after a fault that may pass, such as a dropped connection
+    /// How many times to retry after a temporary error, such as a dropped connection
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RETRIES)]
     retries: u32,
-    /// Ask for JSON with the explanation and the code, under a schema
+    /// Ask for structured output: JSON with the explanation and the code
     #[arg(long)]
     structured: bool,
     /// Switch the model's reasoning off
@@ -133,7 +135,7 @@ pub struct Models {
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
-    /// Ollama's context, in tokens [default: sized to the cases]
+    /// Ollama's context size, in tokens [default: sized to fit the cases]
     #[arg(long, value_name = "N")]
     num_ctx: Option<u32>,
     /// Have Ollama unload the model first, and time the load
@@ -145,7 +147,7 @@ pub struct Models {
     /// Send and receive no more tokens than this in a minute [default: the limit that the server states]
     #[arg(long, value_name = "N")]
     tokens_per_minute: Option<NonZeroU64>,
-    /// Sleep through a spent daily quota, and go on when it is back
+    /// When the daily quota is used up, wait until it resets and then continue
     #[arg(long)]
     wait: bool,
     /// Stop before a model's run costs more than this

@@ -34,13 +34,13 @@ use crate::suite::{Suite, TRY_FOLDER};
 #[derive(Parser)]
 #[command(version, max_term_width = 100, after_help = "Example:\n  bugreplay try ~/my-project")]
 struct Arguments {
-    /// The suite folder [default: the nearest one upward with a bugreplay.toml, else this one]
+    /// The suite's folder [default: the nearest folder upward that has a bugreplay.toml, or the current one]
     #[arg(short = 'C', global = true, value_name = "DIR", display_order = 900)]
     folder: Option<PathBuf>,
-    /// Print one JSON object a line
+    /// Print JSON, one object per line
     #[arg(long, global = true, display_order = 901)]
     json: bool,
-    /// Run models' code and cases' commands without a sandbox, with all your rights
+    /// Run models' code and cases' commands without a sandbox, with your full permissions
     #[arg(long, global = true, display_order = 902)]
     unsandboxed: bool,
     #[command(subcommand)]
@@ -49,7 +49,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Mine, accept, run and report in one go, in bugreplay-try/
+    /// Try it out: make cases, ask a model and write a report, all in bugreplay-try/
     #[command(after_help = "Example:\n  bugreplay try ~/my-project -m qwen2.5-coder:7b --endpoint ollama")]
     Try(try_out::Flags),
     /// Write a commented bugreplay.toml
@@ -58,58 +58,58 @@ enum Command {
     /// Draft cases from the fixes in a git history
     #[command(after_help = "Example:\n  bugreplay mine ~/my-project --limit 10")]
     Mine(mine::Flags),
-    /// Write a draft to fill in, or one of the fix that you have not committed yet
+    /// Write a blank draft case, or draft one from a fix that you have not committed yet
     #[command(after_help = "Example:\n  bugreplay new lost-header --from-diff ~/my-project")]
     New(new::Flags),
     /// Have a model write each draft's question as a bug report
     #[command(after_help = "Example:\n  bugreplay reword -m coder")]
     Reword(reword::Flags),
-    /// Give cases tests: those that came with their fixes, or ones that a model writes
+    /// Add tests to cases: those that came with their fixes, or ones that a model writes
     #[command(after_help = "Example:\n  bugreplay add-tests -m coder")]
     AddTests(add_tests::Flags),
-    /// Write cases that ask for a function's lines from deep in a long file
+    /// Write cases that test whether a model can quote a function from a long file
     #[command(after_help = "Example:\n  bugreplay recall ~/my-project/src -k 8")]
     Recall(recall::Flags),
-    /// Go through the drafts, or the verdicts of some labels, with single keys
+    /// Review drafts or doubtful verdicts interactively
     #[command(after_help = "Example:\n  bugreplay review")]
     Review(review::Flags),
-    /// Make drafts into cases
+    /// Accept drafts as cases, so that runs include them
     #[command(after_help = "Example:\n  bugreplay accept --all")]
     Accept(accept_reject::AcceptFlags),
-    /// Put drafts or cases aside; their commits are not proposed again
+    /// Reject drafts or cases; their commits are not mined again
     #[command(after_help = "Example:\n  bugreplay reject CASE")]
     Reject(accept_reject::Which),
     /// List the cases
     #[command(after_help = "Example:\n  bugreplay list --drafts")]
     List(flags::Cases),
-    /// Prove that the real fix passes each case, and that cheap answers fail it
+    /// Check that the real fix passes each case, and that trivial answers fail it
     #[command(after_help = "Example:\n  bugreplay check --only CASE")]
     Check(check::Flags),
-    /// List what an endpoint offers, with context sizes and prices
+    /// List the models that an endpoint offers, with context sizes and prices
     #[command(after_help = "Example:\n  bugreplay models --endpoint openrouter --free")]
     Models(models::Flags),
-    /// Ask models for what their runs lack, and grade the answers
+    /// Ask models the cases that they have not answered yet, and grade the answers
     #[command(after_help = "Example:\n  bugreplay run -m qwen2.5-coder:7b --endpoint ollama --repeat 3")]
     Run(run::Flags),
-    /// Grade stored answers again, or answers from a file
+    /// Grade the stored answers again, or grade answers from a file
     #[command(after_help = "Example:\n  bugreplay grade --answers answers.jsonl --label pasted")]
     Grade(grade::Flags),
-    /// Show the labels, one label's verdicts, or one answer beside the real fix
+    /// Show the scores of all runs, the verdicts of one run, or one answer beside the real fix
     #[command(after_help = "Example:\n  bugreplay show coder CASE")]
     Show(show::Flags),
     /// Record your own verdict on an answer
     #[command(after_help = "Example:\n  bugreplay overrule coder CASE pass --note \"Another right fix\"")]
     Overrule(overrule::Flags),
-    /// Say what changed from one run to another, and whether to believe it
+    /// Compare two runs, and say whether the difference is more than chance
     #[command(after_help = "Example:\n  bugreplay diff coder~1 coder")]
     Diff(diff::Flags),
     /// Write one HTML page with the scores and every answer
     #[command(after_help = "Example:\n  bugreplay report --no-code -o shared.html")]
     Report(report::Flags),
-    /// Write results as CSV, as JUnit XML, or as a home-made script's array
+    /// Write results as CSV, as JUnit XML, or as a flat JSON array
     #[command(after_help = "Example:\n  bugreplay export coder --format csv -o coder.csv")]
     Export(export::Flags),
-    /// Check the compiler, the sandbox, the suite and an endpoint, and say how to mend each
+    /// Check the compiler, the sandbox, the suite and an endpoint, and say how to fix any problem
     #[command(after_help = "Example:\n  bugreplay doctor -m qwen2.5-coder:7b --endpoint ollama")]
     Doctor(doctor::Flags),
     /// Print or install the JSON Schemas of cases, settings and results

@@ -4,7 +4,7 @@ use super::{Score, VerdictClass};
 use crate::suite::results::{CaseKind, Indent};
 
 const DOUBT_NOTE: &str =
-    "A ? marks a doubtful verdict. \"If doubts flip\" is the passes with all of those gone one way, then the other.";
+    "A ? marks a doubtful verdict. \"If doubts flip\" counts the passes if all of those fail, and if all of them pass.";
 const ESTIMATE_NOTE: &str = "An estimated verdict comes from comparing the answer with the real fix.";
 const RUBRIC_NOTE: &str = "A rubric checks the answer's words, and at most that its code compiles.";
 const NOISE_NOTE: &str =

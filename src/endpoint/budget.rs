@@ -39,7 +39,7 @@ impl Budget {
             let is_over = expected > most + SLACK;
             if self.is_blind {
                 let next = "Give `input_price` and `output_price` in the model's entry, or drop `max_cost`";
-                let cause = format!("`max_cost` cannot be kept, since the endpoint reports no cost. {next}.");
+                let cause = format!("`max_cost` cannot be enforced, since the endpoint reports no cost. {next}.");
                 return Grant::Never(Stop::bad_setting(cause));
             } else if self.under_way > 0 && (is_over || self.dearest.is_none()) {
                 return Grant::Later;

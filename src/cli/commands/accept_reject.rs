@@ -30,7 +30,7 @@ pub struct Which {
 pub struct AcceptFlags {
     #[command(flatten)]
     which: Which,
-    /// Even those that do not pass their proofs
+    /// Accept even drafts that fail `check`
     #[arg(long)]
     force: bool,
 }
@@ -70,7 +70,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
     move_and_tell(context, &catalog, &taken, State::Accepted)?;
     if taken.len() < chosen.len() {
         note(format!(
-            "Left behind: {}. Edit or reject them, or accept them with --force.",
+            "Not accepted: {}. Edit or reject them, or accept them with --force.",
             counted(chosen.len() - taken.len(), "unsound draft")
         ));
         return Ok(Exit::GateFailed);

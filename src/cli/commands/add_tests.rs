@@ -30,13 +30,13 @@ pub struct Flags {
     /// Only cases with this tag (repeatable)
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
-    /// The most requests for one case
+    /// The most requests to the model for one case
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_ROUNDS).expect("not 0"))]
     rounds: NonZeroUsize,
     /// Requests at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Ask the model again, whatever it has replied before
+    /// Ask the model again, instead of reusing its stored replies
     #[arg(long)]
     fresh: bool,
     /// Say what would be sent where, and change nothing
@@ -108,7 +108,7 @@ fn describe(context: &Context, options: &Options, ids: &[String]) -> Result<()> 
         print(context, &specs, |id| {
             sent.iter()
                 .any(|spec| spec.id == id)
-                .then(|| "The writer would be asked, unless the project's own test is enough.".into())
+                .then(|| "The model would be asked for a test, unless the project's own is enough.".into())
         });
         return Ok(());
     }

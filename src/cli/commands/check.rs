@@ -22,10 +22,10 @@ use crate::suite::cases::catalog::Selection;
 pub struct Flags {
     #[command(flatten)]
     cases: flags::Cases,
-    /// Make each reference give its commit's files again; prompts, and so stored answers, stay as they are
+    /// Correct each case's stored fix to match its commit. Prompts do not change, so stored answers stay valid
     #[arg(long)]
     mend: bool,
-    /// Prove each case again, whatever the cache has
+    /// Check each case again, ignoring the cache
     #[arg(long)]
     fresh: bool,
 }
@@ -89,9 +89,9 @@ fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
         match is_in_code {
-            true => proof.problems.push(format!("The reference does not give the commit's {path}. {next}")),
+            true => proof.problems.push(format!("The case's stored fix does not reproduce {path} as the commit has it. {next}")),
             false => proof.warnings.push(format!(
-                "The reference gives {path} with other comments, layout or tests than the commit's. {next}"
+                "The case's stored fix differs from the commit in the comments, layout or tests of {path}. {next}"
             )),
         }
     }

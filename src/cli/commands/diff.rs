@@ -20,9 +20,9 @@ use crate::suite::results::{CaseKind, Results};
 
 #[derive(Args)]
 pub struct Flags {
-    /// The old side: a label, LABEL~N, a results file, or REV:PATH in git
+    /// The old run: a label, LABEL~N for an earlier run, a results file, or REV:PATH for one in git
     a: String,
-    /// The new side [default: A is a label, and its last two runs are compared]
+    /// The new run [default: compare the last two runs of the label A]
     b: Option<String>,
     /// Exit with status 1 if any case regressed
     #[arg(long)]

@@ -23,10 +23,11 @@ use crate::syntax::Language;
 
 #[derive(Args)]
 pub struct Flags {
-    /// Send this model one tiny request, and say what was refused, adapted or miscounted (repeatable) [default: EVAL_MODEL]
+    /// Send this model one tiny request, and report refused settings and wrong token counts (repeatable)
+    /// [default: EVAL_MODEL]
     #[arg(short = 'm', long = "model", value_name = "NAME")]
     names: Vec<String>,
-    /// A base URL or a preset; without a model, it is only asked for its list [default: EVAL_ENDPOINT]
+    /// A base URL or a preset. Without -m, it is only asked for its list of models [default: EVAL_ENDPOINT]
     #[arg(long, value_name = "URL|PRESET")]
     endpoint: Option<String>,
 }

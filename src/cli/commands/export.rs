@@ -18,7 +18,7 @@ enum Format {
     /// For a CI server
     #[value(alias = "xml")]
     Junit,
-    /// A home-made script's array of {case, concepts, bad_claims, compiles, latency_s}
+    /// A JSON array of {case, concepts, bad_claims, compiles, latency_s}
     #[value(alias = "json")]
     Flat,
 }
@@ -28,7 +28,7 @@ pub struct Flags {
     /// The labels, or LABEL~N for an earlier run [default: all]
     #[arg(value_name = "LABEL")]
     labels: Vec<String>,
-    /// What to write [default: by the extension of -o, else csv]
+    /// The output format [default: chosen by the extension of -o, or csv]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Where to write it [default: standard output]
@@ -55,7 +55,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
             (Format::Csv, _) => export::csv(&runs)?,
             (Format::Junit, _) => export::junit(&runs),
             (Format::Flat, [(_, results)]) => export::flat(results),
-            (Format::Flat, _) => bail!("the flat form holds one model's results. Name one label."),
+            (Format::Flat, _) => bail!("the flat format holds one model's results. Name one label."),
         };
     match flags.output {
         Some(file) => crate::suite::replace(&file, &text).map(|()| note(format!("Wrote {}.", file.display())))?,

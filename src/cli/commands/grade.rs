@@ -27,7 +27,7 @@ pub struct Flags {
     /// The label for --answers
     #[arg(long)]
     label: Option<Label>,
-    /// Run every test and compile again, whatever the cache has
+    /// Repeat every test run and every compile, ignoring the cache
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]

@@ -33,7 +33,7 @@ pub struct Flags {
     /// How many drafts to write; 0 for all
     #[arg(long, value_name = "N", default_value_t = 30)]
     pub limit: usize,
-    /// Only commits since then: 2025-06-01, or "6 months ago"
+    /// Only commits since this date: 2025-06-01, or "6 months ago"
     #[arg(long, value_name = "DATE", value_parser = parse_since)]
     since: Option<i64>,
     /// Only commits since this suite was last mined
@@ -48,28 +48,29 @@ pub struct Flags {
     /// Only fixes in this file or folder of the repository (repeatable)
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Draft this commit, whatever its score (repeatable)
+    /// Draft this commit, even if it does not look like a bug fix (repeatable)
     #[arg(long = "commit", value_name = "REV")]
     commits: Vec<String>,
-    /// Only rank the commits, and write nothing
+    /// List the likeliest fixes, and write nothing
     #[arg(long, conflicts_with = "test_command")]
     list: bool,
-    /// Draft only fixes that get a test: the one that came with the fix
+    /// Draft only fixes that came with a usable test
     #[arg(long, conflicts_with = "list")]
     tested: bool,
-    /// Have this model reword each question, and write a test where there is none or a weak one; it is sent the fix
+    /// Have this model reword each question, and write a test where there is none or only a weak one. The model
+    /// is sent the real fixes
     #[arg(long, value_name = "MODEL", conflicts_with = "list")]
     assist: Option<String>,
-    /// Where that model is: a base URL or a preset [default: its entry's, else EVAL_ENDPOINT]
+    /// The endpoint of the --assist model: a base URL or a preset [default: from its settings, or EVAL_ENDPOINT]
     #[arg(long, value_name = "URL|PRESET", requires = "assist")]
     endpoint: Option<String>,
-    /// Requests to that model at a time [default: 1 on a local server, else 4]
+    /// Requests to the --assist model at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N", requires = "assist")]
     jobs: Option<NonZeroUsize>,
-    /// Stop before that model's replies on these drafts cost more than this
+    /// Stop before the --assist model's replies on these drafts cost more than this
     #[arg(long, value_name = "DOLLARS", requires = "assist")]
     max_cost: Option<f64>,
-    /// Sleep through that model's spent daily quota, and go on when it is back
+    /// When the --assist model's daily quota is used up, wait until it resets and then continue
     #[arg(long, requires = "assist")]
     wait: bool,
     /// Send fixes to a public host without asking

@@ -18,7 +18,7 @@ pub struct Flags {
     /// Take the endpoint and key of this [models.NAME] entry
     #[arg(short, long, value_name = "NAME")]
     model: Option<String>,
-    /// Only those known to be free
+    /// Only models that are known to be free
     #[arg(long)]
     free: bool,
 }

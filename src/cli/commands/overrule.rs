@@ -31,10 +31,10 @@ pub struct Flags {
     /// Your reason, kept with the verdict
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
-    /// How many things you had to repair in it
+    /// How many corrections you had to make to the answer
     #[arg(long, value_name = "N", conflicts_with = "clear")]
     corrections: Option<usize>,
-    /// Give the last word back to the grader
+    /// Remove your verdict, so that the grader's applies again
     #[arg(long)]
     clear: bool,
     #[command(flatten)]
@@ -72,7 +72,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     } else {
         rows.iter().for_each(|row| {
             let repairs = row.corrections.map_or(String::new(), |count| format!(", {}", counted(count, "correction")));
-            say(format!("{id} is now `{}` ({}{repairs}) wherever it has this answer.", row.outcome, row.evidence))
+            say(format!("{id} is now `{}` ({}{repairs}) in every run that has this answer.", row.outcome, row.evidence))
         });
     }
     Ok(Exit::Done)

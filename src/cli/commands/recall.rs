@@ -22,16 +22,16 @@ pub struct Flags {
     /// Source files, folders or globs
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// How many functions of each file
+    /// How many functions to ask about in each file
     #[arg(short = 'k', long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
     count: u32,
-    /// How many lines to ask for; shorter functions are passed over
+    /// How many lines to ask for; shorter functions are skipped
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=MOST_RECALLED_LINES as i64))]
     lines: u32,
-    /// The same seed picks the same functions
+    /// The seed for choosing functions; the same seed picks the same ones
     #[arg(long, value_name = "N", default_value_t = 42)]
     seed: u64,
-    /// Join the files into one context
+    /// Join the files, so that every prompt contains all of them
     #[arg(long)]
     together: bool,
 }

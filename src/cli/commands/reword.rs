@@ -26,7 +26,7 @@ use crate::suite::cases::spec::Spec;
     mut_arg("cold_start", |arg| arg.hide(true))
 )]
 pub struct Flags {
-    /// Only these, even if you have edited or accepted them [default: every draft whose question you have not edited]
+    /// Only these cases, even if edited or accepted [default: every draft whose question you have not edited]
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// Only drafts with this tag (repeatable)
@@ -35,7 +35,7 @@ pub struct Flags {
     /// Requests at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Ask the model again, whatever it has replied before
+    /// Ask the model again, instead of reusing its stored replies
     #[arg(long)]
     fresh: bool,
     /// Say what would be sent where, and change nothing

@@ -35,7 +35,7 @@ pub struct Scheduling {
     /// Requests at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Attempts at each case
+    /// How many times to ask each case
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     repeat: u32,
     /// Start a new run; the last one becomes LABEL~1

@@ -21,7 +21,7 @@ pub struct SchemaFlags {
     /// Print the schema of this kind of file
     #[arg(required_unless_present = "install", conflicts_with = "install")]
     file: Option<File>,
-    /// Write all three to schemas/ in the suite, with the settings by which editors find them
+    /// Write all three schemas to schemas/ in the suite, and configure editors to use them
     #[arg(long)]
     install: bool,
 }

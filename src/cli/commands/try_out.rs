@@ -34,7 +34,7 @@ pub struct Flags {
     /// How many cases; 0 for all [default: 10 from a repository, else every starter case]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Have this model reword each question and write the tests; it is sent the fixes
+    /// Have this model reword each question and write the tests. The model is sent the real fixes
     #[arg(long, value_name = "MODEL", requires = "repo")]
     assist: Option<String>,
     /// Send mined code to a public host without asking
@@ -82,7 +82,7 @@ pub fn run(context: &Context, flags: Flags) -> Result<Exit> {
     let (catalog, mut cases) = context.select(&selection)?;
     cases.retain(|case| ids.contains(&case.id) || !selection.files.is_empty());
     for case in cases.extract_if(.., |case| case.no_bug().is_some() && selection.only.is_empty()) {
-        note(format!("{} is not asked, since the writer takes its commit for no bug fix.", case.id));
+        note(format!("{} is not asked, since the --assist model thinks that its commit is not a bug fix.", case.id));
     }
     cases.truncate(flags.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
     if cases.is_empty() {

@@ -17,11 +17,11 @@ use crate::cli::{Context, Exit};
 
 #[derive(Args)]
 pub struct Flags {
-    /// Go through these labels' doubtful verdicts, first those that could change their comparison [default: go through
-    /// the drafts]
+    /// Review these labels' doubtful verdicts, starting with those that could change which label wins [default:
+    /// review the drafts]
     #[arg(value_name = "LABEL")]
     labels: Vec<String>,
-    /// Go through the sure verdicts too
+    /// Also review the verdicts that are not doubtful
     #[arg(long, requires = "labels")]
     all: bool,
 }
