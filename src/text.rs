@@ -1,4 +1,4 @@
-//! Keeps text from users, commits and models as text, wherever it is shown.
+//! Makes text from users, commits and models safe to show, so that no control character in it takes effect.
 
 use std::borrow::Cow;
 

@@ -41,7 +41,7 @@ pub fn run(command: &[OsString], port: u16) -> io::Result<i32> {
     let filled = |text: &OsStr| text.to_str().map_or(text.to_owned(), |text| text.replace(BASE_URL, &address).into());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            std::thread::spawn(move || carry(&stream));
+            std::thread::spawn(move || forward(&stream));
         }
     });
     let mut agent = Command::new(&command[0]);
@@ -52,7 +52,7 @@ pub fn run(command: &[OsString], port: u16) -> io::Result<i32> {
     Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
 }
 
-fn carry(agent: &TcpStream) -> io::Result<()> {
+fn forward(agent: &TcpStream) -> io::Result<()> {
     agent.set_nodelay(true)?;
     let relay = &UnixStream::connect(std::env::temp_dir().join(SOCKET))?;
     std::thread::scope(|scope| {

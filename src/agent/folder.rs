@@ -21,7 +21,7 @@ use crate::suite::results::agent_work::FilePatch;
 use crate::suite::results::answers::LONGEST_REPLY;
 
 /// What tools leave behind, beside what the project's own `.gitignore` lists.
-const LITTER: &str = ".aider* .opencode/ __pycache__/ .pytest_cache/ node_modules/ CMakeFiles/ *.o";
+const ARTIFACTS: &str = ".aider* .opencode/ __pycache__/ .pytest_cache/ node_modules/ CMakeFiles/ *.o";
 const KIND_AND_RUN_BITS: u32 = 0o170_100;
 const LONGEST_FILE: u64 = 8 << 20;
 const MOST_FILES: usize = 1000;
@@ -99,15 +99,15 @@ impl Folder {
 
     /// A unified diff, and the paths of the changed files.
     pub fn changes(&self) -> (String, Vec<String>) {
-        let (now, litter) = (stamps(&self.scratch), self.litter());
+        let (now, artifacts) = (stamps(&self.scratch), self.artifacts());
         let is_in = |globs: &Gitignore, path: &str| globs.matched_path_or_any_parents(path, false).is_ignore();
-        let is_litter = |path: &str| !self.stamps.contains_key(path) && is_in(&litter, path);
+        let is_artifact = |path: &str| !self.stamps.contains_key(path) && is_in(&artifacts, path);
         let touched: BTreeSet<&String> =
             self.stamps.keys().chain(now.keys()).filter(|path| self.stamps.get(*path) != now.get(*path)).collect();
         let mut touched: Vec<&String> =
-            touched.into_iter().filter(|path| !is_litter(path) || is_in(&self.start.kept, path)).collect();
+            touched.into_iter().filter(|path| !is_artifact(path) || is_in(&self.start.kept, path)).collect();
         // If there are too many, it is the new ones that are left out.
-        touched.sort_by_key(|path| (!self.stamps.contains_key(*path), is_litter(path)));
+        touched.sort_by_key(|path| (!self.stamps.contains_key(*path), is_artifact(path)));
         let (mut diff, mut changed) = (String::new(), Vec::new());
         for path in touched {
             let (old, new) =
@@ -122,7 +122,7 @@ impl Folder {
                 .into_iter()
                 .flatten()
                 .all(|text| !text.contains('\0') && (text.len() as u64) < LONGEST_FILE);
-            if is_text && old != new && !is_litter(path) {
+            if is_text && old != new && !is_artifact(path) {
                 let patch = FilePatch::between(path, old.as_deref(), new.as_deref()).to_string();
                 diff.extend((diff.len() + patch.len() <= LONGEST_REPLY).then_some(patch));
             }
@@ -131,10 +131,10 @@ impl Folder {
         (diff, changed)
     }
 
-    fn litter(&self) -> Gitignore {
+    fn artifacts(&self) -> Gitignore {
         let own = decode(&self.start.original(".gitignore").unwrap_or_default());
         let mut globs = GitignoreBuilder::new("");
-        LITTER.split(' ').chain(own.lines()).for_each(|line| _ = globs.add_line(None, line));
+        ARTIFACTS.split(' ').chain(own.lines()).for_each(|line| _ = globs.add_line(None, line));
         globs.build().unwrap_or_else(|_| Gitignore::empty())
     }
 }

@@ -48,7 +48,7 @@ impl Block {
     /// Its code; of a patch, the new side.
     pub fn new_text(&self) -> String {
         let new_side =
-            |hunks: Vec<patch::Hunk>| hunks.into_iter().flat_map(|hunk| hunk.new).collect::<Vec<_>>().join("\n");
+            |hunks: Vec<patch::QuotedHunk>| hunks.into_iter().flat_map(|hunk| hunk.new).collect::<Vec<_>>().join("\n");
         patch::hunks(&self.tag, &self.text).map_or_else(|| self.text.clone(), new_side)
     }
 }

@@ -16,14 +16,14 @@ use crate::syntax::layout::reindent;
 use crate::syntax::outline::Item;
 use crate::syntax::{Language, lexer};
 
-struct Change {
+struct PendingReplacement {
     replacement: Replacement,
     is_whole: bool,
 }
 
 pub struct Edits<'a> {
     subject: &'a Subject<'a>,
-    changes: Vec<Change>,
+    changes: Vec<PendingReplacement>,
     definitions: Vec<Definition>,
     pub imports: Vec<Offered>,
     /// The lines that this block, and the one before it, only quoted.
@@ -70,7 +70,7 @@ impl<'a> Edits<'a> {
                 self.guess = Some(Guess::TwoVersions);
             }
         }
-        self.changes.push(Change { replacement, is_whole: true });
+        self.changes.push(PendingReplacement { replacement, is_whole: true });
     }
 
     pub fn add_placement(&mut self, placement: Placement) {
@@ -92,7 +92,7 @@ impl<'a> Edits<'a> {
                 self.guess = self.guess.or(placement.is_guess.then_some(Guess::Place));
                 let trimmed = self.trimmed(replacement);
                 self.changes.retain(|earlier| !collide(&earlier.replacement, &trimmed));
-                self.changes.push(Change { replacement: trimmed, is_whole: false });
+                self.changes.push(PendingReplacement { replacement: trimmed, is_whole: false });
             }
         }
     }

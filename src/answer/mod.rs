@@ -28,7 +28,7 @@ use std::sync::OnceLock;
 use self::blocks::Block;
 use self::edits::Edits;
 use self::imports::Offered;
-use self::place::{Placement, Target};
+use self::place::{Placement, Region};
 use self::subject::{Subject, Version};
 use crate::suite::results::agent_work::FilePatch;
 use crate::syntax::{Language, lexer};
@@ -59,8 +59,8 @@ pub struct Reading {
 
 pub struct Reader<'a> {
     subject: &'a Subject<'a>,
-    units: Vec<Target<'a>>,
-    files: BTreeMap<&'a str, OnceLock<Target<'a>>>,
+    units: Vec<Region<'a>>,
+    files: BTreeMap<&'a str, OnceLock<Region<'a>>>,
     /// The lines that the prompt shows, without white space.
     shown: HashSet<String>,
 }
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
         let case = subject.case;
         let units =
-            subject.units.iter().map(|unit| Target::new(&unit.path, unit.language, unit.lines.start, &unit.before));
+            subject.units.iter().map(|unit| Region::new(&unit.path, unit.language, unit.lines.start, &unit.before));
         let shown =
             (subject.units.iter().map(|unit| &unit.before)).chain(case.context.iter().map(|context| &context.text));
         Self {
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
 
     fn in_place_of(&self, quote: &Block, new: &str) -> Option<Placement> {
         let lines = |text: &str| text.lines().map(String::from).collect::<Vec<_>>();
-        let hunk = patch::Hunk { old: lines(&quote.text), new: lines(new), ..patch::Hunk::default() };
+        let hunk = patch::QuotedHunk { old: lines(&quote.text), new: lines(new), ..patch::QuotedHunk::default() };
         let mut placements = self.units.iter().map(|unit| unit.patch(&hunk));
         placements.find(|placement| !placement.is_guess && !placement.replacements.is_empty())
     }
@@ -221,7 +221,7 @@ impl<'a> Reader<'a> {
         if let Some(place) = directions::place(&block.lead).filter(|_| placement.is_guess || placement.score < 1.0) {
             let quote = edits.previous_quote.as_ref();
             let insert =
-                |unit: &Target| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));
+                |unit: &Region| unit.insert(text, &place, quote.filter(|it| it.path == unit.path).map(|it| &it.lines));
             let mut insertions = self.units.iter().filter_map(insert);
             if let Some(insertion) = insertions.next().filter(|_| insertions.next().is_none()) {
                 return edits.add_placement(insertion);
@@ -240,8 +240,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The best placement in a unit, or in a whole file if no unit reaches `good_score` and it is better by `margin`.
-    fn best(&self, hint: &str, good_score: f32, margin: f32, place: impl Fn(&Target) -> Placement) -> Placement {
-        let rank = |target: &Target| {
+    fn best(&self, hint: &str, good_score: f32, margin: f32, place: impl Fn(&Region) -> Placement) -> Placement {
+        let rank = |target: &Region| {
             let placement = place(target);
             (placement.score + if hint.contains(target.path) { 0.3 } else { 0.0 }, placement)
         };
@@ -265,9 +265,9 @@ impl<'a> Reader<'a> {
         if in_unit.score >= good_score {
             return in_unit;
         }
-        let whole_file = |(path, target): (&&'a str, &OnceLock<Target<'a>>)| {
+        let whole_file = |(path, target): (&&'a str, &OnceLock<Region<'a>>)| {
             let text = &self.subject.case.tree[*path];
-            rank(target.get_or_init(|| Target::new(path, self.subject.case.language_of(path), 0, text)))
+            rank(target.get_or_init(|| Region::new(path, self.subject.case.language_of(path), 0, text)))
         };
         let in_file = top(self.files.iter().map(whole_file).collect());
         if in_file.score > in_unit.score + if in_file.is_guess { 1.5 } else { margin } { in_file } else { in_unit }

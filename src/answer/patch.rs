@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 #[derive(Debug, Default)]
-pub struct Hunk {
+pub struct QuotedHunk {
     pub old: Vec<String>,
     pub new: Vec<String>,
     /// Where it claims to start, counted from 0. Models often get it wrong.
@@ -27,13 +27,13 @@ pub fn is_patch(text: &str) -> bool {
 }
 
 /// The hunks of a block, or none if it is plain code.
-pub fn hunks(tag: &str, text: &str) -> Option<Vec<Hunk>> {
+pub fn hunks(tag: &str, text: &str) -> Option<Vec<QuotedHunk>> {
     if text.contains("====") && SEARCH.is_match(text) {
         let lines = |text: &str| text.lines().map(str::to_owned).collect();
         return Some(
             SEARCH
                 .captures_iter(text)
-                .map(|found| Hunk { old: lines(&found[1]), new: lines(&found[2]), ..Hunk::default() })
+                .map(|found| QuotedHunk { old: lines(&found[1]), new: lines(&found[2]), ..QuotedHunk::default() })
                 .collect(),
         );
     }
@@ -43,9 +43,9 @@ pub fn hunks(tag: &str, text: &str) -> Option<Vec<Hunk>> {
     (is_diff && text.lines().any(is_marked)).then(|| unified(text))
 }
 
-fn unified(text: &str) -> Vec<Hunk> {
+fn unified(text: &str) -> Vec<QuotedHunk> {
     let has_headers = HEADER.is_match(text) || text.contains(BEGIN_PATCH);
-    let mut hunks = vec![Hunk::default()];
+    let mut hunks = vec![QuotedHunk::default()];
     let mut path = None;
     let mut is_inside = !has_headers;
     let mut lines = text.lines().peekable();
@@ -55,18 +55,18 @@ fn unified(text: &str) -> Vec<Hunk> {
         {
             path =
                 new_name[4..].split_whitespace().next().map(|name| name.strip_prefix("b/").unwrap_or(name).to_owned());
-            hunks.push(Hunk { path: path.clone(), ..Hunk::default() });
+            hunks.push(QuotedHunk { path: path.clone(), ..QuotedHunk::default() });
         } else if let Some(name) = line.strip_prefix("*** Update File:") {
             (path, is_inside) = (Some(name.trim().to_owned()), true);
-            hunks.push(Hunk { path: path.clone(), ..Hunk::default() });
+            hunks.push(QuotedHunk { path: path.clone(), ..QuotedHunk::default() });
         } else if line.starts_with("*** End Patch") {
             is_inside = false;
         } else if line.starts_with("@@") || super::lines::is_ellipsis(line.trim()) {
             let number = HEADER.captures(line).and_then(|found| found.get(1)?.as_str().parse::<usize>().ok());
-            hunks.push(Hunk {
+            hunks.push(QuotedHunk {
                 line: number.map(|number| number.saturating_sub(1)),
                 path: path.clone(),
-                ..Hunk::default()
+                ..QuotedHunk::default()
             });
             is_inside |= line.starts_with("@@");
         } else if let Some(hunk) = hunks.last_mut().filter(|_| is_inside) {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::align::align;
 use super::directions::Place;
 use super::lines::{self, NormalLine, is_ellipsis};
-use super::patch::Hunk;
+use super::patch::QuotedHunk;
 use super::subject::Replacement;
 use crate::syntax::{Language, layout};
 
@@ -18,7 +18,7 @@ use crate::syntax::{Language, layout};
 const SILENT_ELLIPSIS: usize = 4;
 
 /// A unit or a whole file, in which fragments are placed.
-pub struct Target<'a> {
+pub struct Region<'a> {
     pub path: &'a str,
     language: Language,
     text: &'a str,
@@ -36,7 +36,7 @@ pub struct Placement {
     pub is_partial: bool,
 }
 
-impl<'a> Target<'a> {
+impl<'a> Region<'a> {
     pub fn new(path: &'a str, language: Language, first_line: usize, text: &'a str) -> Self {
         Self { path, language, text, first_line, lines: lines::of(language, text) }
     }
@@ -247,7 +247,7 @@ impl<'a> Target<'a> {
     }
 
     /// Places a hunk by its old lines.
-    pub fn patch(&self, hunk: &Hunk) -> Placement {
+    pub fn patch(&self, hunk: &QuotedHunk) -> Placement {
         let new: Vec<&str> = hunk.new.iter().map(String::as_str).collect();
         let old_text = hunk.old.join("\n");
         let old = lines::of(self.language, &old_text);

@@ -34,7 +34,7 @@ static TELLS_NOTHING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Models write a list for one thing, one thing for a list, and `false` or "" for nothing.
 #[derive(Deserialize)]
-struct Report {
+struct BugReport {
     #[serde(default)]
     symptom: Value,
     #[serde(default)]
@@ -73,7 +73,7 @@ fn sentences(value: &Value) -> Option<String> {
 /// The draft in the words of a reply, or why those are refused.
 pub fn apply(draft: &Case, reply: &str, model: &str, around: &RelatedCode, tools: &Tools) -> Result<Reworded, String> {
     let (reply, _) = reasoning::split(reply);
-    let mut reports = reply.match_indices('{').take(100).filter_map(|(at, _)| loose_json::<Report>(&reply[at..]));
+    let mut reports = reply.match_indices('{').take(100).filter_map(|(at, _)| loose_json::<BugReport>(&reply[at..]));
     let report = reports
         .find(|it| !it.symptom.is_null() || !it.no_bug.is_null())
         .ok_or("it is not the JSON that was asked for, an object with \"symptom\"")?;

@@ -29,7 +29,7 @@ use rayon::prelude::*;
 use self::cores::Cores;
 use self::project::Project;
 use self::related_code::RelatedCode;
-use self::test_prompt::{Machine, TestPrompt};
+use self::test_prompt::{TestEnvironment, TestPrompt};
 pub use self::wording::ROUNDS as WORDING_ROUNDS;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
@@ -92,7 +92,7 @@ pub struct Outcome {
     pub unfinished: usize,
 }
 
-pub struct Work<'a> {
+pub struct AssistJob<'a> {
     suite: &'a Suite,
     tools: &'a Tools,
     options: &'a Options,
@@ -116,7 +116,7 @@ pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
     Ok(drafts.filter(is_open).map(|case| case.id.clone()).collect())
 }
 
-impl<'a> Work<'a> {
+impl<'a> AssistJob<'a> {
     pub fn new(suite: &'a Suite, tools: &'a Tools, options: &'a Options, on_event: OnEvent<'a>) -> Self {
         Self { suite, tools, options, on_event, reasons: Mutex::default(), cores: Cores::new() }
     }
@@ -162,7 +162,7 @@ impl<'a> Work<'a> {
     /// The prompt of a case's first round, as nearly as it can be made without running anything.
     pub fn first_prompt(&self, case: &Case, model: &Model) -> Option<String> {
         let (project, room) = (Project::of(case, self.tools).ok()?, usual_room(model));
-        let machine = Machine {
+        let machine = TestEnvironment {
             tools: self.tools,
             testing: &self.options.testing,
             toolchains: "",

@@ -1,4 +1,4 @@
-//! Finds the code around a fix that a stranger needs in order to test it: what it uses, who calls it, and a test nearby.
+//! Finds the code around a fix that a model needs in order to test it: callees, callers and a nearby test.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ const CALLERS_OF_EACH: usize = 3;
 /// From the changed function towards the public interface.
 const CALLER_LEVELS: usize = 3;
 
-struct File<'a> {
+struct ProjectFile<'a> {
     path: &'a str,
     text: String,
     items: OnceLock<Vec<Item>>,
@@ -32,8 +32,8 @@ struct File<'a> {
 pub struct RelatedCode<'a> {
     project: &'a Project<'a>,
     /// The changed files, then the nearest to them.
-    sources: Vec<File<'a>>,
-    tests: Vec<File<'a>>,
+    sources: Vec<ProjectFile<'a>>,
+    tests: Vec<ProjectFile<'a>>,
 }
 
 /// Some lines of a file in a fence, under its path. A gap is shown by an ellipsis.
@@ -56,7 +56,7 @@ pub fn excerpt(path: &str, text: &str, ranges: impl IntoIterator<Item = Range<us
     )
 }
 
-impl File<'_> {
+impl ProjectFile<'_> {
     fn items(&self) -> &[Item] {
         self.items.get_or_init(|| outline::of_file(Language::from_path(self.path), &self.text))
     }
@@ -91,13 +91,15 @@ impl<'a> RelatedCode<'a> {
         });
         let read = |is_wanted: &dyn Fn(&str) -> bool| {
             let wanted = paths.iter().filter(|path| is_wanted(path)).take(MOST_FILES);
-            wanted.filter_map(|path| Some(File { path, text: project.text(path)?, items: OnceLock::new() })).collect()
+            wanted
+                .filter_map(|path| Some(ProjectFile { path, text: project.text(path)?, items: OnceLock::new() }))
+                .collect()
         };
         let sources = read(&|path| is_changed(path) || role_of(path) == Role::Source);
         Self { project, sources, tests: read(&|path| role_of(path) == Role::Test) }
     }
 
-    fn changed(&self) -> impl Iterator<Item = &File<'a>> {
+    fn changed(&self) -> impl Iterator<Item = &ProjectFile<'a>> {
         self.sources.iter().filter(|file| self.project.case.code.iter().any(|code| code.path == file.path))
     }
 
@@ -118,14 +120,14 @@ impl<'a> RelatedCode<'a> {
             .collect()
     }
 
-    fn may_parse(&self, file: &File) -> bool {
+    fn may_parse(&self, file: &ProjectFile) -> bool {
         file.items.get().is_some()
             || self.sources.iter().filter(|file| file.items.get().is_some()).count() < MOST_PARSED
     }
 
     /// Each changed file: whole if it has at most `most_bytes`, else what stands above its first function.
     pub fn changed_files(&self, most_bytes: usize) -> Vec<String> {
-        let show = |file: &File| {
+        let show = |file: &ProjectFile| {
             let first_function =
                 file.items().iter().find(|item| matches!(item.kind, ItemKind::Function | ItemKind::Container));
             let first_code =
@@ -163,7 +165,7 @@ impl<'a> RelatedCode<'a> {
                 || name.ends_with("_t")
                 || is_used_as(format!("{name}("))
                 || is_used_as(format!("struct {name}"));
-            let is_worth_it = |file: &File| file.items.get().is_some() || is_shared && self.may_parse(file);
+            let is_worth_it = |file: &ProjectFile| file.items.get().is_some() || is_shared && self.may_parse(file);
             let files = self.sources.iter().filter(|file| may_define(&file.text, name) && is_worth_it(file));
             let mut definitions = files.filter_map(|file| Some((file, file.items().iter().rfind(defines)?)));
             let Some((file, item)) = definitions.next() else { continue };
@@ -194,14 +196,14 @@ impl<'a> RelatedCode<'a> {
         let (name, changed) = (words.pop()?, self.changed_functions());
         let files =
             self.sources.iter().filter(|file| may_define(&file.text, name) && !secrets::holds_secret(&file.text));
-        let defines = |(_, item): &(&File, &Item)| {
+        let defines = |(_, item): &(&ProjectFile, &Item)| {
             !item.in_function
                 && !matches!(item.kind, ItemKind::Import | ItemKind::Other)
                 && item.names.iter().any(|own| bare_name(own).trim_start_matches('#') == name)
         };
         let all =
             files.take(MOST_PARSED).flat_map(|file| file.items().iter().map(move |item| (file, item))).filter(defines);
-        let lines_of = |file: &'_ File, item: &Item| {
+        let lines_of = |file: &'_ ProjectFile, item: &Item| {
             file.text.lines().take(item.lines.end).skip(item.lines.start).map(str::to_owned).collect::<Vec<_>>()
         };
         let (file, item) = all.min_by_key(|(file, item)| {
@@ -267,7 +269,7 @@ impl<'a> RelatedCode<'a> {
         let stem = |path: &'a str| {
             path.rsplit('/').next().unwrap_or_default().split('.').next().unwrap_or_default().trim_start_matches('_')
         };
-        let merit = |file: &&File<'a>| {
+        let merit = |file: &&ProjectFile<'a>| {
             let is_namesake = self.changed().any(|changed| stem(file.path).contains(stem(changed.path)));
             (
                 names.iter().any(|name| has_word(&file.text, name)),

@@ -14,7 +14,7 @@ pub struct Written {
 
 /// A file, or some of its lines counted from 1.
 #[derive(Clone, PartialEq)]
-pub struct Wanted {
+pub struct RequestedFile {
     pub path: String,
     pub lines: Option<(usize, usize)>,
 }
@@ -62,7 +62,7 @@ pub fn test_in(reply: &str, project: &Project) -> Option<Result<Written, String>
 }
 
 /// The files on `NEED:` lines; in a reply without a test, any file of the project that it names.
-pub fn wanted_in(reply: &str, project: &Project, has_test: bool) -> Vec<Wanted> {
+pub fn wanted_in(reply: &str, project: &Project, has_test: bool) -> Vec<RequestedFile> {
     let mut all = Vec::new();
     for line in reply.lines() {
         let request = line.trim_start_matches([' ', '*', '-', '`']).strip_prefix("NEED:");
@@ -70,7 +70,7 @@ pub fn wanted_in(reply: &str, project: &Project, has_test: bool) -> Vec<Wanted> 
             let (name, range) = word.split_once(':').unwrap_or((word, ""));
             let lines = range.split_once('-').and_then(|(first, last)| first.parse().ok().zip(last.parse().ok()));
             let unknown = || (request.is_some() && name.contains(['.', '/'])).then(|| name.to_owned());
-            let wanted = project.find(name).or_else(unknown).map(|path| Wanted { path, lines });
+            let wanted = project.find(name).or_else(unknown).map(|path| RequestedFile { path, lines });
             all.extend(wanted.filter(|wanted| !all.contains(wanted)));
         }
     }

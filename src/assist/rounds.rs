@@ -11,10 +11,10 @@ use std::cell::LazyCell;
 use anyhow::Result;
 
 use super::project::Project;
-use super::reply::{self, Wanted, Written};
-use super::test_prompt::{Machine, TestPrompt};
+use super::reply::{self, RequestedFile, Written};
+use super::test_prompt::{TestEnvironment, TestPrompt};
 use super::writer::{NoReply, Writer, usual_room};
-use super::{Event, Work, is_weak};
+use super::{AssistJob, Event, is_weak};
 use crate::grade::validation::{Flaw, Proved, Strength, TestValidator};
 use crate::project_tests::{manifests_for, report_named_in};
 use crate::suite::cases::case::{Case, HiddenTest, TestFile, TestFiles};
@@ -47,7 +47,7 @@ pub struct Rounds {
     pub has_asked: bool,
 }
 
-struct Talk<'a> {
+struct TestDialogue<'a> {
     project: &'a Project<'a>,
     trial: TestValidator<'a>,
     model: &'a str,
@@ -57,22 +57,22 @@ struct Talk<'a> {
     kept: Option<&'a HiddenTest>,
     best: Option<Proved>,
     failure: Option<String>,
-    wanted: Vec<Wanted>,
+    wanted: Vec<RequestedFile>,
     feedback: String,
     has_seen_survivors: bool,
 }
 
-pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &str) -> Result<Rounds> {
+pub fn go_through(work: &AssistJob, writer: &Writer, project: &Project, toolchains: &str) -> Result<Rounds> {
     let (case, options) = (project.case, work.options);
     let (topic, trial) = (topic(&writer.model.name, case), options.testing.trial(case, work.tools));
     let manifests =
         work.on_a_core(|| project.tree.as_ref().map(|tree| manifests_for(&trial, tree)).unwrap_or_default());
-    let machine = Machine { tools: work.tools, testing: &options.testing, toolchains, manifests: &manifests };
+    let machine = TestEnvironment { tools: work.tools, testing: &options.testing, toolchains, manifests: &manifests };
     let test_prompt = LazyCell::new(|| work.on_a_core(|| TestPrompt::new(project, &machine, usual_room(writer.model))));
     let Conversation { replies: earlier, superseded, .. } = writer.journal.conversation(&topic);
     let timeout_s = WRITTEN_TEST_TIMEOUT_S.min(options.testing.timeout.as_secs_f64());
-    let mut talk = Talk::new(project, trial, &writer.model.name, manifests.clone(), timeout_s);
-    if !talk.choose_kept_test(&[&superseded[..], &earlier].concat()) {
+    let mut dialogue = TestDialogue::new(project, trial, &writer.model.name, manifests.clone(), timeout_s);
+    if !dialogue.choose_kept_test(&[&superseded[..], &earlier].concat()) {
         return Ok(Rounds {
             failure: Some("It has two tests already, which are left as they are".into()),
             ..Rounds::default()
@@ -88,12 +88,12 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
                 ""
             };
             match writer.ask(&topic, round, |room| {
-                test_prompt.prompt(project, &talk.wanted, &format!("{}{last}", talk.feedback), room)
+                test_prompt.prompt(project, &dialogue.wanted, &format!("{}{last}", dialogue.feedback), room)
             })? {
                 Ok(reply) => replies.push(reply),
                 Err(no_reply) => {
                     rounds.is_unfinished = !matches!(no_reply, NoReply::Impossible(_));
-                    talk.failure = Some(match no_reply {
+                    dialogue.failure = Some(match no_reply {
                         NoReply::Stopped => "The writer was stopped".into(),
                         NoReply::Failed(cause) => format!("No reply came: {cause}"),
                         NoReply::Impossible(cause) => cause,
@@ -106,13 +106,13 @@ pub fn go_through(work: &Work, writer: &Writer, project: &Project, toolchains: &
         let reply = &replies[round - 1];
         let is_repeated = replies[..round - 1].last().is_some_and(|last| last.answer == reply.answer);
         (work.on_event)(Event::Step(&case.id, &format!("proving the test of round {round}")));
-        if is_repeated || !work.on_a_core(|| talk.take(reply)) {
+        if is_repeated || !work.on_a_core(|| dialogue.take(reply)) {
             break;
         }
     }
-    rounds.tests = talk.better_tests();
-    let no_gain = || talk.best.is_some().then(|| "The written test catches no more mutants".to_owned());
-    rounds.failure = rounds.tests.is_none().then(|| no_gain().or(talk.failure.clone())).flatten();
+    rounds.tests = dialogue.better_tests();
+    let no_gain = || dialogue.best.is_some().then(|| "The written test catches no more mutants".to_owned());
+    rounds.failure = rounds.tests.is_none().then(|| no_gain().or(dialogue.failure.clone())).flatten();
     Ok(rounds)
 }
 
@@ -126,7 +126,7 @@ fn merit(proved: &Proved) -> (bool, f64, bool) {
     (proved.test.spec.checks.is_some(), share(*caught, caught + survivors.len()), proved.flaws.is_empty())
 }
 
-impl<'a> Talk<'a> {
+impl<'a> TestDialogue<'a> {
     fn new(
         project: &'a Project<'a>,
         trial: TestValidator<'a>,

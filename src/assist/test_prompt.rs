@@ -8,7 +8,7 @@ use std::iter::once;
 
 use super::project::Project;
 use super::related_code::{RelatedCode, excerpt};
-use super::reply::Wanted;
+use super::reply::RequestedFile;
 use crate::grade::Tools;
 use crate::project_tests::Testing;
 use crate::suite::cases::case::{Case, TestFiles};
@@ -45,7 +45,7 @@ pub struct TestPrompt {
 }
 
 /// What there is to say of how code is built here.
-pub struct Machine<'a> {
+pub struct TestEnvironment<'a> {
     pub tools: &'a Tools,
     pub testing: &'a Testing,
     pub toolchains: &'a str,
@@ -77,7 +77,7 @@ pub fn the_fix(case: &Case) -> String {
 }
 
 impl TestPrompt {
-    pub fn new(project: &Project, machine: &Machine, room: usize) -> Self {
+    pub fn new(project: &Project, machine: &TestEnvironment, room: usize) -> Self {
         let (case, around) = (project.case, RelatedCode::new(project));
         let sample = around.sample_test();
         let whole_file = room / 3 / case.code.iter().map(|code| &code.path).collect::<BTreeSet<_>>().len().max(1);
@@ -112,7 +112,7 @@ impl TestPrompt {
     }
 
     /// Within `room` bytes, unless the essentials and the `feedback` need more.
-    pub fn prompt(&self, project: &Project, wanted: &[Wanted], feedback: &str, room: usize) -> String {
+    pub fn prompt(&self, project: &Project, wanted: &[RequestedFile], feedback: &str, room: usize) -> String {
         let mut left = room
             .saturating_sub(self.essentials.len() + feedback.len())
             .max(room / 3 * usize::from(!feedback.is_empty()));
@@ -135,7 +135,7 @@ impl TestPrompt {
     }
 }
 
-fn requested(project: &Project, Wanted { path, lines }: &Wanted, most_bytes: usize) -> String {
+fn requested(project: &Project, RequestedFile { path, lines }: &RequestedFile, most_bytes: usize) -> String {
     let Some(text) = project.text(path) else { return format!("{path} is not in the project, or cannot be shown.") };
     let (first, last) = lines.map_or((0, usize::MAX), |(first, last)| (first.saturating_sub(1), last));
     let mut size = 0;
@@ -146,7 +146,7 @@ fn requested(project: &Project, Wanted { path, lines }: &Wanted, most_bytes: usi
     excerpt(path, &text, once(first..last.min(first.saturating_add(text.lines().skip(first).take_while(fits).count()))))
 }
 
-fn how_to_build(project: &Project, machine: &Machine, sample: Option<&str>) -> String {
+fn how_to_build(project: &Project, machine: &TestEnvironment, sample: Option<&str>) -> String {
     let case = project.case;
     let mut lines = vec![machine.toolchains.to_owned()];
     lines

@@ -7,7 +7,7 @@ use super::project::Project;
 use super::related_code::RelatedCode;
 use super::test_prompt::the_fix;
 use super::writer::{NoReply, Writer};
-use super::{Event, Work, refuse_secrets, rounds};
+use super::{AssistJob, Event, refuse_secrets, rounds};
 use crate::grade::Tools;
 use crate::project_tests::new_test_lines;
 use crate::suite::cases::case::Case;
@@ -31,7 +31,7 @@ pub fn topic(model: &str, case: &Case) -> Topic {
 
 /// Takes up the questions of the `new` cases, and returns those of `ids` that are open, from this command or an
 /// earlier one. A question that the user has edited since is another topic, and so is left alone.
-pub fn take_up(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> Result<Vec<String>> {
+pub fn take_up(work: &AssistJob, writer: &Writer, ids: &[String], new: &[String]) -> Result<Vec<String>> {
     let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
     let mut open = Vec::new();
     for id in ids {
@@ -46,7 +46,7 @@ pub fn take_up(work: &Work, writer: &Writer, ids: &[String], new: &[String]) -> 
 }
 
 /// Returns how many cases are still owed a reply.
-pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<usize> {
+pub fn reword(work: &AssistJob, writer: &Writer, ids: &[String]) -> Result<usize> {
     let (catalog, model) = (Catalog::read(work.suite), &writer.model.name);
     let finished = std::sync::atomic::AtomicUsize::new(0);
     (work.on_event)(Event::Stage("questions", ids.len()));
@@ -79,7 +79,7 @@ pub fn reword(work: &Work, writer: &Writer, ids: &[String]) -> Result<usize> {
     Ok(ids.len() - finished.into_inner())
 }
 
-fn ask(work: &Work, writer: &Writer, case: &Case) -> Result<Result<Reworded, NoReply>> {
+fn ask(work: &AssistJob, writer: &Writer, case: &Case) -> Result<Result<Reworded, NoReply>> {
     if let Err(cause) = refuse_secrets(case) {
         return Ok(Err(NoReply::Impossible(cause)));
     }

@@ -134,10 +134,10 @@ impl Writer<'_> {
                 self.journal.add_failure(topic, &reply)?;
                 self.usage.lock().into_iter().for_each(|mut usage| usage.add(&reply));
             }
-            if let Some(misfit) = &reply.skipped {
+            if let Some(reason_skipped) = &reply.skipped {
                 let (room, shorter) = (text.len() / 2, prompt(text.len() / 2));
                 if shorter.len() >= text.len() {
-                    return Ok(Err(NoReply::Impossible(misfit.trim_end_matches('.').to_owned())));
+                    return Ok(Err(NoReply::Impossible(reason_skipped.trim_end_matches('.').to_owned())));
                 }
                 self.room.fetch_min(room, Relaxed);
                 text = shorter;

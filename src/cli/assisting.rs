@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use super::output::progress;
 use super::output::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
 use super::{Context, Exit, consent};
-use crate::assist::{Event, Options, Outcome, Task, Usage, Work};
+use crate::assist::{AssistJob, Event, Options, Outcome, Task, Usage};
 use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
@@ -137,7 +137,7 @@ pub fn run(
 ) -> Result<Outcome> {
     let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing));
     let on_event = |event: Event| show(&bar, &commands, event);
-    let work = Work::new(&context.suite, tools, options, &on_event);
+    let work = AssistJob::new(&context.suite, tools, options, &on_event);
     if let Some(model) = &options.model {
         let (reworded, sent, more) = match task {
             Task::Questions => (ids, Vec::new(), ALSO_SENT_FOR_QUESTIONS),
@@ -217,7 +217,8 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
     if mendable > 0 {
         let (more, program) = (if has_writer { "another" } else { "a" }, &context.program);
         note(format!(
-            "Without a test, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
+            "Without a test, verdicts on {} are estimates. \
+             `{program} add-tests -m MODEL` has {more} model write tests.",
             counted(mendable, noun)
         ));
     }

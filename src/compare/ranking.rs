@@ -142,7 +142,7 @@ impl<'a> Ranking<'a> {
         shared.into_iter().chain(deleted).collect()
     }
 
-    /// Why a run stands apart, and what would mend that.
+    /// Why a run is not ranked, and what to do about it.
     pub fn why_unranked(&self, run: &Placed) -> String {
         let (name, cases) = (&run.name, counted(self.of_all, "case"));
         let skipped =

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::same_edit::Edit;
+use super::same_edit::AnswerEffect;
 use super::{Pair, passes};
 use crate::grade::{Tools, with_grader};
 use crate::suite::cases::case::Case;
@@ -19,7 +19,7 @@ use crate::suite::results::answers::Run;
 use crate::suite::results::{Evidence, Outcome, Results, Row};
 
 /// A run under review.
-pub struct Side {
+pub struct ReviewedRun {
     pub name: String,
     pub results: Results,
     pub run: Run,
@@ -59,7 +59,12 @@ impl<'a> Group<'a> {
 }
 
 /// The doubtful verdicts, and then the sure ones if `with_sure`. What the user has decided is not asked again.
-pub fn queue<'a>(sides: &'a [Side], catalog: &Catalog, tools: &Tools, with_sure: bool) -> Result<Vec<Group<'a>>> {
+pub fn queue<'a>(
+    sides: &'a [ReviewedRun],
+    catalog: &Catalog,
+    tools: &Tools,
+    with_sure: bool,
+) -> Result<Vec<Group<'a>>> {
     let is_due = |row: &Row| is_open(row) && (row.doubtful || with_sure);
     let rows = sides.iter().flat_map(|side| &side.results.rows);
     let ids: BTreeSet<&str> = rows.filter(|row| is_due(row)).map(|row| row.case.as_str()).collect();
@@ -80,7 +85,7 @@ fn is_open(row: &Row) -> bool {
 }
 
 /// The undecided answers to a case, the doubtful ones first.
-fn members<'a>(sides: &'a [Side], catalog: &Catalog, id: &str) -> Vec<Member<'a>> {
+fn members<'a>(sides: &'a [ReviewedRun], catalog: &Catalog, id: &str) -> Vec<Member<'a>> {
     let mut all = Vec::new();
     for side in sides {
         for row in side.results.rows_of(id).iter().filter(|row| is_open(row)) {
@@ -94,7 +99,7 @@ fn members<'a>(sides: &'a [Side], catalog: &Catalog, id: &str) -> Vec<Member<'a>
 
 /// Puts together the answers that have the same text, or make the same edit.
 fn alike<'a>(case: &Case, tools: &Tools, members: Vec<Member<'a>>) -> Vec<Vec<Member<'a>>> {
-    let mut groups: Vec<(Option<Edit>, Vec<Member>)> = Vec::new();
+    let mut groups: Vec<(Option<AnswerEffect>, Vec<Member>)> = Vec::new();
     with_grader(case, tools, |grader| {
         for member in members {
             let hash = member.answer.hash();
@@ -103,9 +108,10 @@ fn alike<'a>(case: &Case, tools: &Tools, members: Vec<Member<'a>>) -> Vec<Vec<Me
                 group.push(member);
                 continue;
             }
-            let edit = Edit::of(grader, member.row, member.answer);
-            let is_same =
-                |other: &Option<Edit>| edit.as_ref().zip(other.as_ref()).is_some_and(|(a, b)| a.is_same_as(b, case));
+            let edit = AnswerEffect::of(grader, member.row, member.answer);
+            let is_same = |other: &Option<AnswerEffect>| {
+                edit.as_ref().zip(other.as_ref()).is_some_and(|(a, b)| a.is_same_as(b, case))
+            };
             match groups.iter_mut().find(|(other, _)| is_same(other)) {
                 Some((_, group)) => group.push(member),
                 None => groups.push((edit, vec![member])),
@@ -116,10 +122,10 @@ fn alike<'a>(case: &Case, tools: &Tools, members: Vec<Member<'a>>) -> Vec<Vec<Me
 }
 
 /// It is 0 where the case is not compared, and where every side would gain or lose alike.
-fn swing(sides: &[Side], members: &[Member]) -> f64 {
+fn swing(sides: &[ReviewedRun], members: &[Member]) -> f64 {
     let case = &members[0].row.case;
     // How far a side's pass rate at the case moves, if the members pass or if they fail.
-    let shift = |side: &Side, is_pass: bool| {
+    let shift = |side: &ReviewedRun, is_pass: bool| {
         let own = members.iter().filter(|member| member.side == side.name);
         let turned = own.filter(|member| (member.row.outcome == Outcome::Pass) != is_pass).count();
         turned as f64 / passes(side.results.rows_of(case)).1 as f64

@@ -10,7 +10,7 @@ use crate::suite::results::{Outcome, Row, reasoning};
 use crate::syntax::lexer::same_code;
 
 /// All that an answer does to a case.
-pub struct Edit {
+pub struct AnswerEffect {
     /// The files whose code it changes.
     files: Files,
     /// Its code, for a case that has no file to edit.
@@ -22,7 +22,7 @@ pub struct Edit {
     failed_tests: Option<Vec<String>>,
 }
 
-impl Edit {
+impl AnswerEffect {
     /// None if the answer has no edit, or if more than its edit bears on its verdict.
     pub fn of(grader: &Grader, row: &Row, answer: Answer) -> Option<Self> {
         let (subject, case) = (grader.subject, grader.subject.case);

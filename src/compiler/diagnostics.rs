@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::process::Finished;
+use super::process::CompilerOutput;
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
@@ -15,7 +15,7 @@ pub struct Diagnostic {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct CompileReport {
     pub errors: Vec<Diagnostic>,
     /// The compiler stopped before the end, so there may be errors that it did not report.
     pub gave_up: bool,
@@ -32,8 +32,8 @@ static BREAKDOWN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 
-impl Report {
-    pub(super) fn read(finished: &Finished) -> Self {
+impl CompileReport {
+    pub(super) fn read(finished: &CompilerOutput) -> Self {
         let errors: Vec<_> = (ERROR.captures_iter(&finished.messages))
             .map(|found| Diagnostic {
                 file: found[1].to_owned(),

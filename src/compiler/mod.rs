@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-pub use diagnostics::{Diagnostic, Report};
+pub use diagnostics::{CompileReport, Diagnostic};
 pub use workspace::{Workspace, includes};
 
 use crate::machine;
@@ -130,10 +130,10 @@ impl Compiler {
     }
 
     /// Compiles one file of the workspace, syntax only.
-    pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<Report> {
+    pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<CompileReport> {
         let mut command = self.command(workspace, path, cflags);
         command.arg("-fsyntax-only");
-        Ok(Report::read(&process::run_limited(command)?))
+        Ok(CompileReport::read(&process::run_limited(command)?))
     }
 
     /// What the preprocessor makes of a file, whatever its errors.

@@ -17,13 +17,13 @@ const WALL_TIME: Duration = Duration::from_secs(120);
 /// What a compiler needs in order to find its own parts. Keys and include paths stay out.
 const KEPT_VARIABLES: [&str; 5] = ["PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "TMPDIR"];
 
-pub struct Finished {
+pub struct CompilerOutput {
     pub succeeded: bool,
     pub output: String,
     pub messages: String,
 }
 
-pub fn run_limited(mut command: Command) -> io::Result<Finished> {
+pub fn run_limited(mut command: Command) -> io::Result<CompilerOutput> {
     let (output, messages) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("NIX_");
     let kept = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept));
@@ -63,5 +63,5 @@ pub fn run_limited(mut command: Command) -> io::Result<Finished> {
         file.rewind()?;
         file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok(Finished { succeeded: status.success(), output: text(output)?, messages: text(messages)? })
+    Ok(CompilerOutput { succeeded: status.success(), output: text(output)?, messages: text(messages)? })
 }

@@ -14,10 +14,10 @@ const SLACK: f64 = 1e-9;
 pub struct Budget {
     most: Option<f64>,
     spent: f64,
-    /// What each request under way is expected to cost.
-    dearest: Option<f64>,
+    /// The cost of the most expensive request so far, which each request under way is expected to match.
+    highest_cost: Option<f64>,
     under_way: usize,
-    is_blind: bool,
+    is_cost_unknown: bool,
 }
 
 pub enum Grant {
@@ -30,18 +30,24 @@ pub enum Grant {
 impl Budget {
     pub fn new(most: Option<f64>, costs: &[f64]) -> Self {
         let costs = || costs.iter().copied();
-        Self { most, spent: costs().sum(), dearest: costs().reduce(f64::max), under_way: 0, is_blind: false }
+        Self {
+            most,
+            spent: costs().sum(),
+            highest_cost: costs().reduce(f64::max),
+            under_way: 0,
+            is_cost_unknown: false,
+        }
     }
 
     pub fn request(&mut self) -> Grant {
         if let Some(most) = self.most {
-            let expected = self.spent + self.dearest.unwrap_or(0.0) * (self.under_way + 1) as f64;
+            let expected = self.spent + self.highest_cost.unwrap_or(0.0) * (self.under_way + 1) as f64;
             let is_over = expected > most + SLACK;
-            if self.is_blind {
+            if self.is_cost_unknown {
                 let next = "Give `input_price` and `output_price` in the model's entry, or drop `max_cost`";
                 let cause = format!("`max_cost` cannot be enforced, since the endpoint reports no cost. {next}.");
                 return Grant::Never(Stop::bad_setting(cause));
-            } else if self.under_way > 0 && (is_over || self.dearest.is_none()) {
+            } else if self.under_way > 0 && (is_over || self.highest_cost.is_none()) {
                 return Grant::Later;
             } else if is_over {
                 return Grant::Never(self.stop(most));
@@ -61,7 +67,7 @@ impl Budget {
     /// Counts a try that failed, and says if there is no room for another.
     pub fn pay_for_failed_try(&mut self, cost: f64) -> Option<Stop> {
         self.add(cost);
-        let expected = self.spent + self.dearest.unwrap_or(0.0) * self.under_way as f64;
+        let expected = self.spent + self.highest_cost.unwrap_or(0.0) * self.under_way as f64;
         self.most.filter(|most| expected > most + SLACK).map(|most| self.stop(most))
     }
 
@@ -75,13 +81,13 @@ impl Budget {
     pub fn settle(&mut self, reply: &Reply, paid: f64) {
         self.under_way -= 1;
         // An answer whose counts were lost may have cost as much as any.
-        let cost = reply.cost.map(|cost| cost - paid).or(self.dearest.filter(|_| reply.answer.is_some()));
+        let cost = reply.cost.map(|cost| cost - paid).or(self.highest_cost.filter(|_| reply.answer.is_some()));
         cost.into_iter().for_each(|cost| self.add(cost));
-        self.is_blind = self.dearest.is_none() && reply.answer.is_some();
+        self.is_cost_unknown = self.highest_cost.is_none() && reply.answer.is_some();
     }
 
     fn add(&mut self, cost: f64) {
         self.spent += cost;
-        self.dearest = Some(self.dearest.map_or(cost, |dearest| dearest.max(cost)));
+        self.highest_cost = Some(self.highest_cost.map_or(cost, |highest_cost| highest_cost.max(cost)));
     }
 }

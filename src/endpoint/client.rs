@@ -80,7 +80,7 @@ impl<'a> Client<'a> {
             turn.end(usage.prompt_tokens.unwrap_or(0).saturating_add(usage.completion_tokens.unwrap_or(0)));
             let fault = match outcome {
                 Ok(reply) => {
-                    limiter.ease();
+                    limiter.speed_up();
                     self.reply_tokens.set(usage.completion_tokens.unwrap_or(0));
                     self.settle_adaptations(&adapted, true, on_status);
                     self.note_quirks(&builder, &mut request, on_status);
@@ -97,7 +97,7 @@ impl<'a> Client<'a> {
                     continue;
                 }
                 failures += 1;
-                if self.outlast(&fault, failures, limiter, on_status).await {
+                if self.wait_to_retry(&fault, failures, limiter, on_status).await {
                     continue;
                 }
             }
@@ -181,14 +181,14 @@ impl<'a> Client<'a> {
         can_grow
     }
 
-    /// Whether the fault was a refusal of something that can give way. What newly does is added to `adapted`.
+    /// Whether the server refused an optional part of the request. A part not refused before is added to `adapted`.
     pub(super) fn adapt(&self, request: &Request, fault: &Fault, adapted: &mut Vec<&'static str>) -> bool {
         let blamed = request.blamed(&fault.body).filter(|_| fault.kind == FaultKind::Rejected);
         adapted.extend(blamed.filter(|part| self.refused.borrow_mut().insert(part)));
         blamed.is_some()
     }
 
-    /// What gave way stays so only if that helped: a complaint may name a field by chance.
+    /// A part stays left out only if that helped, since an error message may name a field by chance.
     pub(super) fn settle_adaptations(&self, adapted: &[&'static str], has_helped: bool, on_status: &dyn Fn(Status)) {
         for part in adapted {
             match has_helped {
@@ -198,8 +198,8 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Waits, if the fault is worth another try.
-    pub(super) async fn outlast(
+    /// Returns whether the fault is worth another try, and if so waits first.
+    pub(super) async fn wait_to_retry(
         &self,
         fault: &Fault,
         failures: u32,
@@ -220,7 +220,7 @@ impl<'a> Client<'a> {
             self.tell_once(Notice::FewerAtOnce(limiter.allow_fewer_at_once()), on_status);
         }
         if holds_others_back {
-            limiter.rest(wait);
+            limiter.slow_down(wait);
         }
         if failures <= most_failures {
             on_status(Status::Retrying(wait, &self.secrets.in_message(&fault.cause)));

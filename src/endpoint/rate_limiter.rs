@@ -11,8 +11,8 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-const FIRST_BRAKE: Duration = Duration::from_millis(200);
-const HARDEST_BRAKE: Duration = Duration::from_secs(10);
+const FIRST_EXTRA_SPACING: Duration = Duration::from_millis(200);
+const LONGEST_EXTRA_SPACING: Duration = Duration::from_secs(10);
 const MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
@@ -25,9 +25,9 @@ pub struct RateLimits {
 #[derive(Default)]
 pub struct RateLimiter {
     last_start: Cell<Option<Instant>>,
-    resting_until: Cell<Option<Instant>>,
+    paused_until: Cell<Option<Instant>>,
     /// A spacing of our own, which each throttling widens and each answer narrows.
-    brake: Cell<Duration>,
+    extra_spacing: Cell<Duration>,
     /// The requests of the last minute: when each began, and its tokens, which are a guess until it ends.
     recent: RefCell<VecDeque<(Instant, Rc<Cell<u64>>)>>,
     under_way: Cell<usize>,
@@ -72,7 +72,7 @@ impl RateLimiter {
             let earliest = [
                 (after(limits.spacing), "requests_per_minute"),
                 (limits.tokens_per_minute.and_then(|limit| self.room_for(tokens, limit)), "tokens_per_minute"),
-                (after(self.brake.get()).max(self.resting_until.get()), "the endpoint's rate limit"),
+                (after(self.extra_spacing.get()).max(self.paused_until.get()), "the endpoint's rate limit"),
             ];
             match earliest.into_iter().max() {
                 Some((Some(start), limit)) if start > now => {
@@ -108,13 +108,13 @@ impl RateLimiter {
         after_its_share.max(too_many.map(|(start, _)| start + MINUTE))
     }
 
-    pub fn rest(&self, wait: Duration) {
+    pub fn slow_down(&self, wait: Duration) {
         let now = Instant::now();
         // Requests that were under way together are throttled together, and count once.
-        if self.resting_until.get().is_none_or(|end| end <= now) {
-            self.brake.set((self.brake.get() * 2).clamp(FIRST_BRAKE, HARDEST_BRAKE));
+        if self.paused_until.get().is_none_or(|end| end <= now) {
+            self.extra_spacing.set((self.extra_spacing.get() * 2).clamp(FIRST_EXTRA_SPACING, LONGEST_EXTRA_SPACING));
         }
-        self.resting_until.set(self.resting_until.get().max(Some(now + wait)));
+        self.paused_until.set(self.paused_until.get().max(Some(now + wait)));
     }
 
     /// From now on, no more requests than are under way beside the one that was refused.
@@ -124,7 +124,7 @@ impl RateLimiter {
         most
     }
 
-    pub fn ease(&self) {
-        self.brake.set(self.brake.get().mul_f64(0.8));
+    pub fn speed_up(&self) {
+        self.extra_spacing.set(self.extra_spacing.get().mul_f64(0.8));
     }
 }

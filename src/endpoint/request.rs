@@ -1,4 +1,4 @@
-//! The body of a request, and how it gives way to what an endpoint refuses.
+//! The body of a request, without the optional parts that the endpoint has refused.
 
 use std::collections::BTreeSet;
 
@@ -211,7 +211,7 @@ impl<'a> Request<'a> {
         }
         if let Some(extra) = model.settings.get("extra_body") {
             merge(&mut self.body, extra);
-            // These never give way: one may be what keeps the code from a provider that trains on it.
+            // These are never dropped: one may be what keeps the code from a provider that trains on it.
             self.offered.retain(|part| extra.get(part).is_none());
         }
     }

@@ -25,7 +25,7 @@ pub struct Finding {
 
 /// What a signal says of whether a check holds.
 #[derive(Clone, Copy, PartialEq)]
-enum Force {
+enum Implication {
     CannotRun,
     Proves(bool),
     Suggests(bool),
@@ -34,8 +34,8 @@ enum Force {
     Doubts(bool),
 }
 
-fn force(signal: Signal, check: Check) -> Option<Force> {
-    use {Check::*, Force::*, Signal::*};
+fn implication(signal: Signal, check: Check) -> Option<Implication> {
+    use {Check::*, Implication::*, Signal::*};
     Some(match (check, signal) {
         (Compiles | Fix | Tests, GuessedPlace | SeveralReadings | UnplacedCode | UnreadChange) => Doubts(false),
         (Compiles | Fix, ChangesOtherFiles) | (Tests, ChangeUndone | NothingPlaced) => Doubts(false),
@@ -76,31 +76,33 @@ pub fn usual_evidence(check: Check) -> Evidence {
 
 /// None if nothing was observed for that check.
 pub fn finding(check: Check, observations: &[Observation]) -> Option<Finding> {
-    let all = |wanted| observations.iter().filter(move |it| force(it.signal, check) == Some(wanted));
+    let all = |wanted| observations.iter().filter(move |it| implication(it.signal, check) == Some(wanted));
     let first = |wanted| all(wanted).next();
     let is_contradicted = check == Check::Fix && observations.iter().any(|it| is_counterexample(it.signal));
-    let is_refuted = |sign: &Observation| sign.signal == Signal::LooksUnchanged && first(Force::Proves(true)).is_some();
-    let (holds, is_proved, cause) = if let Some(obstacle) = first(Force::CannotRun) {
+    let is_refuted =
+        |sign: &Observation| sign.signal == Signal::LooksUnchanged && first(Implication::Proves(true)).is_some();
+    let (holds, is_proved, cause) = if let Some(obstacle) = first(Implication::CannotRun) {
         (None, true, obstacle)
-    } else if let Some(proof) = first(Force::Proves(false)) {
+    } else if let Some(proof) = first(Implication::Proves(false)) {
         (Some(false), true, proof)
-    } else if let Some(sign) = all(Force::Suggests(false)).find(|sign| !is_refuted(sign)) {
+    } else if let Some(sign) = all(Implication::Suggests(false)).find(|sign| !is_refuted(sign)) {
         (Some(false), false, sign)
-    } else if let Some(proof) = first(Force::Proves(true)).filter(|_| !is_contradicted) {
+    } else if let Some(proof) = first(Implication::Proves(true)).filter(|_| !is_contradicted) {
         (Some(true), true, proof)
-    } else if let Some((holds, hint)) = estimate(&all(Force::Hint).collect::<Vec<_>>()) {
+    } else if let Some((holds, hint)) = estimate(&all(Implication::Hint).collect::<Vec<_>>()) {
         (Some(holds), false, hint)
     } else {
-        (Some(true), false, first(Force::Suggests(true))?)
+        (Some(true), false, first(Implication::Suggests(true))?)
     };
-    let caveat = holds.and_then(|holds| first(Force::Doubts(holds)).or(special_caveat(check, holds, observations)));
-    let other_hints = all(Force::Hint).filter(|hint| !is_proved && hint.signal != cause.signal);
+    let caveat =
+        holds.and_then(|holds| first(Implication::Doubts(holds)).or(special_caveat(check, holds, observations)));
+    let other_hints = all(Implication::Hint).filter(|hint| !is_proved && hint.signal != cause.signal);
     Some(Finding {
         check,
         holds,
         is_doubtful: !is_proved || caveat.is_some(),
         evidence: if is_of_a_run(cause.signal) { Evidence::Simulated } else { usual_evidence(check) },
-        reason: caveat.map_or(cause.reason.clone(), |caveat| format!("{} ({})", cause.reason, in_passing(caveat))),
+        reason: caveat.map_or(cause.reason.clone(), |caveat| format!("{} ({})", cause.reason, as_clause(caveat))),
         detail: cause.detail.iter().cloned().chain(other_hints.map(|hint| format!("{}.", hint.reason))).collect(),
     })
 }
@@ -140,7 +142,7 @@ pub fn decide(case: &Spec, observations: &[Observation], row: &mut Row) -> Vec<F
         Check::Fix | Check::Tests if untested.is_some() => finding.check == Check::Fix,
         check => case.needs(check),
     };
-    // The strongest check speaks first.
+    // The strongest check comes first, and so explains the verdict.
     let mut needed: Vec<&Finding> = findings.iter().rev().filter(is_needed).collect();
     row.evidence = needed.first().map_or(Evidence::Rubric, |finding| finding.evidence);
     // But having no code, or code that does not compile, is the cause of every failed test.
@@ -164,12 +166,12 @@ pub fn decide(case: &Spec, observations: &[Observation], row: &mut Row) -> Vec<F
         (row.outcome, row.doubtful, row.why) = (Outcome::Fail, false, Some(format!("{}.", empty.reason)));
     } else if let Some(untested) = untested {
         let reason = cause.map_or("It does what the real fix did", |finding| &finding.reason);
-        (row.doubtful, row.why) = (true, Some(format!("{reason}, by comparison alone: {}.", in_passing(untested))));
+        (row.doubtful, row.why) = (true, Some(format!("{reason}, by comparison alone: {}.", as_clause(untested))));
     }
     findings
 }
 
 /// Its reason, as a part of another sentence.
-fn in_passing(observation: &Observation) -> String {
+fn as_clause(observation: &Observation) -> String {
     observation.reason[..1].to_lowercase() + &observation.reason[1..]
 }

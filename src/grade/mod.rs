@@ -42,7 +42,7 @@ use crate::syntax::Language;
 /// Goes up when a release changes how answers are judged.
 pub const GRADER: u32 = 3;
 
-pub struct Verdict {
+pub struct GradedAnswer {
     pub row: Row,
     pub signals: Vec<Signal>,
     pub findings: Vec<Finding>,
@@ -111,7 +111,7 @@ enum Effort {
 }
 
 impl<'a> Grader<'a> {
-    pub fn grade(&self, answer: Answer) -> Verdict {
+    pub fn grade(&self, answer: Answer) -> GradedAnswer {
         self.grade_with(answer, Effort::EveryCheck)
     }
 
@@ -146,7 +146,7 @@ impl<'a> Grader<'a> {
         self.subject.can_be_simulated().then(|| self.simulation.get_or_init(build))
     }
 
-    fn grade_with(&self, Answer { text, work }: Answer, effort: Effort) -> Verdict {
+    fn grade_with(&self, Answer { text, work }: Answer, effort: Effort) -> GradedAnswer {
         let case = self.subject.case;
         let (answer, _) = reasoning::split(&text.replace("\r\n", "\n"));
         let mut row = Row { case: case.id.clone(), fingerprint: Some(case.fingerprint().to_owned()), ..Row::default() };
@@ -161,7 +161,7 @@ impl<'a> Grader<'a> {
         seen.extend(case.recall.as_ref().map(|wanted| recall::observe(case, wanted, &answer, &mut row).0));
         let findings = judge::decide(case, &seen, &mut row);
         row.false_done = work.map(|_| agent_rules::is_falsely_done(&answer, &findings));
-        Verdict { row, signals: seen.iter().map(|it| it.signal).collect(), findings, version: reading.version }
+        GradedAnswer { row, signals: seen.iter().map(|it| it.signal).collect(), findings, version: reading.version }
     }
 
     /// Compares, compiles and simulates, as far as each can still tell something.

@@ -86,7 +86,7 @@ pub fn of(subject: &Subject) -> Vec<Mutant> {
             (0, mutant(hunk.new.clone(), Some(hunk.clone()), what, text))
         });
         let mut seen_lines = HashSet::new();
-        let spoilt = changes(unit).into_iter().map(|change| {
+        let mutated = changes(unit).into_iter().map(|change| {
             let gap = |hunk: &Hunk| {
                 hunk.new
                     .start
@@ -104,7 +104,7 @@ pub fn of(subject: &Subject) -> Vec<Mutant> {
         let is_new = |(_, it): &(usize, Mutant)| {
             !lexer::same_code(unit.language, &it.text, &unit.after) && texts.insert(it.text.clone())
         };
-        ranked.extend(undone.chain(spoilt).filter(is_new));
+        ranked.extend(undone.chain(mutated).filter(is_new));
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, mutant)| mutant).collect()
@@ -126,21 +126,21 @@ fn undo(unit: &Unit, hunk: &Hunk) -> (String, String) {
     (what, new.join("\n"))
 }
 
-struct Change {
+struct Mutation {
     bytes: Range<usize>,
     text: String,
     lines: Range<usize>,
     what: String,
 }
 
-fn changes(unit: &Unit) -> Vec<Change> {
+fn changes(unit: &Unit) -> Vec<Mutation> {
     let (language, tree) = (unit.language, Tree::of_fragment(unit.language, &unit.after));
     let mut all = Vec::new();
     let mut add = |node: &Node, text: String, what: String| {
         let bytes = tree.span(node);
         // A directive inside is hidden from the parser, and would be lost.
         if !node.lines.is_empty() && unit.after.get(bytes.clone()) == Some(tree.text(node)) {
-            all.push(Change { bytes, text, lines: node.lines.clone(), what });
+            all.push(Mutation { bytes, text, lines: node.lines.clone(), what });
         }
     };
     tree.walk(|node| {

@@ -25,7 +25,8 @@ static WEIGHTS: LazyLock<HashMap<Signal, f64>> = LazyLock::new(|| {
     rows.iter().map(weight).collect()
 });
 
-/// Above 0 it speaks for the answer. A sum of weights takes right and wrong answers as equally common.
+/// A weight above 0 is evidence that the answer is right.
+/// A sum of weights takes right and wrong answers as equally common.
 pub fn weight(signal: Signal) -> f64 {
     WEIGHTS.get(&signal).copied().unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::patch::{Edit, Patch};
+use super::patch::{CodeHunk, Patch};
 use crate::history::Commit;
 use crate::syntax::pattern;
 
@@ -69,7 +69,7 @@ impl Traces {
         let is_second_attempt = SECOND_ATTEMPT.is_match(commit.subject());
         let corrects = is_fix || is_second_attempt || is_revert(commit);
         for file in &patch.files {
-            for Edit { hunk, removed, added } in &file.edits {
+            for CodeHunk { hunk, removed, added } in &file.edits {
                 let (removed, added) = (removed.concat(), added.concat());
                 // Whatever its message says, a commit that makes the opposite edit undoes this one.
                 traces.left.push(hash((&file.path, &added, &removed)));
@@ -84,7 +84,7 @@ impl Traces {
             }
         }
         if corrects {
-            let lines = |side: fn(&Edit) -> &Vec<Vec<String>>| -> HashSet<u64> {
+            let lines = |side: fn(&CodeHunk) -> &Vec<Vec<String>>| -> HashSet<u64> {
                 let all =
                     patch.files.iter().flat_map(|file| file.edits.iter().flat_map(side).map(|line| (&file.path, line)));
                 all.filter(|(_, line)| line.len() > 4).map(hash).collect()

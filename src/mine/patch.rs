@@ -18,7 +18,7 @@ use crate::syntax::roles::{Role, is_generated, role_of};
 const MOST_FILES: usize = 12;
 const LARGEST_FILE: usize = 4 << 20;
 
-pub struct Edit {
+pub struct CodeHunk {
     pub hunk: Hunk,
     /// The hunk's lines of code, each as its tokens.
     pub removed: Vec<Vec<String>>,
@@ -34,7 +34,7 @@ pub struct FilePatch {
     /// Every hunk, which maps old lines to new.
     pub hunks: Vec<Hunk>,
     /// The hunks that change code.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<CodeHunk>,
     starts: [LineStarts; 2],
     outline: OnceLock<Vec<Item>>,
 }
@@ -144,7 +144,7 @@ impl Patch {
                 && old_side.indents(&hunk.old) != new_side.indents(&hunk.new)
                 && added.len() == removed.len();
             if removed.concat() != added.concat() || is_reindented {
-                edits.push(Edit { hunk: hunk.clone(), removed, added });
+                edits.push(CodeHunk { hunk: hunk.clone(), removed, added });
             } else {
                 self.touches_comments = true;
             }
@@ -166,7 +166,7 @@ impl Patch {
         Ok(())
     }
 
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+    pub fn edits(&self) -> impl Iterator<Item = &CodeHunk> {
         self.files.iter().flat_map(|file| &file.edits)
     }
 

@@ -74,7 +74,7 @@ impl Mismatch {
         let files = files_of(history, &changes, &Patch::of_fix(history, &changes, true).ok()?).ok()?;
         let subject = Subject::new(case);
         let own = subject.files(&subject.committed());
-        let departure = |(path, (_, new)): (&String, &(Option<String>, String))| {
+        let mismatch = |(path, (_, new)): (&String, &(Option<String>, String))| {
             let (own, language) = (own.get(path).map_or(subject.file(path), String::as_str), case.language_of(path));
             let code = |text: &str| {
                 if language == Language::Rust { inline_tests::replaced(text, "") } else { text.to_owned() }
@@ -82,7 +82,7 @@ impl Mismatch {
             let is_same = own.trim_end_matches('\n') == new.trim_end_matches('\n');
             (!is_same).then(|| (!lexer::same_statements(language, &code(own), &code(new)), path.clone()))
         };
-        let (is_in_code, path) = files.iter().filter_map(departure).max()?;
+        let (is_in_code, path) = files.iter().filter_map(mismatch).max()?;
         Some(Self { path, is_in_code, files })
     }
 

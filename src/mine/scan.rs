@@ -15,7 +15,7 @@ use super::classifier::{Judgement, Shape, judge, shapes};
 use super::later_fixes::{LaterFixes, Traces, is_revert};
 use super::message::Message;
 use super::patch::Patch;
-use super::size::Limits;
+use super::size::SizeLimits;
 use super::symptom::{self, Clarity};
 use super::{Draft, Filters, Reason};
 use crate::history::{Commit, FileChange, History, Id};
@@ -84,7 +84,7 @@ fn describe(candidate: &mut Candidate, history: &History, changes: &[FileChange]
     candidate.obstacle = match () {
         () if patch.files.is_empty() && !patch.is_sweeping => Some(Reason::NoCode),
         () if !candidate.judgement.is_fix() || is_revert(commit) => Some(Reason::NoFix),
-        () if !Limits::of(patch).admit_patch(patch) || is_tangled() => Some(Reason::Tangled),
+        () if !SizeLimits::of(patch).admit_patch(patch) || is_tangled() => Some(Reason::Tangled),
         () if is_slight => Some(Reason::NoFix),
         () if filters.only_hard && !candidate.judgement.is_hard() => Some(Reason::NotHard),
         () => None,

@@ -20,7 +20,7 @@ use crate::syntax::{Language, lexer};
 
 const YEAR_SECONDS: f32 = 365.0 * 24.0 * 3600.0;
 /// Running a C function in search of its symptom takes time, and in some projects seldom finds one.
-const MOST_VAIN_OBSERVATIONS: usize = 20;
+const MOST_FRUITLESS_SIMULATIONS: usize = 20;
 const WEIGHT_OF_REASONING: f32 = 1.6;
 const PROMISING_HARDNESS: f32 = 0.4;
 
@@ -33,7 +33,7 @@ pub struct Selector {
     by_path: HashMap<String, f32>,
     by_kind: HashMap<BugKind, f32>,
     edits: HashSet<String>,
-    vain_observations: usize,
+    fruitless_simulations: usize,
 }
 
 impl Selector {
@@ -47,7 +47,7 @@ impl Selector {
             by_path: HashMap::new(),
             by_kind: HashMap::new(),
             edits,
-            vain_observations: 0,
+            fruitless_simulations: 0,
         }
     }
 
@@ -73,7 +73,7 @@ impl Selector {
             Language::C | Language::Go | Language::Java => 0.02,
             _ => 0.05,
         };
-        let crowding = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()
+        let repetition_penalty = 0.03 * self.by_path.get(&fix.first_path).unwrap_or(&0.0).sqrt()
             + 0.02 * self.by_kind.get(&fix.kind).unwrap_or(&0.0).sqrt();
         let clarity = match fix.clarity {
             Clarity::Told => 0.55,
@@ -82,7 +82,7 @@ impl Selector {
         };
         let clarity = if self.needs_own_words { clarity } else { clarity / 3.0 };
         let reasoning = fix.judgement.hardness - if fix.judgement.is_about_a_platform() { 0.25 } else { 0.0 };
-        fix.judgement.score + WEIGHT_OF_REASONING * reasoning + clarity - cost_of_a_year * years - crowding
+        fix.judgement.score + WEIGHT_OF_REASONING * reasoning + clarity - cost_of_a_year * years - repetition_penalty
     }
 
     /// Whatever its merit, a fix of which little can be said comes after the others, and one of which nothing can, last.
@@ -114,7 +114,7 @@ impl Selector {
     /// It competes again with the question that it has.
     pub fn offer_again(&mut self, mut fix: Candidate, draft: Draft) {
         self.count(&fix, -1.0);
-        self.vain_observations += usize::from(fix.may_be_observed);
+        self.fruitless_simulations += usize::from(fix.may_be_observed);
         (fix.clarity, fix.may_be_observed, fix.draft) = (draft.clarity, false, Some(Box::new(draft)));
         self.waiting.push(fix);
     }
@@ -125,7 +125,7 @@ impl Selector {
     }
 
     fn is_worth_observing(&self, fix: &Candidate) -> bool {
-        fix.may_be_observed && self.vain_observations < MOST_VAIN_OBSERVATIONS
+        fix.may_be_observed && self.fruitless_simulations < MOST_FRUITLESS_SIMULATIONS
     }
 
     /// Refuses a cherry-pick of a fix that is a case already.

@@ -3,7 +3,7 @@
 use super::patch::Patch;
 use crate::suite::cases::spec::Code;
 
-pub struct Limits {
+pub struct SizeLimits {
     changed_lines: usize,
     places: usize,
     files: usize,
@@ -12,10 +12,11 @@ pub struct Limits {
 }
 
 /// Without a test, an answer is compared with the real fix, which tells less the more there is of it.
-pub const WITHOUT_TEST: Limits = Limits { changed_lines: 40, places: 6, files: 3, entries: 3, shown_lines: 260 };
-const WITH_TEST: Limits = Limits { changed_lines: 100, places: 10, files: 4, entries: 5, shown_lines: 400 };
+pub const WITHOUT_TEST: SizeLimits =
+    SizeLimits { changed_lines: 40, places: 6, files: 3, entries: 3, shown_lines: 260 };
+const WITH_TEST: SizeLimits = SizeLimits { changed_lines: 100, places: 10, files: 4, entries: 5, shown_lines: 400 };
 
-impl Limits {
+impl SizeLimits {
     pub fn of(patch: &Patch) -> Self {
         if patch.touches_tests { WITH_TEST } else { WITHOUT_TEST }
     }

@@ -10,7 +10,7 @@ use crate::compare::figures::counted;
 use crate::compare::{Role, Tally, pass_rate, passes};
 use crate::suite::results::{CaseKind, Evidence, Outcome, Row};
 
-/// Beyond this, the browser is told to draw only the rows that are in sight.
+/// Beyond this, the browser is told to draw only the rows that are on screen.
 const MANY_CASES: usize = 50;
 
 /// Among the ranked models.

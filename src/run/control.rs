@@ -1,4 +1,4 @@
-//! The two stand-ins for a model that mark the ends of the scale.
+//! The two controls: fake models that answer with the real fix or with the unchanged code, as baselines.
 
 use anyhow::{Result, bail};
 

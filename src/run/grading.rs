@@ -20,7 +20,7 @@ use crate::suite::results::overrules::{Decision, Overrules};
 use crate::suite::results::verdict_log::{LoggedVerdict, VerdictLog};
 use crate::suite::results::{Evidence, Outcome, Results, Row};
 
-/// Which stored verdicts spare the grader. Any of them stands in where this machine cannot judge.
+/// Which stored verdicts are reused instead of grading again. Where this machine cannot judge, any of them is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
     Any,
@@ -154,7 +154,7 @@ impl Grading<'_> {
         self.completed(row, entry)
     }
 
-    /// With what the answer took, and the user's last word.
+    /// Adds the answer's time and cost, and applies the user's overrule.
     fn completed(&self, row: Row, entry: &Entry) -> Row {
         let overrule = entry.reply.as_answer().map(|answer| self.overrules.get(&row.case, answer)).unwrap_or_default();
         let mut row =

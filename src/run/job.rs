@@ -166,7 +166,7 @@ impl<'a> Job<'a> {
         store.run_tests(&runs, Trust::OfThisToolchain, scope.cases);
     }
 
-    /// Grades the run, and stores its results unless that would put nothing in the place of something.
+    /// Grades the run, and stores its results unless it has no answers and would replace results that do.
     pub fn finish(self, store: &ResultStore, scope: Scope, repeat: u32) -> Result<View> {
         let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {

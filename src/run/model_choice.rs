@@ -123,7 +123,7 @@ impl ModelChoice {
             key,
             key_env,
         };
-        refuse_misfits(name, &model).map(|()| model)
+        refuse_conflicting_settings(name, &model).map(|()| model)
     }
 
     /// The endpoint, and whether it is the entry's own, to which alone its key and headers may go.
@@ -190,7 +190,7 @@ pub(super) fn filled((header, value): (&String, &String), entry: &str) -> Result
     Ok((header.clone(), text))
 }
 
-fn refuse_misfits(name: &str, model: &Model) -> Result<()> {
+fn refuse_conflicting_settings(name: &str, model: &Model) -> Result<()> {
     if let Some(host) = model.local_only.then(|| model.public_host()).flatten() {
         bail!(
             "the prompts for `{name}` would go to {host}, which is public, and {} has `local_only = true`. Choose a local endpoint and model, or change that setting.",

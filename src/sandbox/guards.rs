@@ -47,5 +47,5 @@ pub(super) fn absent(sandbox: &Sandbox) -> io::Result<Vec<&'static str>> {
         (std::fs::read_to_string(&file)? != SECRET, "writing your files"),
         (listener.accept().is_ok(), "using the network"),
     ];
-    Ok(breaches.into_iter().filter(|(has_happened, _)| *has_happened).map(|(_, deed)| deed).collect())
+    Ok(breaches.into_iter().filter(|(has_happened, _)| *has_happened).map(|(_, breach)| breach).collect())
 }

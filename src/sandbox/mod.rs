@@ -70,7 +70,7 @@ pub struct Limits {
 pub struct Policy {
     /// Folders that may be read, beyond the system and its toolchains.
     pub read_only: Vec<PathBuf>,
-    /// Out of sight even where they lie inside one of those.
+    /// Paths that cannot be read, even if they are inside a folder of `read_only`.
     pub hidden: Vec<PathBuf>,
     pub limits: Limits,
     /// The user has waived the sandbox. Only the limits hold.
@@ -119,8 +119,8 @@ impl Task {
 
 pub struct Sandbox {
     policy: Policy,
-    /// Of tests, and of agents.
-    pathss: [OnceLock<VisiblePaths>; 2],
+    /// One set for tests, and one for agents.
+    visible_paths: [OnceLock<VisiblePaths>; 2],
     trouble: OnceLock<Option<String>>,
     can_sanitize: OnceLock<bool>,
     temp_root: OnceLock<io::Result<TempRoot>>,
@@ -130,7 +130,7 @@ impl Sandbox {
     pub fn new(policy: Policy) -> Self {
         Self {
             policy,
-            pathss: Default::default(),
+            visible_paths: Default::default(),
             trouble: OnceLock::new(),
             can_sanitize: OnceLock::new(),
             temp_root: OnceLock::new(),
@@ -150,16 +150,16 @@ impl Sandbox {
         format!("{stamps:?} {:?} {limits:?} {is_waived}", KEPT_VARIABLES.map(std::env::var_os))
     }
 
-    /// Why nothing can run here and how to mend that, if so.
+    /// Why nothing can run here and how to fix that, or None if the sandbox works.
     pub fn trouble(&self) -> Option<&str> {
         let probe = || {
             let absent = if self.is_waived() { self.scratch().map(|_| Vec::new()) } else { guards::absent(self) };
             let cause = match absent {
-                Ok(deeds) if deeds.is_empty() => return None,
-                Ok(deeds) => {
+                Ok(breaches) if breaches.is_empty() => return None,
+                Ok(breaches) => {
                     return Some(format!(
                         "the sandbox starts, but does not keep code from {}. Report this, or add --unsandboxed to run the code all the same",
-                        deeds.join(" or from ")
+                        breaches.join(" or from ")
                     ));
                 }
                 Err(fault) => fault.to_string(),
@@ -204,7 +204,7 @@ impl Sandbox {
 
     fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
         let named = if task.is_an_agent { &[][..] } else { &self.policy.read_only };
-        let paths = &self.pathss[usize::from(task.is_an_agent)]
+        let paths = &self.visible_paths[usize::from(task.is_an_agent)]
             .get_or_init(|| VisiblePaths::new(named, &self.policy.hidden))
             .widened_for(task);
         task.repository.iter().try_for_each(|checkout| task.dependencies.link_node_modules(checkout, scratch))?;

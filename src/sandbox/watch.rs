@@ -20,8 +20,8 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use super::{Limits, Scratch, Task};
 
 const TICK: Duration = Duration::from_millis(50);
-/// For killed processes to let go of the pipes.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long to wait for killed processes to close their pipes.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
@@ -112,42 +112,43 @@ struct Watch<'a> {
     limits: Limits,
     size_at_start: u64,
     system: System,
-    /// The command and all that it has started, when last looked at.
-    family: Vec<Pid>,
-    /// A look takes longer the more there is to see, and should take only a small part of the time.
-    next_looks: [Instant; 2],
+    /// The command and all that it has started, as of the last poll.
+    process_tree: Vec<Pid>,
+    /// When each of the two checks is next due. A check that takes longer is made less often.
+    next_polls: [Instant; 2],
 }
 
 impl Watch<'_> {
-    fn passed_limit(&mut self) -> Option<Limit> {
-        let checks = [Self::crowding, Self::hoarding];
+    fn exceeded_limit(&mut self) -> Option<Limit> {
+        let checks = [Self::check_processes_and_memory, Self::check_disk];
         checks.iter().enumerate().find_map(|(index, check)| {
-            let start = Some(Instant::now()).filter(|now| *now >= self.next_looks[index])?;
+            let start = Some(Instant::now()).filter(|now| *now >= self.next_polls[index])?;
             let limit = check(self);
-            self.next_looks[index] = start + TICK.max(start.elapsed() * 10);
+            self.next_polls[index] = start + TICK.max(start.elapsed() * 10);
             limit
         })
     }
 
-    fn crowding(&mut self) -> Option<Limit> {
+    fn check_processes_and_memory(&mut self) -> Option<Limit> {
         let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
         self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
         let all = self.system.processes();
-        self.family.truncate(1);
+        self.process_tree.truncate(1);
         let mut at = 0;
-        while let Some(parent) = self.family.get(at).copied() {
-            self.family.extend(all.values().filter(|it| it.parent() == Some(parent)).map(sysinfo::Process::pid));
+        while let Some(parent) = self.process_tree.get(at).copied() {
+            self.process_tree.extend(all.values().filter(|it| it.parent() == Some(parent)).map(sysinfo::Process::pid));
             at += 1;
         }
-        let memory: u64 = self.family.iter().filter_map(|pid| all.get(pid)).map(sysinfo::Process::memory).sum();
-        (self.family.len() as u64 > self.limits.processes)
+        let memory: u64 = self.process_tree.iter().filter_map(|pid| all.get(pid)).map(sysinfo::Process::memory).sum();
+        (self.process_tree.len() as u64 > self.limits.processes)
             .then_some(Limit::Processes)
             .or((memory >> 20 > self.limits.memory_mib).then_some(Limit::Memory))
     }
 
-    fn hoarding(&mut self) -> Option<Limit> {
+    fn check_disk(&mut self) -> Option<Limit> {
         // A file that is deleted while open, or lives in memory, is in no folder. Only Linux shows these.
-        let open = self.family.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
+        let open =
+            self.process_tree.iter().flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
         let nameless = open.flat_map(|link| link.path().metadata()).filter(|file| file.is_file() && file.nlink() == 0);
         let nameless: HashMap<_, _> = nameless.map(|file| ((file.dev(), file.ino()), file.blocks() * 512)).collect();
         ((self.scratch.size() + nameless.values().sum::<u64>()).saturating_sub(self.size_at_start) >> 20
@@ -162,7 +163,7 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     input.write_all(task.input.as_bytes())?;
     input.rewind()?;
     command.stdin(input).stdout(output_end).stderr(messages_end).process_group(0);
-    // So that one file cannot run far past the limit between two looks.
+    // So that one file cannot run far past the limit between two polls.
     let most = limits.disk_mib.saturating_add(1).saturating_mul(1 << 20).min(i64::MAX as u64);
     // SAFETY: setrlimit is safe between fork and exec. It fails where a lower limit holds already, which is as good.
     unsafe {
@@ -179,35 +180,35 @@ pub fn run(mut command: Command, scratch: &Scratch, task: &Task, limits: Limits)
     drop(command);
     let most_bytes = usize::try_from(limits.output_mib.saturating_mul(1 << 20)).unwrap_or(usize::MAX);
     let mut streams = Streams { pipes: [Some(output), Some(messages)], bytes: Default::default(), most_bytes };
-    let family = vec![Pid::from_u32(child.id())];
-    let mut watch = Watch { scratch, limits, size_at_start, system, family, next_looks: [start + TICK; 2] };
-    let (mut paused, mut last_look) = (Duration::ZERO, start);
+    let process_tree = vec![Pid::from_u32(child.id())];
+    let mut watch = Watch { scratch, limits, size_at_start, system, process_tree, next_polls: [start + TICK; 2] };
+    let (mut paused, mut last_poll) = (Duration::ZERO, start);
     let cut_short = loop {
         streams.read(if streams.are_closed() { Duration::from_millis(1) } else { TICK / 2 });
-        let tick = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+        let tick = std::mem::replace(&mut last_poll, Instant::now()).elapsed();
         paused += if task.pause.0.load(Relaxed) > 0 { tick } else { Duration::ZERO };
         if streams.overflow() || has_exited(&child) {
             break None;
         } else if start.elapsed() > task.timeout + paused || task.is_cancelled.load(Relaxed) {
             break Some(Ending::Timeout);
-        } else if let Some(limit) = watch.passed_limit() {
+        } else if let Some(limit) = watch.exceeded_limit() {
             break Some(Ending::Limit(limit));
         }
     };
     let time = start.elapsed();
     if cut_short.is_some() {
         // Without bubblewrap, some may have left the group.
-        watch.crowding();
-        watch.family.iter().filter_map(|pid| watch.system.process(*pid)).for_each(|process| _ = process.kill());
+        watch.check_processes_and_memory();
+        watch.process_tree.iter().filter_map(|pid| watch.system.process(*pid)).for_each(|process| _ = process.kill());
     }
     // SAFETY: the child has not been reaped, so the group is still the one that it leads.
     unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
     let status = child.wait()?;
-    watch.family.clear();
-    while !streams.are_closed() && start.elapsed() < time + LAST_WORDS {
+    watch.process_tree.clear();
+    while !streams.are_closed() && start.elapsed() < time + DRAIN_TIMEOUT {
         streams.read(TICK);
     }
-    let at_the_end = || streams.overflow().then_some(Limit::Output).or_else(|| watch.hoarding()).map(Ending::Limit);
+    let at_the_end = || streams.overflow().then_some(Limit::Output).or_else(|| watch.check_disk()).map(Ending::Limit);
     let ending = cut_short
         .or_else(at_the_end)
         .unwrap_or(Ending::Status(status.code().unwrap_or(128 + status.signal().unwrap_or(0))));

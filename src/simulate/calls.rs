@@ -87,14 +87,14 @@ impl<'p> Machine<'p> {
             }
             match self.memory.object(value.object).state {
                 State::Freed => return fault(FaultKind::UseAfterFree, *value),
-                State::Released if value.bits == 0 => self.memory.lapse(FaultKind::UseAfterRelease, *value),
+                State::Released if value.bits == 0 => self.memory.soft_fault(FaultKind::UseAfterRelease, *value),
                 _ => {}
             }
             if at == 0 && argument.is_writable && matches!(self.memory.object(value.object).kind, ObjectKind::Input) {
                 subject = mix(subject, own);
             }
         }
-        // A question has one answer, however often it is asked, except in the rounds of a loop.
+        // A call that only queries returns the same value every time, except in later iterations of a loop.
         let (key, source) = match call.role {
             Role::Asks => (mix(digest, self.count(mix(digest, std::ptr::from_ref(call) as u64))), ValueSource::Answer),
             _ => {
@@ -118,7 +118,7 @@ impl<'p> Machine<'p> {
         self.note_ownership(call, &arguments);
         for (at, (argument, value)) in call.arguments.iter().zip(&arguments).enumerate() {
             if argument.is_writable && value.is_pointer() {
-                self.scribble(mix(key, at as u64), name, argument, *value)?;
+                self.clobber(mix(key, at as u64), name, argument, *value)?;
             }
         }
         self.events.push(Event { name, call, arguments, result, digest });
@@ -163,7 +163,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The callee may have written through a pointer.
-    fn scribble(&mut self, key: u64, name: &'p Symbol, argument: &Argument, address: Value) -> Step<()> {
+    fn clobber(&mut self, key: u64, name: &'p Symbol, argument: &Argument, address: Value) -> Step<()> {
         let (kind, size) = (self.memory.object(address.object).kind, self.memory.object(address.object).size);
         let length = match (argument.shape, size) {
             (Shape::Scalar(Scalar::Pointer { stride }), _) if argument.is_output => stride.into(),

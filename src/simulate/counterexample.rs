@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::describe::{self, Phrase};
-use super::difference::{self, Difference, Topic};
+use super::difference::{self, Aspect, Difference};
 use super::machine::Followed;
 use super::program::Program;
 use super::scenario::{ChosenValue, ODD, Scenario};
-use super::search::strangeness_of;
+use super::search::implausibility_of;
 use super::target::start;
 use crate::syntax::pattern;
 
@@ -22,7 +22,7 @@ static LONG_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:->\w+){3,}"));
 
 #[derive(Clone, Debug)]
 pub struct Counterexample {
-    pub strangeness: u32,
+    pub implausibility: u32,
     pub sentence: String,
     /// With every input, and nothing shortened.
     pub in_full: String,
@@ -65,10 +65,10 @@ impl Pair<'_> {
         };
         let mut ranked: Vec<(usize, &Phrase)> = inputs.iter().take(60).map(|it| (effect(it), it)).collect();
         ranked.retain(|(effect, _)| *effect > 0);
-        let strangeness = strangeness_of(&[&fix, &other]);
+        let implausibility = implausibility_of(&[&fix, &other]);
         let report = self
             .report(&Vec::from_iter(ranked.iter().map(|(_, it)| it.text.as_str())), difference)
-            .filter(|_| strangeness < ODD);
+            .filter(|_| implausibility < ODD);
         let sentence = loop {
             let kept: Vec<String> = ranked.iter().map(|(_, phrase)| shortened(&phrase.text)).collect();
             let sentence = self.sentence(&kept, difference, shortened);
@@ -78,7 +78,7 @@ impl Pair<'_> {
                 None => break sentence,
             }
         };
-        Counterexample { strangeness, sentence, in_full, report }
+        Counterexample { implausibility, sentence, in_full, report }
     }
 
     /// Stores and calls are left out, since telling of them would be telling the edit. So is a callee's invented
@@ -88,11 +88,11 @@ impl Pair<'_> {
             pattern(r#"^\w+(?:(?:->|\.)\w+){0,2} = (?:NULL|-?\d+|"[ -~]*")$|^\w+\(\) = (?:NULL|-1)$"#)
         });
         static PLAIN_RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^returns (NULL|-?\d+)$"));
-        let result = |deed: &Option<String>| Some(PLAIN_RESULT.captures(deed.as_ref()?)?[1].to_owned());
-        let deed = match difference.topic {
-            Topic::Fault(kind) => kind.as_seen().to_owned(),
-            Topic::Leak => "leaks memory".to_owned(),
-            Topic::Result => {
+        let result = |action: &Option<String>| Some(PLAIN_RESULT.captures(action.as_ref()?)?[1].to_owned());
+        let action = match difference.aspect {
+            Aspect::Fault(kind) => kind.as_seen().to_owned(),
+            Aspect::Leak => "leaks memory".to_owned(),
+            Aspect::Result => {
                 format!("returns {} instead of {}", result(&difference.other)?, result(&difference.fix)?)
             }
             _ => return None,
@@ -105,21 +105,21 @@ impl Pair<'_> {
         let is_plain =
             (1..=MOST_REPORTED_INPUTS).contains(&inputs.len()) && inputs.iter().all(|it| PLAIN_INPUT.is_match(it));
         is_plain.then(|| {
-            format!("When {}, `{function}()` {deed}.", inputs.iter().map(worded).collect::<Vec<_>>().join(" and "))
+            format!("When {}, `{function}()` {action}.", inputs.iter().map(worded).collect::<Vec<_>>().join(" and "))
         })
     }
 
     fn sentence(&self, inputs: &[String], difference: &Difference, word: fn(&str) -> String) -> String {
         let inputs = if inputs.is_empty() { "ordinary input".to_owned() } else { inputs.join(", ") };
-        let (who, deeds) = (self.other_name, [&difference.fix, &difference.other]);
-        let [fix, other] = match (deeds, deeds.map(|it| it.as_deref().map(word))) {
+        let (who, actions) = (self.other_name, [&difference.fix, &difference.other]);
+        let [fix, other] = match (actions, actions.map(|it| it.as_deref().map(word))) {
             ([Some(fix), Some(other)], [a, b]) if a == b && fix != other => {
                 [(fix, other), (other, fix)].map(|(own, other)| Some(word(&from_first_difference(own, other))))
             }
             (_, worded) => worded,
         };
         match (fix, other) {
-            (Some(fix), Some(other)) if !difference.topic.is_fault() => {
+            (Some(fix), Some(other)) if !difference.aspect.is_fault() => {
                 format!("With {inputs}, the real fix {fix}; {who} {other}")
             }
             (_, Some(other)) => format!("With {inputs}, {who} {other}; the real fix does not"),

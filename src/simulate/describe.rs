@@ -6,7 +6,7 @@ use super::fault::{Fault, FaultKind};
 use super::machine::Run;
 use super::memory::{Input, Label, Memory, ObjectKind, Value, cell_key};
 use super::program::{Scalar, Shape};
-use super::scenario::{ChosenValue, ValueSource, strangeness};
+use super::scenario::{ChosenValue, ValueSource, implausibility};
 
 const MOST_BYTES_TOLD: usize = 24;
 
@@ -111,7 +111,7 @@ pub fn inputs(runs: &[&Run]) -> Vec<Phrase> {
     while let Some((memory, input)) = told.first().copied() {
         let is_chosen = |input: &Input| memory.scenario.choices.iter().any(|(key, _)| *key == input.key);
         let weight =
-            |input: &Input| strangeness(input.choice, input.scalar, input.source) + u32::from(is_chosen(input));
+            |input: &Input| implausibility(input.choice, input.scalar, input.source) + u32::from(is_chosen(input));
         let mut bytes: Vec<&Input> = Vec::new();
         if let (ValueSource::Byte, Label::Within { object, member: None, .. }) = (input.source, input.label) {
             let key = |at: usize| cell_key(memory.object(object).key, at as i64, Scalar::BYTE);

@@ -16,7 +16,7 @@ use super::scenario::{ValueSource, mix};
 use super::stores::Pairing;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Topic {
+pub enum Aspect {
     Fault(FaultKind),
     /// Whether it returns at all.
     End,
@@ -32,7 +32,7 @@ pub enum Topic {
     Reach(u64),
 }
 
-impl Topic {
+impl Aspect {
     pub fn is_fault(self) -> bool {
         matches!(self, Self::Fault(_) | Self::Leak | Self::Freed(_))
     }
@@ -40,15 +40,15 @@ impl Topic {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
-    pub topic: Topic,
+    pub aspect: Aspect,
     /// What the real fix does, and what the other does instead. None for one that only lacks what the other does.
     pub fix: Option<String>,
     pub other: Option<String>,
 }
 
 impl Difference {
-    pub fn new(topic: Topic, fix: impl Into<Option<String>>, other: impl Into<Option<String>>) -> Self {
-        Self { topic, fix: fix.into(), other: other.into() }
+    pub fn new(aspect: Aspect, fix: impl Into<Option<String>>, other: impl Into<Option<String>>) -> Self {
+        Self { aspect, fix: fix.into(), other: other.into() }
     }
 }
 
@@ -64,24 +64,24 @@ fn ending(run: &Run) -> String {
 
 /// None where there is no telling. The real fix must have run to its end.
 pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Difference>> {
-    let in_ending = |topic, fix: &Run, other: &Run| Difference::new(topic, ending(fix), ending(other));
+    let in_ending = |aspect, fix: &Run, other: &Run| Difference::new(aspect, ending(fix), ending(other));
     let (expected, given) = match (fix.end, other.end) {
         (_, Err(Stop::Unknowable)) => return None,
         (_, Err(Stop::Fault(fault))) if fault.kind == FaultKind::Endless && fix.machine.steps > MOST_STEPS / 8 => {
             return None;
         }
-        (_, Err(Stop::Fault(fault))) => return Some(vec![in_ending(Topic::Fault(fault.kind), fix, other)]),
+        (_, Err(Stop::Fault(fault))) => return Some(vec![in_ending(Aspect::Fault(fault.kind), fix, other)]),
         (Ok(expected), Ok(given)) => (expected, given),
         (Err(Stop::Left), Err(Stop::Left)) => return Some(calls(fix, other)),
-        _ => return Some(vec![in_ending(Topic::End, fix, other)]),
+        _ => return Some(vec![in_ending(Aspect::End, fix, other)]),
     };
     let mut all = Vec::new();
-    for lapse in &other.machine.memory.lapses {
-        if fix.machine.memory.lapses.iter().all(|own| own.kind != lapse.kind) {
+    for soft_fault in &other.machine.memory.soft_faults {
+        if fix.machine.memory.soft_faults.iter().all(|own| own.kind != soft_fault.kind) {
             all.push(Difference::new(
-                Topic::Fault(lapse.kind),
+                Aspect::Fault(soft_fault.kind),
                 ending(fix),
-                describe::fault(&other.machine.memory, *lapse),
+                describe::fault(&other.machine.memory, *soft_fault),
             ));
         }
     }
@@ -104,7 +104,7 @@ pub fn between<'p>(fix: &mut Run<'p>, other: &mut Run<'p>) -> Option<Vec<Differe
             && expected.bits != 0
             && given.bits != 0
             && (expected.origin != 0 || expected.bits.signum() == given.bits.signum());
-        all.push(in_ending(if are_failures { Topic::ErrorCode } else { Topic::Result }, fix, other));
+        all.push(in_ending(if are_failures { Aspect::ErrorCode } else { Aspect::Result }, fix, other));
     }
     all.extend(stores);
     all.extend(calls(fix, other));
@@ -128,7 +128,7 @@ fn reaches(fix: &Memory, other: &Memory) -> Option<Difference> {
             };
             let element =
                 describe::name(other, Label::Within { object: at, offset, size: object.stride, member: None });
-            Some(Difference::new(Topic::Reach(object.key), None, format!("touches {element}")))
+            Some(Difference::new(Aspect::Reach(object.key), None, format!("touches {element}")))
         },
     )
 }
@@ -169,13 +169,13 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
     let mut all = Vec::new();
     for (event, _) in expected.iter().zip(&places).filter(|(_, place)| place.is_none()) {
         let instead = take(&|other| other.name.key == event.name.key).map(|at| told(other, given[at]));
-        all.push(Difference::new(Topic::MissingCall(event.name.key), told(fix, event), instead));
+        all.push(Difference::new(Aspect::MissingCall(event.name.key), told(fix, event), instead));
     }
     all.extend(
         extra
             .into_iter()
             .flatten()
-            .map(|event| Difference::new(Topic::ExtraCall(event.name.key), None, told(other, event))),
+            .map(|event| Difference::new(Aspect::ExtraCall(event.name.key), None, told(other, event))),
     );
     let shares_object = |a: &Event, b: &Event| {
         let is_data = |value: &&Value| {
@@ -192,7 +192,7 @@ fn calls(fix: &Run, other: &Run) -> Vec<Difference> {
     {
         let (first, second) = (&expected[a].name.name, &expected[b].name.name);
         all.push(Difference::new(
-            Topic::Order,
+            Aspect::Order,
             format!("calls {first}() before {second}()"),
             "calls it after".to_owned(),
         ));
@@ -240,11 +240,11 @@ fn ownership(fix: &Run, other: &Run, results: [Value; 2]) -> Vec<Difference> {
     let (own_lost, other_lost) = (lost(expected, results[0]), lost(given, results[1]));
     let lent = |lost: &[(u32, bool)]| lost.iter().filter(|(_, is_lent)| *is_lent).count();
     if let Some((block, _)) = other_lost.last().filter(|_| other_lost.len() > own_lost.len()) {
-        all.push(Difference::new(Topic::Leak, None, format!("leaks {}", describe::object(given, *block))));
+        all.push(Difference::new(Aspect::Leak, None, format!("leaks {}", describe::object(given, *block))));
     } else if lent(&other_lost) < lent(&own_lost)
         && given.objects.iter().any(|it| it.is_own() && it.is_handed_over && it.state == State::Freed)
     {
-        all.push(Difference::new(Topic::Freed(0), None, "frees a block that it has passed on".to_owned()));
+        all.push(Difference::new(Aspect::Freed(0), None, "frees a block that it has passed on".to_owned()));
     }
     for (memory, counterpart, is_fix) in [(expected, given, true), (given, expected, false)] {
         for (object, at) in memory.objects.iter().zip(1..).filter(|(it, _)| !it.is_own() && it.state == State::Freed) {
@@ -252,7 +252,7 @@ fn ownership(fix: &Run, other: &Run, results: [Value; 2]) -> Vec<Difference> {
                 let mut sides = [Some(format!("frees {}", describe::object(memory, at))), None];
                 sides.rotate_left(usize::from(!is_fix));
                 let [fix, other] = sides;
-                all.push(Difference::new(Topic::Freed(mix(object.key, is_fix.into())), fix, other));
+                all.push(Difference::new(Aspect::Freed(mix(object.key, is_fix.into())), fix, other));
             }
         }
     }

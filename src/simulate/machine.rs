@@ -284,7 +284,7 @@ impl<'p> Machine<'p> {
                 self.seen_comparisons.compare(site, false, scalar, [right, Value::default()])
             }
             (Operator::ShiftLeft, _) if (0..scalar.size() * 8).contains(&right.bits) => {}
-            (_, Scalar::Int { signed: true, .. }) if overflows => self.memory.lapse(FaultKind::Overflow, left),
+            (_, Scalar::Int { signed: true, .. }) if overflows => self.memory.soft_fault(FaultKind::Overflow, left),
             (Operator::Subtract, _) => self.has_wrapped |= overflows && left != Value::default(),
             _ => {}
         }

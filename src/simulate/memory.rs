@@ -131,8 +131,8 @@ pub struct Memory<'p> {
     pub scenario: &'p Scenario,
     pub objects: Vec<Object<'p>>,
     pub inputs: Vec<Input<'p>>,
-    /// Faults after which the run goes on.
-    pub lapses: Vec<Fault>,
+    /// Faults that do not end the run, such as a signed overflow.
+    pub soft_faults: Vec<Fault>,
     object_keys: ByKey<u32>,
     input_keys: ByKey<u32>,
 }
@@ -145,7 +145,7 @@ impl<'p> Memory<'p> {
     pub fn new(program: &'p Program, scenario: &'p Scenario) -> Self {
         let (object_keys, input_keys) = [0, 0].map(|_| ByKey::with_capacity_and_hasher(28, Default::default())).into();
         let (objects, inputs) = (Vec::with_capacity(16), Vec::with_capacity(16));
-        Self { program, scenario, objects, inputs, lapses: Vec::new(), object_keys, input_keys }
+        Self { program, scenario, objects, inputs, soft_faults: Vec::new(), object_keys, input_keys }
     }
 
     pub fn object(&self, object: u32) -> &Object<'p> {
@@ -270,15 +270,15 @@ impl<'p> Memory<'p> {
         }
         match object.state {
             State::Freed => return fault(FaultKind::UseAfterFree, address),
-            State::Released => self.lapse(FaultKind::UseAfterRelease, address),
+            State::Released => self.soft_fault(FaultKind::UseAfterRelease, address),
             State::Live => {}
         }
         Ok(())
     }
 
-    pub fn lapse(&mut self, kind: FaultKind, at: Value) {
-        if self.lapses.iter().all(|lapse| lapse.kind != kind) {
-            self.lapses.push(Fault { kind, at });
+    pub fn soft_fault(&mut self, kind: FaultKind, at: Value) {
+        if self.soft_faults.iter().all(|soft_fault| soft_fault.kind != kind) {
+            self.soft_faults.push(Fault { kind, at });
         }
     }
 

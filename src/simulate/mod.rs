@@ -36,16 +36,16 @@ mod versions;
 pub use self::counterexample::Counterexample;
 use self::program::Program;
 use self::target::Target;
-pub use self::trial::{Behaviour, Tally};
+pub use self::trial::{Behaviour, FunctionTally};
 
 /// A change to a macro can reach every function of a file.
-const MOST_SCENES: usize = 4;
+const MOST_TARGETS: usize = 4;
 
 /// The path of each file to compile, and its text as the preprocessor leaves it.
 pub type Sources = Vec<(String, String)>;
 
 /// One file to compile, before and after the real fix.
-struct Stage {
+struct TranslationUnit {
     path: String,
     bug: Program,
     fix: Program,
@@ -53,13 +53,13 @@ struct Stage {
 }
 
 pub struct Simulation {
-    stages: Vec<Stage>,
+    units: Vec<TranslationUnit>,
 }
 
 /// What an answer did.
 pub struct Trial {
     /// For each function in which the bug shows, and that the answer's version can stand in for.
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<FunctionTally>,
     /// Every function in which the answer or the real fix has a change was run.
     pub is_whole: bool,
     /// The answer may have moved work from one of the real fix's functions to another, so that each alone looks wrong.
@@ -68,26 +68,25 @@ pub struct Trial {
 
 impl Simulation {
     pub fn new(bug: Sources, fix: Sources) -> Self {
-        let stage = |((path, bug), (_, fix)): ((String, String), (String, String))| {
+        let unit = |((path, bug), (_, fix)): ((String, String), (String, String))| {
             let (bug, fix) = (c::lower(&bug), c::lower(&fix));
             let followed = versions::followed(&fix, &[&bug]);
-            let entries = versions::changed(&bug, &fix).into_iter().take(MOST_SCENES);
+            let entries = versions::changed(&bug, &fix).into_iter().take(MOST_TARGETS);
             let targets = entries.map(|entry| Target::explore([&bug, &fix], entry, &followed)).collect();
-            Stage { path, bug, fix, targets }
+            TranslationUnit { path, bug, fix, targets }
         };
-        Self { stages: bug.into_iter().zip(fix).map(stage).collect() }
+        Self { units: bug.into_iter().zip(fix).map(unit).collect() }
     }
 
     /// The likeliest input on which the bug and the real fix differ.
     pub fn revealing(&self) -> Option<&Counterexample> {
-        let examples =
-            self.stages.iter().flat_map(|stage| &stage.targets).filter_map(|target| target.revealing.as_ref());
-        examples.min_by_key(|example| example.strangeness)
+        let examples = self.units.iter().flat_map(|unit| &unit.targets).filter_map(|target| target.revealing.as_ref());
+        examples.min_by_key(|example| example.implausibility)
     }
 
     pub fn try_answer(&self, sources: &Sources) -> Option<Trial> {
         let (mut tallies, mut is_whole, mut is_mixture) = (Vec::new(), true, true);
-        for Stage { path, bug, fix, targets } in &self.stages {
+        for TranslationUnit { path, bug, fix, targets } in &self.units {
             let answer = &c::lower(&sources.iter().find(|(own, _)| own == path)?.1);
             let followed = versions::followed(fix, &[bug, answer]);
             is_whole &= versions::is_as_fixed_outside([bug, fix, answer], targets);
@@ -99,7 +98,7 @@ impl Simulation {
                 }
             }
         }
-        let may_move_work = !is_mixture && self.stages.iter().map(|stage| stage.targets.len()).sum::<usize>() > 1;
-        Some(Trial { tallies, is_whole: is_whole && sources.len() == self.stages.len(), may_move_work })
+        let may_move_work = !is_mixture && self.units.iter().map(|unit| unit.targets.len()).sum::<usize>() > 1;
+        Some(Trial { tallies, is_whole: is_whole && sources.len() == self.units.len(), may_move_work })
     }
 }

@@ -4,7 +4,7 @@
 //! parameter points to". So all versions of a function see the same value, in whatever order they read it. A scenario
 //! stores only a seed and the values that the search has set, and derives the rest.
 //!
-//! [`implausibility`] rates a value: small numbers cost nothing, and negative or huge ones cost [`ODD`] or more.
+//! [`implausibility`] rates a value: small numbers cost nothing, and rare ones, such as a huge length, cost [`ODD`] or more.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -12,7 +12,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 use super::arithmetic::{exact, float, float_bits, wrapped};
 use super::program::Scalar;
 
-/// What one value costs in strangeness if programs seldom meet it. Common ones cost 0 or 1.
+/// The implausibility of one value that programs seldom meet. That of a common value is 0 or 1.
 pub const ODD: u32 = 100;
 
 pub fn mix(a: u64, b: u64) -> u64 {
@@ -101,7 +101,7 @@ impl Scenario {
     }
 }
 
-pub fn strangeness(choice: ChosenValue, scalar: Scalar, source: ValueSource) -> u32 {
+pub fn implausibility(choice: ChosenValue, scalar: Scalar, source: ValueSource) -> u32 {
     match (choice, scalar) {
         (ChosenValue::Fresh, _) => 0,
         (ChosenValue::Number(bits), Scalar::Float { .. }) => {

@@ -9,7 +9,7 @@ use super::arithmetic::{float_bits, largest};
 use super::branch_hints::InputChange;
 use super::machine::Run;
 use super::program::Scalar;
-use super::scenario::{ByKey, ChosenValue, ODD, Scenario, ValueSource, mix, strangeness};
+use super::scenario::{ByKey, ChosenValue, ODD, Scenario, ValueSource, implausibility, mix};
 
 const FIRST_SEEDS: u64 = 12;
 const MOST_KEPT: usize = 3000;
@@ -18,7 +18,7 @@ const MOST_NEIGHBOURS: usize = 80;
 /// What setting up a run costs, in steps.
 const STEPS_TO_START: u64 = 25;
 
-struct Kept {
+struct CorpusEntry {
     scenario: Scenario,
     input_changes: Vec<InputChange>,
     inputs: Vec<(u64, Scalar, ValueSource)>,
@@ -26,16 +26,16 @@ struct Kept {
 }
 
 pub struct Search {
-    kept: Vec<Kept>,
-    /// For each feature, the strangeness and place of the tamest scenario that has it.
-    tamest: ByKey<(u32, usize)>,
+    kept: Vec<CorpusEntry>,
+    /// For each coverage feature, the most plausible scenario that has it: its implausibility and its index in `kept`.
+    most_plausible: ByKey<(u32, usize)>,
     tries: ByKey<u32>,
     /// For each input, the values that some scenario's comparisons asked of it.
     compared_with: ByKey<Vec<ChosenValue>>,
     /// For each pointer that some version tests, whether the bug or the real fix does.
     tested_pointers: ByKey<bool>,
     /// The fewest odd values in a revealing scenario whose neighbours were tried.
-    surrounded: u32,
+    neighbours_tried_at: u32,
     random: fastrand::Rng,
     waiting: Vec<Scenario>,
     pub steps: u64,
@@ -44,16 +44,16 @@ pub struct Search {
 }
 
 /// How unlikely and how hard to check a scenario is, by its values and by what the real fix, the first run, does in it.
-pub fn strangeness_of(runs: &[&Run]) -> u32 {
+pub fn implausibility_of(runs: &[&Run]) -> u32 {
     let mut costs: Vec<(u64, u32)> = Vec::new();
     for input in runs.iter().flat_map(|run| run.inputs()) {
-        let cost = strangeness(input.choice, input.scalar, input.source);
+        let cost = implausibility(input.choice, input.scalar, input.source);
         if cost > 0 && costs.iter().all(|(key, _)| *key != input.key) {
             costs.push((input.key, cost));
         }
     }
     let fix = &runs[0].machine;
-    let is_suspect = fix.has_wrapped || !fix.memory.lapses.is_empty();
+    let is_suspect = fix.has_wrapped || !fix.memory.soft_faults.is_empty();
     let odd = costs.iter().map(|(_, cost)| cost / ODD).sum::<u32>() + u32::from(is_suspect);
     odd * ODD + ((costs.len() + runs[0].inputs().len() / 4) as u32).min(ODD - 1)
 }
@@ -66,11 +66,11 @@ impl Search {
         let random = fastrand::Rng::with_seed(0);
         Self {
             kept: Vec::new(),
-            tamest: ByKey::default(),
+            most_plausible: ByKey::default(),
             tries: ByKey::default(),
             compared_with: ByKey::default(),
             tested_pointers: ByKey::default(),
-            surrounded: u32::MAX,
+            neighbours_tried_at: u32::MAX,
             random,
             waiting: scenarios,
             steps: 0,
@@ -79,7 +79,7 @@ impl Search {
     }
 
     /// Nothing new has turned up for that many steps.
-    pub fn has_dried_up(&self, patience: u64) -> bool {
+    pub fn has_stalled(&self, patience: u64) -> bool {
         self.steps > self.last_discovery + patience
     }
 
@@ -136,19 +136,20 @@ impl Search {
     /// make a pointer null: a check that only an answer makes does not show that it can be.
     pub fn learn(&mut self, scenario: &Scenario, runs: &[&Run], class: u64, reveals: bool) {
         self.steps += runs.iter().map(|run| u64::from(run.machine.steps) + STEPS_TO_START).sum::<u64>();
-        let (strangeness, place) = (strangeness_of(runs), self.kept.len());
+        let (implausibility, place) = (implausibility_of(runs), self.kept.len());
         if place >= MOST_KEPT {
             return;
         }
         let mut is_kept = false;
         for (run, version) in runs.iter().zip(0..) {
             for feature in run.machine.seen_comparisons.features.iter().chain([&0]) {
-                let tamest = self.tamest.entry(mix(*feature, mix(class, version))).or_insert((u32::MAX, place));
-                if tamest.0 / ODD > strangeness / ODD {
+                let most_plausible =
+                    self.most_plausible.entry(mix(*feature, mix(class, version))).or_insert((u32::MAX, place));
+                if most_plausible.0 / ODD > implausibility / ODD {
                     self.last_discovery = self.steps;
                 }
-                if strangeness < tamest.0 {
-                    (*tamest, is_kept) = ((strangeness, place), true);
+                if implausibility < most_plausible.0 {
+                    (*most_plausible, is_kept) = ((implausibility, place), true);
                 }
             }
         }
@@ -156,8 +157,12 @@ impl Search {
             return;
         }
         let read = || runs.iter().flat_map(|run| run.inputs());
-        let mut kept =
-            Kept { scenario: scenario.clone(), input_changes: Vec::new(), inputs: Vec::new(), is_notable: class > 1 };
+        let mut kept = CorpusEntry {
+            scenario: scenario.clone(),
+            input_changes: Vec::new(),
+            inputs: Vec::new(),
+            is_notable: class > 1,
+        };
         kept.scenario.choices.retain(|(key, _)| read().any(|input| input.key == *key));
 
         kept.inputs = read()
@@ -191,9 +196,10 @@ impl Search {
                 known.extend((known.len() < MOST_ALTERNATIVES && !known.contains(&choice)).then_some(choice));
             }
         }
-        // Near misses hide one step from a revealing scenario, so each tamer one has all its neighbours tried.
-        if reveals && strangeness / ODD < self.surrounded {
-            self.surrounded = strangeness / ODD;
+        // A nearly right answer tends to fail one step away from a scenario that reveals the bug. So whenever a more
+        // plausible such scenario is found, its neighbours are tried.
+        if reveals && implausibility / ODD < self.neighbours_tried_at {
+            self.neighbours_tried_at = implausibility / ODD;
             let alternatives = kept.inputs.iter().flat_map(|(key, ..)| {
                 self.compared_with.get(key).into_iter().flatten().map(|choice| vec![(*key, *choice)])
             });
@@ -209,10 +215,10 @@ impl Search {
         self.kept.push(kept);
     }
 
-    /// Those that are the tamest for some feature.
+    /// The scenarios that are the most plausible for some coverage feature.
     pub fn into_scenarios(self) -> Vec<Scenario> {
         let mut is_needed = vec![false; self.kept.len()];
-        self.tamest.values().for_each(|(_, place)| is_needed[*place] = true);
+        self.most_plausible.values().for_each(|(_, place)| is_needed[*place] = true);
         self.kept
             .into_iter()
             .zip(is_needed)

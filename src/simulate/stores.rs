@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::arithmetic::float;
 use super::describe;
-use super::difference::{Difference, Topic};
+use super::difference::{Aspect, Difference};
 use super::memory::{Content, Label, Memory, ObjectKind, State, Value};
 use super::program::Scalar;
 use super::scenario::mix;
@@ -95,8 +95,8 @@ impl<'m, 'p> Pairing<'m, 'p> {
                         same if same == place => format!("leaves {place} as it was"),
                         other => format!("leaves {place} = {other}"),
                     };
-                    let topic = Topic::Store(mix(self.fix.object(pair[0].object).key, offset as u64));
-                    all.push(Difference::new(topic, left(self.fix, expected), left(self.other, given)));
+                    let aspect = Aspect::Store(mix(self.fix.object(pair[0].object).key, offset as u64));
+                    all.push(Difference::new(aspect, left(self.fix, expected), left(self.other, given)));
                 }
             }
         }

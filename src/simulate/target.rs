@@ -7,12 +7,12 @@
 use std::collections::HashSet;
 
 use super::counterexample::{Counterexample, Pair};
-use super::difference::{self, Difference, Topic};
+use super::difference::{self, Aspect, Difference};
 use super::fault::{FaultKind, Stop};
 use super::machine::{Followed, Run, run};
 use super::program::Program;
 use super::scenario::{ODD, Scenario};
-use super::search::{Search, strangeness_of};
+use super::search::{Search, implausibility_of};
 
 /// Steps for finding scenarios, and how many more are spent while none reveals the bug.
 const STEPS: u64 = 500_000;
@@ -27,7 +27,7 @@ pub struct Target {
     pub callees: HashSet<u64>,
     /// In some scenario the bug faults or leaks, so that is what the fix is for.
     pub is_about_fault: bool,
-    /// The tamest scenario that reveals the bug.
+    /// The most plausible scenario that reveals the bug.
     pub revealing: Option<Counterexample>,
 }
 
@@ -37,7 +37,7 @@ pub fn start<'p>(program: &'p Program, entry: u64, followed: &'p Followed, scena
 
 /// A scenario in which the real fix itself goes wrong shows nothing.
 fn is_usable(fix: &Run) -> bool {
-    let overflows = fix.machine.memory.lapses.iter().any(|lapse| lapse.kind == FaultKind::Overflow);
+    let overflows = fix.machine.memory.soft_faults.iter().any(|soft_fault| soft_fault.kind == FaultKind::Overflow);
     matches!(fix.end, Ok(_) | Err(Stop::Left)) && !overflows
 }
 
@@ -48,7 +48,7 @@ pub fn symptoms<'p>(fix: &mut Run<'p>, bug: &mut Run<'p>) -> Option<Vec<Differen
     }
     let mut all = difference::between(fix, bug)?;
     if all.len() > 1 {
-        all.retain(|difference| !matches!(difference.topic, Topic::Reach(_)));
+        all.retain(|difference| !matches!(difference.aspect, Aspect::Reach(_)));
     }
     Some(all)
 }
@@ -58,21 +58,21 @@ impl Target {
         let (mut search, mut revealing) = (Search::new(Vec::new()), None::<(u32, Scenario, Difference)>);
         let (mut callees, mut fault_tier) = (HashSet::new(), u32::MAX);
         while search.steps < MOST_STEPS
-            && (revealing.is_none() || search.steps < STEPS && !search.has_dried_up(PATIENCE))
+            && (revealing.is_none() || search.steps < STEPS && !search.has_stalled(PATIENCE))
         {
             let scenario = search.next_scenario();
             let (mut fixed, mut buggy) =
                 (start(fix, entry, followed, &scenario), start(bug, entry, followed, &scenario));
             let symptoms = symptoms(&mut fixed, &mut buggy);
             if let Some([first, ..]) = symptoms.as_deref()
-                && revealing.as_ref().is_none_or(|known| strangeness_of(&[&fixed, &buggy]) < known.0)
+                && revealing.as_ref().is_none_or(|known| implausibility_of(&[&fixed, &buggy]) < known.0)
             {
-                revealing = Some((strangeness_of(&[&fixed, &buggy]), scenario.clone(), first.clone()));
+                revealing = Some((implausibility_of(&[&fixed, &buggy]), scenario.clone(), first.clone()));
             }
             callees.extend([&fixed, &buggy].iter().flat_map(|run| &run.machine.events).map(|event| event.name.key));
             callees.extend(fixed.machine.entered.iter().chain(&buggy.machine.entered));
-            if symptoms.iter().flatten().any(|symptom| symptom.topic.is_fault()) {
-                fault_tier = fault_tier.min(strangeness_of(&[&fixed, &buggy]) / ODD);
+            if symptoms.iter().flatten().any(|symptom| symptom.aspect.is_fault()) {
+                fault_tier = fault_tier.min(implausibility_of(&[&fixed, &buggy]) / ODD);
             }
             // Where the two take different steps, the changed code has been reached.
             let has_parted = fixed.machine.steps != buggy.machine.steps;
@@ -81,7 +81,7 @@ impl Target {
         }
         let pair = Pair { programs: [fix, bug], entry, followed, other_name: "the bug" };
         let revealing = revealing.map(|(_, scenario, difference)| pair.counterexample(&scenario, &difference));
-        let is_about_fault = revealing.as_ref().is_some_and(|tamest| fault_tier <= tamest.strangeness / ODD);
+        let is_about_fault = revealing.as_ref().is_some_and(|example| fault_tier <= example.implausibility / ODD);
         Self { entry, scenarios: search.into_scenarios(), callees, is_about_fault, revealing }
     }
 }

@@ -10,13 +10,13 @@ use std::collections::BTreeMap;
 
 use super::calls::Event;
 use super::counterexample::{Counterexample, Pair};
-use super::difference::{self, Difference, Topic};
+use super::difference::{self, Aspect, Difference};
 use super::fault::FaultKind;
 use super::machine::{Followed, Run};
 use super::memory::Input;
 use super::program::{Program, Role};
 use super::scenario::{ChosenValue, ODD, Scenario, ValueSource};
-use super::search::{Search, strangeness_of};
+use super::search::{Search, implausibility_of};
 use super::target::{Target, start, symptoms};
 
 /// Steps after the target's own scenarios.
@@ -48,10 +48,10 @@ pub enum Behaviour {
 
 /// What an answer did in the scenarios of one function.
 #[derive(Default)]
-pub struct Tally {
-    /// How many scenarios there were of each conduct, among those as likely as the likeliest that reveals the bug.
+pub struct FunctionTally {
+    /// How many scenarios there were of each behaviour, among those as plausible as the best that reveals the bug.
     counts: BTreeMap<Behaviour, u32>,
-    /// For the worst conduct in those scenarios, if it differs from the real fix.
+    /// For the worst behaviour in those scenarios, if it differs from the real fix.
     pub worst: Option<(Behaviour, Counterexample)>,
     /// It goes wrong in some less likely scenario.
     pub fails_on_odd_input: bool,
@@ -61,18 +61,18 @@ pub struct Tally {
     pub has_untried_test: bool,
 }
 
-impl Tally {
+impl FunctionTally {
     pub fn count(&self, behaviour: Behaviour) -> u32 {
         self.counts.get(&behaviour).copied().unwrap_or(0)
     }
 }
 
-pub fn of([bug, fix, answer]: [&Program; 3], target: &Target, followed: &Followed) -> Tally {
-    let (mut search, mut tally, mut limit) = (Search::new(target.scenarios.clone()), Tally::default(), 0);
-    let most_odd_values = target.revealing.as_ref().map_or(0, |example| example.strangeness / ODD);
+pub fn of([bug, fix, answer]: [&Program; 3], target: &Target, followed: &Followed) -> FunctionTally {
+    let (mut search, mut tally, mut limit) = (Search::new(target.scenarios.clone()), FunctionTally::default(), 0);
+    let most_odd_values = target.revealing.as_ref().map_or(0, |example| example.implausibility / ODD);
     let mut worst: Option<((Behaviour, Reverse<u32>), Scenario, Difference)> = None;
     let mut cures_a_fault = false;
-    while search.has_scenarios_waiting() || search.steps < limit && !search.has_dried_up(PATIENCE) {
+    while search.has_scenarios_waiting() || search.steps < limit && !search.has_stalled(PATIENCE) {
         if search.has_scenarios_waiting() {
             limit = search.steps + STEPS;
         }
@@ -83,8 +83,8 @@ pub fn of([bug, fix, answer]: [&Program; 3], target: &Target, followed: &Followe
         if let Some(symptoms) = symptoms(&mut fixed, &mut buggy) {
             let differences = difference::between(&mut fixed, &mut answered);
             let (behaviour, difference) = behaviour(target, &symptoms, differences, [&fixed, &buggy, &answered]);
-            cures_a_fault |= behaviour < Behaviour::Unknown && symptoms.iter().any(|it| it.topic.is_fault());
-            let rank = (behaviour, Reverse(strangeness_of(&[&fixed, &buggy, &answered])));
+            cures_a_fault |= behaviour < Behaviour::Unknown && symptoms.iter().any(|it| it.aspect.is_fault());
+            let rank = (behaviour, Reverse(implausibility_of(&[&fixed, &buggy, &answered])));
             if rank.1.0 / ODD > most_odd_values {
                 tally.fails_on_odd_input |= behaviour > Behaviour::Unknown;
             } else {
@@ -98,7 +98,7 @@ pub fn of([bug, fix, answer]: [&Program; 3], target: &Target, followed: &Followe
         search.learn(&scenario, &[&fixed, &buggy, &answered], class, seen == Some(Behaviour::Cures));
     }
     tally.has_untried_test = search.has_untried_test();
-    tally.keeps_only_a_result = cures_a_fault && worst.as_ref().is_some_and(|(_, _, it)| it.topic == Topic::Result);
+    tally.keeps_only_a_result = cures_a_fault && worst.as_ref().is_some_and(|(_, _, it)| it.aspect == Aspect::Result);
     let pair = Pair { programs: [fix, answer], entry: target.entry, followed, other_name: "the answer" };
     tally.worst =
         worst.map(|((behaviour, _), scenario, difference)| (behaviour, pair.counterexample(&scenario, &difference)));
@@ -112,8 +112,8 @@ fn behaviour(
     runs: [&Run; 3],
 ) -> (Behaviour, Option<Difference>) {
     let Some(mut differences) = differences else { return (Behaviour::Unknown, None) };
-    let is_symptom = |difference: &&Difference| symptoms.iter().any(|symptom| symptom.topic == difference.topic);
-    differences.retain(|difference| !matches!(difference.topic, Topic::Reach(_)) || is_symptom(&difference));
+    let is_symptom = |difference: &&Difference| symptoms.iter().any(|symptom| symptom.aspect == difference.aspect);
+    differences.retain(|difference| !matches!(difference.aspect, Aspect::Reach(_)) || is_symptom(&difference));
     let [fix, bug, answer] = runs;
     let Some(first) = differences.first() else {
         return match fix.machine.minor_effects == answer.machine.minor_effects {
@@ -122,13 +122,13 @@ fn behaviour(
             false => (Behaviour::NearlyAgrees, None),
         };
     };
-    let is_fault = |difference: &&Difference| matches!(difference.topic, Topic::Fault(_) | Topic::Leak);
+    let is_fault = |difference: &&Difference| matches!(difference.aspect, Aspect::Fault(_) | Aspect::Leak);
     // A slower loop is no endless one.
-    let may_be_slow = first.topic == Topic::Fault(FaultKind::Endless) && strangeness_of(&runs) >= ODD;
+    let may_be_slow = first.aspect == Aspect::Fault(FaultKind::Endless) && implausibility_of(&runs) >= ODD;
     // Where the bug is a fault, to avoid that is to cure it, whatever else follows from it.
-    let is_faulting_bug = symptoms.iter().any(|symptom| matches!(symptom.topic, Topic::Fault(_)));
-    let is_result = |difference: &&Difference| matches!(difference.topic, Topic::Result | Topic::End);
-    let is_detail = |it: &&Difference| matches!(it.topic, Topic::Store(_) | Topic::ErrorCode | Topic::Order);
+    let is_faulting_bug = symptoms.iter().any(|symptom| matches!(symptom.aspect, Aspect::Fault(_)));
+    let is_result = |difference: &&Difference| matches!(difference.aspect, Aspect::Result | Aspect::End);
+    let is_detail = |it: &&Difference| matches!(it.aspect, Aspect::Store(_) | Aspect::ErrorCode | Aspect::Order);
     let complains = |run: &Run| run.machine.events.iter().filter(|event| event.call.role == Role::Complains).count();
     let is_untried =
         |key: &u64| !target.callees.contains(key) && bug.machine.memory.program.functions.contains_key(key);
@@ -140,7 +140,7 @@ fn behaviour(
         (Behaviour::Unknown, first)
     } else if let Some(fault) = fault {
         // A long loop looks like an endless one.
-        let is_unproven = fault.topic == Topic::Fault(FaultKind::Endless) && !is_symptom(&fault);
+        let is_unproven = fault.aspect == Aspect::Fault(FaultKind::Endless) && !is_symptom(&fault);
         match is_symptom(&fault) {
             _ if is_unproven => (Behaviour::Breaks, fault),
             true => (Behaviour::KeepsBug, fault),
@@ -156,10 +156,10 @@ fn behaviour(
         let is_as_bug =
             differences.len() == symptoms.len() && differences.iter().zip(symptoms).all(|(a, b)| a.other == b.other);
         let is_incidental =
-            target.is_about_fault && symptoms.iter().all(|it| matches!(it.topic, Topic::Store(_) | Topic::Reach(_)));
-        let behaviour = match kept.topic {
+            target.is_about_fault && symptoms.iter().all(|it| matches!(it.aspect, Aspect::Store(_) | Aspect::Reach(_)));
+        let behaviour = match kept.aspect {
             _ if is_incidental && is_as_bug => Behaviour::CuresOtherwise,
-            Topic::Reach(_) if answer.machine.steps != bug.machine.steps => Behaviour::Deviates,
+            Aspect::Reach(_) if answer.machine.steps != bug.machine.steps => Behaviour::Deviates,
             _ if is_as_bug => Behaviour::KeepsBug,
             _ => Behaviour::Deviates,
         };

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
-use crate::assist::{Options, Task, Work};
+use crate::assist::{AssistJob, Options, Task};
 use crate::cli::assisting::{self, DEFAULT_ROUNDS, origin};
 use crate::cli::output::terminal::{cell, counted, note, say, say_json, shortened, table};
 use crate::cli::output::unfinished;
@@ -101,7 +101,8 @@ fn print(context: &Context, specs: &[&Spec], why: impl Fn(&str) -> Option<String
 }
 
 fn describe(context: &Context, options: &Options, ids: &[String]) -> Result<()> {
-    let (catalog, work) = (Catalog::read(&context.suite), Work::new(&context.suite, &context.tools, options, &|_| {}));
+    let (catalog, work) =
+        (Catalog::read(&context.suite), AssistJob::new(&context.suite, &context.tools, options, &|_| {}));
     let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
     let sent = options.model.as_ref().map(|model| work.to_be_written(ids, model)).transpose()?.unwrap_or_default();
     if context.json {

@@ -89,7 +89,9 @@ fn prove_against_its_commit(case: &Case, tools: &Tools) -> Proof {
     {
         let next = "`check --mend` corrects it and keeps the prompt. If you changed it on purpose, add `edited = true` to `[source]`.";
         match is_in_code {
-            true => proof.problems.push(format!("The case's stored fix does not reproduce {path} as the commit has it. {next}")),
+            true => proof
+                .problems
+                .push(format!("The case's stored fix does not reproduce {path} as the commit has it. {next}")),
             false => proof.warnings.push(format!(
                 "The case's stored fix differs from the commit in the comments, layout or tests of {path}. {next}"
             )),
@@ -103,9 +105,9 @@ fn mend(context: &Context, selection: &Selection) -> Result<()> {
     if cases.iter().all(|case| context.tools.history_of(case).is_none()) {
         bail!("--mend needs the repository. `{} doctor` says how to name it.", context.program);
     }
-    let departure = |case: &Case| Mismatch::of(case, &*context.tools.history_of(case)?);
-    for (case, departure) in cases.iter().filter_map(|case| Some((case, departure(case)?))) {
-        match departure.mend(case) {
+    let mismatch = |case: &Case| Mismatch::of(case, &*context.tools.history_of(case)?);
+    for (case, mismatch) in cases.iter().filter_map(|case| Some((case, mismatch(case)?))) {
+        match mismatch.mend(case) {
             Ok(mended) => {
                 case_editor::set_reference(&context.suite, catalog.find(&case.id)?, &mended)?;
                 note(format!("Mended the reference of {}.", case.id));

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
-use crate::assist::{Options, Outcome, Task, WORDING_ROUNDS, Work};
+use crate::assist::{AssistJob, Options, Outcome, Task, WORDING_ROUNDS};
 use crate::cli::output::terminal::{counted, note, say, say_json};
 use crate::cli::output::unfinished;
 use crate::cli::{Context, Exit, assisting, flags};
@@ -125,7 +125,7 @@ fn report(context: &Context, before: &[Case], remarks: BTreeMap<String, String>,
 }
 
 fn describe(context: &Context, options: &Options, model: &Model, cases: &[&Case]) {
-    let work = Work::new(&context.suite, &context.tools, options, &|_| {});
+    let work = AssistJob::new(&context.suite, &context.tools, options, &|_| {});
     say(format!(
         "Would send {} (about {} tokens) for `{}` to {}, and up to {} if wordings are refused.",
         counted(cases.len(), "request"),

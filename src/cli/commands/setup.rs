@@ -10,7 +10,7 @@ use crate::cli::{Context, Exit};
 use crate::suite::schema;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum File {
+enum SchemaKind {
     Case,
     Settings,
     Results,
@@ -20,7 +20,7 @@ enum File {
 pub struct SchemaFlags {
     /// Print the schema of this kind of file
     #[arg(required_unless_present = "install", conflicts_with = "install")]
-    file: Option<File>,
+    file: Option<SchemaKind>,
     /// Write all three schemas to schemas/ in the suite, and configure editors to use them
     #[arg(long)]
     install: bool,
@@ -59,9 +59,9 @@ pub fn man(program: Command) -> Result<Exit> {
 
 pub fn schema(context: &Context, flags: SchemaFlags) -> Result<Exit> {
     match flags.file {
-        Some(File::Case) => say(schema::CASE.text().trim_end()),
-        Some(File::Settings) => say(schema::SETTINGS.text().trim_end()),
-        Some(File::Results) => say(schema::RESULTS.text().trim_end()),
+        Some(SchemaKind::Case) => say(schema::CASE.text().trim_end()),
+        Some(SchemaKind::Settings) => say(schema::SETTINGS.text().trim_end()),
+        Some(SchemaKind::Results) => say(schema::RESULTS.text().trim_end()),
         None => {
             let others = schema::install(&context.suite)?;
             note(format!(

@@ -6,7 +6,7 @@ use super::terminal::{self, harmless, heading, say, say_styled};
 use crate::cli::Context;
 use crate::grade::checks::recall::{Diff, Mark};
 use crate::grade::checks::rubric::highlights;
-use crate::grade::{Grader, Verdict, with_grader};
+use crate::grade::{GradedAnswer, Grader, with_grader};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::Check;
 use crate::suite::results::agent_work::{AgentActivity, Answer};
@@ -124,7 +124,7 @@ pub fn explanation(grader: &Grader, answer: Answer, width: usize) -> Vec<StyledL
     all
 }
 
-fn checks(case: &Case, verdict: &Verdict) -> Vec<StyledLine> {
+fn checks(case: &Case, verdict: &GradedAnswer) -> Vec<StyledLine> {
     let mut all = Vec::new();
     for finding in verdict.findings.iter().rev() {
         let (tone, word) = match finding.holds {

@@ -1,4 +1,4 @@
-//! All printing. Whatever comes from a user, a commit or a model stays text.
+//! The functions that print. They make the control characters in untrusted text harmless.
 
 use std::fmt::{Display, Write as _};
 use std::io::{ErrorKind, IsTerminal, Write};

@@ -117,7 +117,7 @@ impl ForwardedReply {
 
     pub fn into_response(self, waiting: PendingRequest) -> Response<Body> {
         if !self.framer.is_events() {
-            waiting.hear();
+            waiting.note_progress();
             waiting.settle(&self.builder, None);
             return whole(200, self.secrets.in_answer(&String::from_utf8_lossy(&self.held)));
         }
@@ -141,7 +141,7 @@ impl Streaming {
             let size = self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count();
             let lines = self.forwarded.take_lines();
             if self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count() > size {
-                self.waiting.hear();
+                self.waiting.note_progress();
             }
             if self.forwarded.has_ended || self.forwarded.builder.is_over {
                 self.forwarded.fault = self.forwarded.fault.take().or(self.forwarded.builder.check_whole().err());

@@ -50,7 +50,7 @@ pub struct Relay<'a> {
     names_the_model: bool,
     on_status: &'a dyn Fn(Status),
     accounting: Rc<RefCell<Accounting>>,
-    is_hopeless: Notify,
+    fatal_fault: Notify,
     /// What goes out in place of the agent's own output limit, once that was too much.
     lowered_limit: Cell<Option<Option<u64>>>,
 }
@@ -82,7 +82,7 @@ impl<'a> Relay<'a> {
             names_the_model,
             on_status,
             accounting: Rc::default(),
-            is_hopeless: Notify::new(),
+            fatal_fault: Notify::new(),
             lowered_limit: Cell::new(None),
         }
     }
@@ -92,14 +92,14 @@ impl<'a> Relay<'a> {
         let mut connections = FuturesUnordered::new();
         loop {
             tokio::select! {
-                Ok((stream, _)) = socket.accept() => connections.push(self.talk(stream)),
+                Ok((stream, _)) = socket.accept() => connections.push(self.serve_connection(stream)),
                 Some(()) = connections.next() => {}
-                () = self.is_hopeless.notified() => return,
+                () = self.fatal_fault.notified() => return,
             }
         }
     }
 
-    async fn talk(&self, stream: UnixStream) {
+    async fn serve_connection(&self, stream: UnixStream) {
         let service = hyper::service::service_fn(|request| async { Ok::<_, Infallible>(self.answer(request).await) });
         // An agent that hangs up is no fault of ours.
         let _ = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
@@ -156,7 +156,7 @@ impl<'a> Relay<'a> {
             turn.end(if outcome.is_ok() { tokens } else { 0 });
             let fault = match outcome {
                 Ok(forwarded) => {
-                    self.limiter.ease();
+                    self.limiter.speed_up();
                     client.settle_adaptations(&adapted, true, self.on_status);
                     client.has_answered.set(true);
                     self.accounting.borrow_mut().note_sent(model, &request.sent);
@@ -168,8 +168,8 @@ impl<'a> Relay<'a> {
                 Err(fault) => fault,
             };
             failures += 1;
-            self.accounting.borrow_mut().trouble = Some(fault.clone());
-            if !self.pause.during(client.outlast(&fault, failures, self.limiter, self.on_status)).await {
+            self.accounting.borrow_mut().last_fault = Some(fault.clone());
+            if !self.pause.during(client.wait_to_retry(&fault, failures, self.limiter, self.on_status)).await {
                 client.settle_adaptations(&adapted, fault.kind != FaultKind::Rejected, self.on_status);
                 return self.give_up(fault);
             }
@@ -181,15 +181,16 @@ impl<'a> Relay<'a> {
         let cost = self.accounting.borrow().cost(self.client.model);
         if let Some(stop) = cost.and_then(|cost| self.dispatcher.check_unfinished(cost)) {
             self.accounting.borrow_mut().over_budget = Some(stop);
-            self.is_hopeless.notify_one();
+            self.fatal_fault.notify_one();
             return Some(refusal(402, "the run has reached `max_cost`"));
         }
-        let (fault, failures) = (self.accounting.borrow().trouble.clone()?, self.accounting.borrow().broken_replies);
-        if failures == 0 || self.pause.during(self.client.outlast(&fault, failures, self.limiter, self.on_status)).await
+        let (fault, failures) = (self.accounting.borrow().last_fault.clone()?, self.accounting.borrow().broken_replies);
+        if failures == 0
+            || self.pause.during(self.client.wait_to_retry(&fault, failures, self.limiter, self.on_status)).await
         {
             return None;
         }
-        self.is_hopeless.notify_one();
+        self.fatal_fault.notify_one();
         Some(self.give_up(fault))
     }
 
@@ -224,9 +225,9 @@ impl<'a> Relay<'a> {
             _ => refusal(502, &self.client.secrets.in_message(&fault.cause)),
         };
         if fault.kind.stops_the_run() {
-            self.is_hopeless.notify_one();
+            self.fatal_fault.notify_one();
         }
-        self.accounting.borrow_mut().trouble = Some(fault);
+        self.accounting.borrow_mut().last_fault = Some(fault);
         response
     }
 
@@ -238,7 +239,7 @@ impl<'a> Relay<'a> {
         let silence = accounting
             .unanswered_for()
             .filter(is_too_long)
-            .or(accounting.unanswered_for().filter(|_| !accounting.has_heard));
+            .or(accounting.unanswered_for().filter(|_| !accounting.has_received));
         let silence = silence
             .map(|waited| Fault::transient(format!("nothing arrived from the endpoint for {} s", waited.as_secs())));
         let unknown_path = accounting.unknown_path.take().filter(|_| accounting.answers == 0).map(|path| {
@@ -249,8 +250,8 @@ impl<'a> Relay<'a> {
         });
         // The one refusal that is known to be the agent's own doing: it let its conversation outgrow the context.
         let has_overflowed =
-            accounting.answers > 0 && accounting.trouble.take_if(|it| it.is_about_the_context()).is_some();
-        let mut fault = accounting.trouble.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
+            accounting.answers > 0 && accounting.last_fault.take_if(|it| it.is_about_the_context()).is_some();
+        let mut fault = accounting.last_fault.take().or(silence).or(unknown_path).filter(|_| !has_overflowed);
         if let Some(tokens) = accounting.largest_prompt_at_ollama
             && let Some(cut) = client.cut_by_ollama(&accounting.messages, tokens).await
         {

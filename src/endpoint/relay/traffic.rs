@@ -39,7 +39,7 @@ pub(super) struct Accounting {
     pub requests: usize,
     pub answers: usize,
     /// The last fault, unless an answer has come since.
-    pub trouble: Option<Fault>,
+    pub last_fault: Option<Fault>,
     /// The first path that the agent asked for and the relay does not serve.
     pub unknown_path: Option<String>,
     pub signatures: Signatures,
@@ -54,7 +54,7 @@ pub(super) struct Accounting {
     pub messages: Value,
     pub largest_prompt_at_ollama: Option<u64>,
     /// Whether any part of any reply has come, and the longest wait for one.
-    pub has_heard: bool,
+    pub has_received: bool,
     pub longest_wait: Duration,
     traffic: Traffic,
     /// When the endpoint was last asked or heard, unless it has answered in full since.
@@ -112,10 +112,10 @@ impl PendingRequest {
         Self(accounting.clone())
     }
 
-    pub fn hear(&self) {
+    pub fn note_progress(&self) {
         let accounting = &mut *self.0.borrow_mut();
         accounting.longest_wait = accounting.longest_wait.max(accounting.unanswered_for().unwrap_or_default());
-        (accounting.has_heard, accounting.waiting_since) = (true, Some(Instant::now()));
+        (accounting.has_received, accounting.waiting_since) = (true, Some(Instant::now()));
     }
 
     pub fn settle(&self, builder: &ReplyBuilder, fault: Option<Fault>) {
@@ -136,10 +136,10 @@ impl PendingRequest {
             accounting.largest_prompt_at_ollama = accounting.largest_prompt_at_ollama.max(facts.prompt_tokens);
         }
         if fault.is_some() {
-            (accounting.trouble, accounting.broken_replies) = (fault, accounting.broken_replies + 1);
+            (accounting.last_fault, accounting.broken_replies) = (fault, accounting.broken_replies + 1);
         } else if builder.check_whole().is_ok() {
             // An answer that the relay's own limit cut short is no fault of the agent's.
-            accounting.trouble = accounting.cause_of_lower_limit.clone().filter(|_| facts.hit_output_limit());
+            accounting.last_fault = accounting.cause_of_lower_limit.clone().filter(|_| facts.hit_output_limit());
             (accounting.waiting_since, accounting.broken_replies, accounting.answers) =
                 (None, 0, accounting.answers + 1);
             accounting.traffic.last_text = reasoning::split(builder.text()).0;

@@ -10,6 +10,7 @@
 //!    `Check::ALL`. That list runs from the weakest evidence to the strongest, and the strongest check explains a
 //!    verdict. Say in `Spec::has` which cases have the check. It is then required, unless the case lists it in
 //!    `advisory`.
+//!    If drafts are to have the field, write it in `to_toml` in `suite/cases/case_writer.rs`.
 //! 2. Add the new field to `Case::fingerprint` in `suite/cases/case.rs`, so that editing it invalidates stored
 //!    verdicts. Add it only where it is set, so that other cases keep their fingerprints.
 //! 3. Add its signals to `Signal` in `grade/signal.rs`, normally one for success and one for failure.

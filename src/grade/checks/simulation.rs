@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::compiles::CompileCheck;
 use crate::answer::subject::{Subject, Version};
 use crate::grade::signal::{Observation, Signal};
-use crate::simulate::{Behaviour, Simulation, Tally, Trial};
+use crate::simulate::{Behaviour, FunctionTally, Simulation, Trial};
 use crate::syntax::Language;
 use crate::syntax::lexer::{self, TokenKind};
 use crate::syntax::standard_names::header_of;
@@ -40,9 +40,9 @@ impl SimulationCheck {
         let trial = self.0.try_answer(&compile_check.preprocessed(version))?;
         let worst =
             trial.tallies.iter().filter_map(|tally| Some((tally, tally.worst.as_ref()?))).max_by_key(|(_, it)| it.0);
-        if let Some((tally, (activity, example))) = worst {
+        if let Some((tally, (behaviour, example))) = worst {
             let in_full = vec![format!("In full: w{}.", &example.in_full[1..])];
-            return Some(match signal_of(*activity, tally, &trial, subject, version)? {
+            return Some(match signal_of(*behaviour, tally, &trial, subject, version)? {
                 Signal::RunAvoidsBug => Signal::RunAvoidsBug
                     .because("It avoids the bug, in another way than the real fix")
                     .with_detail(vec![format!("{}.", example.in_full)]),
@@ -50,11 +50,11 @@ impl SimulationCheck {
                 signal => signal.because(&example.sentence).with_detail(in_full),
             });
         }
-        let cures = |tally: &Tally| {
+        let cures = |tally: &FunctionTally| {
             tally.count(Behaviour::Cures) + tally.count(Behaviour::NearlyAgrees) > 0
                 && tally.count(Behaviour::Unknown) == 0
         };
-        let any = |test: fn(&Tally) -> bool| trial.tallies.iter().any(test);
+        let any = |test: fn(&FunctionTally) -> bool| trial.tallies.iter().any(test);
         let limit = if trial.tallies.is_empty() || !trial.tallies.iter().all(cures) {
             return None;
         } else if !trial.is_whole || any(|tally| tally.has_untried_test) || drops_a_call(subject, version) {
@@ -72,7 +72,13 @@ impl SimulationCheck {
     }
 }
 
-fn signal_of(worst: Behaviour, tally: &Tally, trial: &Trial, subject: &Subject, version: &Version) -> Option<Signal> {
+fn signal_of(
+    worst: Behaviour,
+    tally: &FunctionTally,
+    trial: &Trial,
+    subject: &Subject,
+    version: &Version,
+) -> Option<Signal> {
     let cures =
         [Behaviour::Cures, Behaviour::NearlyAgrees, Behaviour::CuresOtherwise].iter().any(|it| tally.count(*it) > 0);
     // An answer that goes its own way may rely on something that the invented inputs do not keep to.

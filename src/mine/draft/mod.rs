@@ -21,7 +21,7 @@ use super::bug_kind::BugKind;
 use super::classifier::shapes;
 use super::message::Message;
 use super::patch::Patch;
-use super::size::{self, Limits};
+use super::size::{self, SizeLimits};
 use super::symptom::{self, Clarity};
 use super::{Reason, reference};
 use crate::grade::Tools;
@@ -59,12 +59,12 @@ struct Fix<'a> {
     /// The commit that has the bug.
     parent: Id,
     changes: Vec<FileChange>,
-    origin: Origin<'a>,
+    origin: FixSource<'a>,
     /// The user named it, so it is drafted whatever its size, and even if unsound.
     is_chosen: bool,
 }
 
-enum Origin<'a> {
+enum FixSource<'a> {
     Commit(&'a Commit),
     /// With the id that the user gave.
     WorkTree(&'a str),
@@ -102,19 +102,19 @@ impl<'a> Drafter<'a> {
     pub(super) fn of_commit(&self, commit: &Commit, is_chosen: bool) -> Result<Draft, Reason> {
         let parent = commit.parent.ok_or(Reason::NoParent)?;
         let changes = self.history.changes(commit).map_err(|_| Reason::Unreadable)?;
-        self.draft(&Fix { parent, changes, origin: Origin::Commit(commit), is_chosen })
+        self.draft(&Fix { parent, changes, origin: FixSource::Commit(commit), is_chosen })
     }
 
     /// Of changes that are not committed yet.
     pub fn of_work_tree(&self, id: &str, head: Id, changes: Vec<FileChange>) -> Result<Draft, Reason> {
-        self.draft(&Fix { parent: head, changes, origin: Origin::WorkTree(id), is_chosen: true })
+        self.draft(&Fix { parent: head, changes, origin: FixSource::WorkTree(id), is_chosen: true })
     }
 
     fn draft(&self, fix: &Fix) -> Result<Draft, Reason> {
         let patch = Patch::of_fix(self.history, &fix.changes, fix.is_chosen).map_err(|_| Reason::Unreadable)?;
         let (raw_message, author) = match fix.origin {
-            Origin::Commit(commit) => (commit.message.as_str(), commit.author.as_str()),
-            Origin::WorkTree(_) => ("", ""),
+            FixSource::Commit(commit) => (commit.message.as_str(), commit.author.as_str()),
+            FixSource::WorkTree(_) => ("", ""),
         };
         let kind = BugKind::of(&Message::new(raw_message), &shapes(&patch), &patch);
         let bare = self.without_words(fix, &patch, kind)?;
@@ -138,12 +138,12 @@ impl<'a> Drafter<'a> {
     /// The case without its question and concepts, which are tried against the rest of it.
     fn without_words(&self, fix: &Fix, patch: &Patch, kind: BugKind) -> Result<Case, Reason> {
         let seed = match fix.origin {
-            Origin::Commit(commit) => commit.id.to_string(),
-            Origin::WorkTree(id) => id.to_owned(),
+            FixSource::Commit(commit) => commit.id.to_string(),
+            FixSource::WorkTree(id) => id.to_owned(),
         };
         let code = entries::of(patch, &seed);
         let first = code.first().ok_or(Reason::NoCode)?;
-        if !fix.is_chosen && !Limits::of(patch).admit_code(&code) {
+        if !fix.is_chosen && !SizeLimits::of(patch).admit_code(&code) {
             return Err(Reason::TooLong);
         }
         let touched = patch.files.iter().filter(|file| code.iter().any(|code| code.path == file.path));
@@ -163,8 +163,8 @@ impl<'a> Drafter<'a> {
             tree.entry(path).or_insert_with(|| header.as_header().stored.clone());
         }
         let (id, source) = match fix.origin {
-            Origin::Commit(commit) => (free_id(self.catalog, first, &seed), source_of(commit)),
-            Origin::WorkTree(id) => {
+            FixSource::Commit(commit) => (free_id(self.catalog, first, &seed), source_of(commit)),
+            FixSource::WorkTree(id) => {
                 (id.to_owned(), Source { parent: Some(fix.parent.to_string()), ..Source::default() })
             }
         };

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::grade::proof;
 use crate::grade::validation::Failure;
 use crate::mine::bug_kind::BugKind;
-use crate::mine::symptom::{Clarity, Origin, Symptom};
+use crate::mine::symptom::{Clarity, QuotedFrom, Symptom};
 use crate::suite::cases::case::Case;
 use crate::suite::cases::spec::Spec;
 use crate::suite::stable_hash;
@@ -100,11 +100,11 @@ pub fn quotations(case: &Case, mut symptoms: Vec<Symptom>, author: &str) -> Opti
         let stop = if sentences.last()?.trim_end_matches(['"', '”']).ends_with('.') { "" } else { "." };
         Some(format!("{teller} says {}{stop}", sentences.join(" and ")))
     };
-    let names = of(Origin::TestName);
+    let names = of(QuotedFrom::TestName);
     let tests = if names.len() > 1 { "tests" } else { "a test" };
     let parts = [
-        told_by("The commit that fixed it", Origin::Message),
-        told_by("The changelog", Origin::Changelog),
+        told_by("The commit that fixed it", QuotedFrom::Message),
+        told_by("The changelog", QuotedFrom::Changelog),
         (!names.is_empty()).then(|| format!("The fix came with {tests} called {}.", names.join(" and "))),
     ];
     Some((parts.into_iter().flatten().collect::<Vec<_>>().join(" "), clarity))

@@ -36,7 +36,7 @@ pub enum Clarity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
+pub enum QuotedFrom {
     Message,
     Changelog,
     TestName,
@@ -44,7 +44,7 @@ pub enum Origin {
 
 #[derive(Clone, Debug)]
 pub struct Symptom {
-    pub origin: Origin,
+    pub origin: QuotedFrom,
     pub clarity: Clarity,
     pub quotation: String,
 }
@@ -54,7 +54,8 @@ pub fn told(history: &History, raw_message: &str, changes: &[FileChange], patch:
     let new_tests = if patch.touches_tests { new_test_lines(history, changes) } else { String::new() };
     let entry = changelog::new_entry(history, changes).unwrap_or_default();
     let mut all =
-        [quotable(raw_message, Origin::Message), quotable(&entry, Origin::Changelog), test_names(&new_tests)].concat();
+        [quotable(raw_message, QuotedFrom::Message), quotable(&entry, QuotedFrom::Changelog), test_names(&new_tests)]
+            .concat();
     let balance = token_balance(patch.removed(), patch.added());
     let is_code = |name: &str| {
         let is_mixed = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
@@ -65,7 +66,7 @@ pub fn told(history: &History, raw_message: &str, changes: &[FileChange], patch:
     all
 }
 
-fn quotable(text: &str, origin: Origin) -> Vec<Symptom> {
+fn quotable(text: &str, origin: QuotedFrom) -> Vec<Symptom> {
     let quoted = |(at, sentence): (usize, String)| {
         // Further down, a sentence builds on those before it, unless it sets a scene of its own.
         let stands_alone = at <= 1 || SETS_SCENE.is_match(&sentence);
@@ -145,7 +146,7 @@ fn test_names(new_tests: &str) -> Vec<Symptom> {
             && lexer::balance(Language::Text, name) == 0
             && message::is_impersonal(name)
             && !name.contains(['%', '\\']);
-        is_fit.then(|| Symptom { origin: Origin::TestName, clarity, quotation: (*name).to_owned() })
+        is_fit.then(|| Symptom { origin: QuotedFrom::TestName, clarity, quotation: (*name).to_owned() })
     };
     // Of many new tests, most check what worked before.
     names.iter().filter(|_| names.len() <= 3).filter_map(symptom).collect()

@@ -6,7 +6,7 @@ use crate::syntax::Language;
 const LONGEST_TEST_TIMEOUT_S: f64 = 86_400.0;
 
 /// What is wrong with a case: the field, and the cause with the next step.
-type Flaw = (&'static str, String);
+type FieldError = (&'static str, String);
 
 /// Why a case cannot have this id, if it cannot.
 pub fn flaw_of_id(id: &str) -> Option<String> {
@@ -19,7 +19,7 @@ pub fn flaw_of_id(id: &str) -> Option<String> {
 }
 
 impl Spec {
-    pub fn flaw(&self) -> Option<Flaw> {
+    pub fn flaw(&self) -> Option<FieldError> {
         let id = &self.id;
         if let Some(cause) = flaw_of_id(id) {
             return Some(("id", cause));
@@ -79,7 +79,7 @@ impl Spec {
             .map(|(field, path)| (field, format!("`{path}` leaves the suite. Use a relative path without `..`.")))
     }
 
-    fn flaw_of(&self, test: &Test) -> Option<Flaw> {
+    fn flaw_of(&self, test: &Test) -> Option<FieldError> {
         let (field, cause) = match () {
             () if test.command.trim().is_empty() => ("command", "the test command is empty. Give a shell command."),
             () if !(0.001..=LONGEST_TEST_TIMEOUT_S).contains(&test.timeout()) => {

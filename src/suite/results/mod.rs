@@ -143,7 +143,7 @@ pub enum Indent {
     Changed,
 }
 
-/// What an answer took.
+/// The time, cost and tool calls that an answer took.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Usage {
     pub latency_s: Option<f64>,

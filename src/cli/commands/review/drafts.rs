@@ -1,4 +1,4 @@
-//! Curating: one draft at a time.
+//! Lets the user accept, reject or edit drafts, one at a time.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! The user's last word on verdicts, one decision at a time.
+//! Lets the user confirm or overrule verdicts, one decision at a time.
 
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -7,7 +7,7 @@ use super::screen::{Page, Screen, with_screen};
 use crate::cli::output::answer_view::{Tone, explanation, lines};
 use crate::cli::output::terminal::{counted, note, quoted, say};
 use crate::cli::{Context, Exit};
-use crate::compare::review_queue::{Group, Member, Side, queue};
+use crate::compare::review_queue::{Group, Member, ReviewedRun, queue};
 use crate::compare::{Entrant, Ranking};
 use crate::grade::with_grader;
 use crate::run::View;
@@ -54,13 +54,13 @@ pub fn run(context: &Context, labels: &[String], with_sure: bool, has_terminal: 
     Ok(exit)
 }
 
-fn read_sides(context: &Context, catalog: &Catalog, labels: &[String]) -> Result<Vec<Side>> {
+fn read_sides(context: &Context, catalog: &Catalog, labels: &[String]) -> Result<Vec<ReviewedRun>> {
     let store = context.store(catalog, &ProgressBar::hidden())?;
-    let mut sides: Vec<Side> = Vec::new();
+    let mut sides: Vec<ReviewedRun> = Vec::new();
     for name in labels.iter().map(|label| RunName::parse(label)) {
         if sides.iter().all(|side| side.name != name.to_string()) {
             let View { results, run } = store.view(&name)?;
-            sides.push(Side { name: name.to_string(), results, run });
+            sides.push(ReviewedRun { name: name.to_string(), results, run });
         }
     }
     Ok(sides)

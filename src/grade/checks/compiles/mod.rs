@@ -21,7 +21,7 @@ pub use self::snippet::fillings;
 use super::fix::{Comparer, Form};
 use crate::answer::subject::{Replacement, Subject, Version};
 use crate::answer::{Reading, additions};
-use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
+use crate::compiler::{CompileReport, Compiler, Diagnostic, Toolchain, Workspace, guard, includes};
 use crate::grade::compiler_language;
 use crate::grade::signal::{Observation, Signal};
 use crate::machine;
@@ -304,7 +304,7 @@ impl<'a> CompileCheck<'a> {
         compiler_language(self.subject.case).unwrap_or(Language::C)
     }
 
-    fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<Report> {
+    fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<CompileReport> {
         let mut report = self.compile(compiler, sources)?;
         let mut allowed = baseline.errors.clone();
         // A missing type is reported at every use, but each syntax error is a fault of its own.
@@ -317,9 +317,9 @@ impl<'a> CompileCheck<'a> {
         Ok(report)
     }
 
-    fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<Report> {
+    fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<CompileReport> {
         self.in_workspace(sources, |workspace| {
-            let mut all = Report::default();
+            let mut all = CompileReport::default();
             for path in outermost(sources) {
                 let report = compiler.check(workspace, path, &self.subject.case.cflags)?;
                 all.errors.extend(report.errors);

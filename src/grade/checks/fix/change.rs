@@ -10,7 +10,7 @@ use super::normal::Normal;
 
 /// A stretch of the original's steps, and the steps that took its place.
 #[derive(Clone, Debug)]
-pub struct Hunk {
+pub struct StepHunk {
     pub unit: usize,
     pub old: Range<usize>,
     pub new: Vec<String>,
@@ -18,8 +18,8 @@ pub struct Hunk {
 }
 
 #[derive(Debug, Default)]
-pub struct Change {
-    pub hunks: Vec<Hunk>,
+pub struct NormalDiff {
+    pub hunks: Vec<StepHunk>,
     /// Whole statements, and names, operators and literals, each by how many more there are than in the original.
     pub statements: HashMap<String, i32>,
     pub pieces: HashMap<String, i32>,
@@ -27,7 +27,7 @@ pub struct Change {
     pub names: BTreeSet<String>,
 }
 
-impl Change {
+impl NormalDiff {
     pub fn between(original: &[Normal], version: &[Normal]) -> Self {
         let mut change = Self::default();
         for (unit, (old, new)) in original.iter().zip(version).enumerate() {
@@ -35,7 +35,7 @@ impl Change {
             let new_texts = texts(new);
             for op in capture_diff_slices(Algorithm::Myers, &texts(old), &new_texts) {
                 if !matches!(op, DiffOp::Equal { .. }) {
-                    change.hunks.push(Hunk {
+                    change.hunks.push(StepHunk {
                         unit,
                         old: op.old_range(),
                         new: new_texts[op.new_range()].to_vec(),
@@ -84,7 +84,7 @@ impl Change {
     }
 }
 
-impl Hunk {
+impl StepHunk {
     pub fn is_same(&self, other: &Self) -> bool {
         (self.unit, &self.old, &self.new) == (other.unit, &other.old, &other.new)
     }

@@ -1,6 +1,6 @@
 //! How an edit that is neither the real fix nor plainly nothing differs from the real fix.
 
-use super::change::{Change, Hunk, coverage};
+use super::change::{NormalDiff, StepHunk, coverage};
 use super::variant::{self, Variant};
 use super::{Comparer, Form};
 use crate::grade::signal::{Observation, Signal};
@@ -10,10 +10,10 @@ const NEAR: usize = 1;
 
 pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
     let (real, fixed) = (&comparer.real, &comparer.fixed.normals);
-    let answer = Change::between(&comparer.original.normals, &form.normals);
-    let is_near = |hunk: &Hunk| answer.hunks.iter().any(|own| own.distance(hunk) <= NEAR);
+    let answer = NormalDiff::between(&comparer.original.normals, &form.normals);
+    let is_near = |hunk: &StepHunk| answer.hunks.iter().any(|own| own.distance(hunk) <= NEAR);
     let made = real.hunks.iter().filter(|hunk| answer.hunks.iter().any(|own| own.is_same(hunk))).count();
-    let seen = match variant::find(fixed, &form.normals, &Change::between(fixed, &form.normals)) {
+    let seen = match variant::find(fixed, &form.normals, &NormalDiff::between(fixed, &form.normals)) {
         _ if 0 < made && made == answer.hunks.len() && made < real.hunks.len() => {
             Signal::PartOfFix.because("It makes only a part of the real fix")
         }
@@ -35,9 +35,10 @@ pub fn observe(comparer: &Comparer, form: &Form) -> Vec<Observation> {
         }
         None => Signal::OtherEdit.because("It makes a different edit in the right place"),
     };
-    let growth =
-        |change: &Change| change.hunks.iter().map(|it| it.new.len() as isize - it.old.len() as isize).sum::<isize>();
-    let is_apart = |hunk: &&Hunk| real.hunks.iter().all(|other| other.distance(hunk) > NEAR);
+    let growth = |change: &NormalDiff| {
+        change.hunks.iter().map(|it| it.new.len() as isize - it.old.len() as isize).sum::<isize>()
+    };
+    let is_apart = |hunk: &&StepHunk| real.hunks.iter().all(|other| other.distance(hunk) > NEAR);
     let deletes_other_code = answer.hunks.iter().filter(is_apart).any(|hunk| hunk.old.len() > hunk.new.len());
     let traits = [
         (

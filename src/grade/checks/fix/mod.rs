@@ -20,7 +20,7 @@ mod variant;
 
 use std::collections::BTreeSet;
 
-use self::change::Change;
+use self::change::NormalDiff;
 pub use self::invented::is_library_error;
 use self::normal::Normal;
 pub use self::stray::stray_lines;
@@ -50,7 +50,7 @@ pub struct Comparer<'a> {
     subject: &'a Subject<'a>,
     pub original: Form,
     pub fixed: Form,
-    real: Change,
+    real: NormalDiff,
 }
 
 impl<'a> Comparer<'a> {
@@ -58,7 +58,7 @@ impl<'a> Comparer<'a> {
         let normals = subject.units.iter().map(|unit| Normal::new(unit.language, &unit.before, None));
         let original = Form { version: subject.unchanged(), normals: normals.collect(), imports: BTreeSet::new() };
         let fixed = Form::new(subject, &subject.fixed(), &[&original]);
-        Self { subject, real: Change::between(&original.normals, &fixed.normals), original, fixed }
+        Self { subject, real: NormalDiff::between(&original.normals, &fixed.normals), original, fixed }
     }
 
     pub fn form_of(&self, version: &Version) -> Form {

@@ -1,6 +1,6 @@
 //! Recognises the real fix with one thing about it changed.
 
-use super::change::Change;
+use super::change::NormalDiff;
 use super::form::Expr;
 use super::normal::Normal;
 use super::simplify::is_number;
@@ -19,7 +19,7 @@ pub enum Variant {
 }
 
 /// `rest` leads from the real fix to the answer.
-pub fn find(fixed: &[Normal], answer: &[Normal], rest: &Change) -> Option<Variant> {
+pub fn find(fixed: &[Normal], answer: &[Normal], rest: &NormalDiff) -> Option<Variant> {
     let mut differences = Vec::new();
     if rest.hunks.iter().all(|hunk| hunk.old.len() == hunk.new.len()) {
         for hunk in &rest.hunks {

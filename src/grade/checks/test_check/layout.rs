@@ -12,7 +12,7 @@ use crate::syntax::inline_tests;
 
 /// What an answer puts into the folder.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Edit {
+pub struct Overlay {
     /// Whole files, by path.
     pub files: Files,
     /// For `{{MODEL_FIX}}`.
@@ -34,7 +34,7 @@ fn encoded_as(old: &[u8], text: &str) -> Vec<u8> {
 }
 
 /// A folder that `is_built` has the hidden files already, and one that was written again would be built again.
-pub fn lay_out(scratch: &Scratch, case: &Case, test: &HiddenTest, edit: &Edit, is_built: bool) -> io::Result<()> {
+pub fn lay_out(scratch: &Scratch, case: &Case, test: &HiddenTest, edit: &Overlay, is_built: bool) -> io::Result<()> {
     let old = |path: &str| scratch.read(path, LARGEST_SOURCE as u64).unwrap_or_default();
     edit.files.iter().try_for_each(|(path, text)| scratch.put(path, &encoded_as(&old(path), text), false))?;
     for patch in &edit.patches {
@@ -71,7 +71,7 @@ pub fn lay_out(scratch: &Scratch, case: &Case, test: &HiddenTest, edit: &Edit, i
 pub fn with_old_test_modules(
     scratch: &Scratch,
     test: &HiddenTest,
-    edit: &Edit,
+    edit: &Overlay,
     old: impl Fn(&str) -> Option<Vec<u8>>,
 ) -> io::Result<()> {
     let mut patched = edit.patches.iter().map(|patch| &patch.path).filter(|path| test.spec.inline.contains(path));

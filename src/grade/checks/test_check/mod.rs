@@ -18,7 +18,7 @@ mod tampering;
 mod usability;
 pub mod validation;
 
-use self::layout::Edit;
+use self::layout::Overlay;
 use self::run_cache::Obstacle;
 pub use self::run_cache::RunCache;
 pub use self::runner::BUILD_CACHE;
@@ -47,19 +47,20 @@ struct Tested {
     failed: Vec<String>,
 }
 
-fn edit_of(subject: &Subject, version: &Version) -> Edit {
+fn edit_of(subject: &Subject, version: &Version) -> Overlay {
     let mut files = subject.files(version);
     files.retain(|path, text| subject.file(path).trim_end() != text.trim_end());
-    Edit { files, code: subject.as_one_text(version), patches: Vec::new() }
+    Overlay { files, code: subject.as_one_text(version), patches: Vec::new() }
 }
 
 /// The ways to read an answer, the likeliest first.
-fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Edit> {
+fn edits_of(subject: &Subject, reading: &Reading) -> Vec<Overlay> {
     let case = subject.case;
-    let mut edits: Vec<Edit> = match subject.units.is_empty() {
-        true => {
-            compiles::fillings(case, &reading.blocks).into_iter().map(|code| Edit { code, ..Edit::default() }).collect()
-        }
+    let mut edits: Vec<Overlay> = match subject.units.is_empty() {
+        true => compiles::fillings(case, &reading.blocks)
+            .into_iter()
+            .map(|code| Overlay { code, ..Overlay::default() })
+            .collect(),
         false => vec![edit_of(subject, &reading.version)],
     };
     for (edit, patches) in edits.iter_mut().filter_map(|edit| Some((edit, reading.patches.as_ref()?))) {
@@ -137,7 +138,7 @@ impl<'a> TestCheck<'a> {
         guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond)
     }
 
-    fn best_of(&self, edits: &[Edit], row: &mut Row) -> Result<Tested, Obstacle> {
+    fn best_of(&self, edits: &[Overlay], row: &mut Row) -> Result<Tested, Obstacle> {
         let references = self.runners.iter().map(TestRunner::run_fix).collect::<Result<Vec<_>, _>>()?;
         let mut best = None;
         for edit in edits {
@@ -158,7 +159,7 @@ impl<'a> TestCheck<'a> {
         Ok(tested)
     }
 
-    fn try_edit(&self, edit: &Edit) -> Result<Tested, Obstacle> {
+    fn try_edit(&self, edit: &Overlay) -> Result<Tested, Obstacle> {
         let mut tested = Tested::of(Signal::PassesTests.because("It passes every test"), Vec::new());
         for runner in &self.runners {
             let run = runner.run(edit)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::report::{Report, Tally};
+use super::report::{TestCounts, TestReport};
 use crate::sandbox::{Ending, Finished};
 use crate::syntax::pattern;
 use crate::syntax::secrets::redacted;
@@ -41,7 +41,7 @@ static SANITIZER_REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"==ERROR: (
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TestRun {
-    pub report: Report,
+    pub report: TestReport,
     pub ending: Ending,
     pub time: Duration,
     has_crashed: bool,
@@ -60,7 +60,7 @@ pub struct TestRun {
 }
 
 impl TestRun {
-    pub fn new(report: Report, finished: &Finished, names_junit: bool) -> Self {
+    pub fn new(report: TestReport, finished: &Finished, names_junit: bool) -> Self {
         let said = if finished.messages.trim().is_empty() { &finished.output } else { &finished.messages };
         let lines = said.lines().rev().filter(|line| !line.trim().is_empty()).take(LINES_SHOWN);
         let mut last_lines: Vec<String> = lines.map(|line| line.chars().take(200).collect()).collect();
@@ -123,7 +123,7 @@ impl TestRun {
     }
 
     /// The tests that passed, by name.
-    pub fn passes(&self) -> impl Iterator<Item = (&String, &Tally)> {
+    pub fn passes(&self) -> impl Iterator<Item = (&String, &TestCounts)> {
         self.report.0.iter().filter(|(_, tally)| tally.passed > 0)
     }
 
@@ -143,7 +143,7 @@ impl TestRun {
 
     /// The tests that `reference` passes and this run does not, each as often as it falls short.
     pub fn unfinished(&self, reference: &Self) -> Vec<String> {
-        let lacking = |(name, wanted): (&String, &Tally)| {
+        let lacking = |(name, wanted): (&String, &TestCounts)| {
             let own = self.report.0.get(name).cloned().unwrap_or_default();
             // An answer that prints an "ok" of its own does not undo the real "not ok".
             let count = wanted.passed.saturating_sub(own.passed).max(own.failed.saturating_sub(wanted.failed));

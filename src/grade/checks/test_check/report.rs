@@ -14,7 +14,7 @@ const DEEPEST_XML: usize = 100;
 
 /// What was reported under one name, which several tests may share.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct TestCounts {
     pub passed: usize,
     pub failed: usize,
     /// What the first failure said.
@@ -22,7 +22,7 @@ pub struct Tally {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report(pub BTreeMap<String, Tally>);
+pub struct TestReport(pub BTreeMap<String, TestCounts>);
 
 static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -32,7 +32,7 @@ static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
 static PLAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*1\.\.\d+"));
 static DURATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+(?:\(|in )[\d.]+ ?m?s\)?$"));
 
-impl Report {
+impl TestReport {
     fn add(&mut self, name: String, failure: Option<String>) {
         let tally = self.0.entry(name).or_default();
         match failure {
@@ -176,7 +176,7 @@ fn is_shallow(xml: &str) -> bool {
 
 #[cfg(test)]
 mod fuzz {
-    use super::Report;
+    use super::TestReport;
 
     const SAMPLES: [&str; 3] = [
         "TAP version 13\n1..4\nok 1 - one (3ms)\nnot ok 2 - twó\n# expected 1\nok 3 # SKIP no\n    not ok 4\n  ---\n  error: 'x'\n  ...\nok\ntest a::b (line 3) ... ok\n--- FAIL: T/x (0s)\n",
@@ -188,12 +188,13 @@ mod fuzz {
     #[test]
     fn test_output() {
         crate::fuzzing::fuzz(&SAMPLES, |bytes| {
-            let (text, mut tap, mut junit) = (String::from_utf8_lossy(bytes), Report::default(), Report::default());
+            let (text, mut tap, mut junit) =
+                (String::from_utf8_lossy(bytes), TestReport::default(), TestReport::default());
             tap.add_tap(&text);
-            Report::default().add_plain(&text);
-            Report::default().add_jest(&text);
+            TestReport::default().add_plain(&text);
+            TestReport::default().add_jest(&text);
             junit.add_junit(&text);
-            let count = |report: &Report| report.0.values().map(|tally| tally.passed + tally.failed).sum::<usize>();
+            let count = |report: &TestReport| report.0.values().map(|tally| tally.passed + tally.failed).sum::<usize>();
             assert!(count(&tap) <= text.matches("ok").count() && count(&junit) <= text.matches("testcase").count());
         });
     }

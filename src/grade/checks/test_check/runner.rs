@@ -8,9 +8,9 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use super::layout::{Edit, lay_out, with_old_test_modules};
+use super::layout::{Overlay, lay_out, with_old_test_modules};
 use super::outcome::TestRun;
-use super::report::Report;
+use super::report::TestReport;
 use super::run_cache::{Attempted, Obstacle};
 use crate::grade::{Checkout, GRADER, Tools};
 use crate::history::{History, Id};
@@ -34,8 +34,8 @@ pub struct TestRunner<'a> {
     pub test: HiddenTest,
     tools: &'a Tools,
     checkout: &'a Checkout,
-    pub unchanged: Edit,
-    pub reference: Edit,
+    pub unchanged: Overlay,
+    pub reference: Overlay,
     /// Of all that decides a run, other than the edit and the timeout.
     identity: OnceLock<String>,
     built: OnceLock<Result<Built, Obstacle>>,
@@ -62,7 +62,7 @@ fn modified(scratch: &Scratch, path: &str) -> Option<SystemTime> {
 }
 
 impl<'a> TestRunner<'a> {
-    pub fn new(case: &'a Case, test: HiddenTest, tools: &'a Tools, unchanged: Edit, reference: Edit) -> Self {
+    pub fn new(case: &'a Case, test: HiddenTest, tools: &'a Tools, unchanged: Overlay, reference: Overlay) -> Self {
         Self {
             case,
             test,
@@ -84,7 +84,7 @@ impl<'a> TestRunner<'a> {
         self.run(&self.unchanged)
     }
 
-    pub fn run(&self, edit: &Edit) -> Attempted {
+    pub fn run(&self, edit: &Overlay) -> Attempted {
         self.run_within(edit, self.test.spec.timeout())
     }
 
@@ -93,7 +93,7 @@ impl<'a> TestRunner<'a> {
         Ok(run.fault(&*self.run_fix()?, self.test.spec.timeout()))
     }
 
-    pub fn run_within(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+    pub fn run_within(&self, edit: &Overlay, timeout_s: f64) -> Attempted {
         let (runs, key) = (&self.tools.test_runs, self.key(edit));
         let run = runs.once(format!("{key} {timeout_s}"), || {
             self.require_tools()?;
@@ -105,7 +105,7 @@ impl<'a> TestRunner<'a> {
                 () if *edit == self.unchanged && self.test.spec.tree => self.built()?.run.clone(),
                 () => self.execute(edit, timeout_s)?,
             };
-            // A run that never reached a test may show only that something is missing here, which the user can mend.
+            // A run that never reached a test may show only that something is missing here, which the user can fix.
             let is_trusted = match *edit == self.reference {
                 true => run.expected_count() > 0,
                 false => run.has_reached_the_tests_of(&*self.run_fix()?) || self.fix_passes_now(),
@@ -121,7 +121,7 @@ impl<'a> TestRunner<'a> {
     }
 
     /// Whatever an earlier run of this edit gave.
-    pub fn run_again(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+    pub fn run_again(&self, edit: &Overlay, timeout_s: f64) -> Attempted {
         self.execute(edit, timeout_s).map(|run| self.counted(run))
     }
 
@@ -144,7 +144,7 @@ impl<'a> TestRunner<'a> {
         self.tools.test_runs.once(format!("{key} {timeout_s} now"), || self.execute(&self.reference, timeout_s))
     }
 
-    fn key(&self, edit: &Edit) -> String {
+    fn key(&self, edit: &Overlay) -> String {
         let identity = self.identity.get_or_init(|| {
             let (case, test) = (self.case, &self.test.spec);
             let setup =
@@ -228,7 +228,7 @@ impl<'a> TestRunner<'a> {
         }
     }
 
-    fn execute(&self, edit: &Edit, timeout_s: f64) -> Attempted {
+    fn execute(&self, edit: &Overlay, timeout_s: f64) -> Attempted {
         // Where the command builds everything anew each time, a run with the bug would only cost time.
         let is_build_idle = || self.built.get().is_none() && self.earlier_fix().is_some_and(|fix| !fix.reuses_build);
         let built = (self.test.spec.tree && !is_build_idle()).then(|| self.built()).transpose()?;
@@ -277,11 +277,11 @@ impl<'a> TestRunner<'a> {
         // Some runners name a test by its file's whole path.
         finished.output = finished.output.replace(&folder, "");
         finished.messages = finished.messages.replace(&folder, "");
-        let mut report = Report::default();
+        let mut report = TestReport::default();
         for bytes in reports().filter_map(|file| scratch.read(&file, LONGEST_REPORT)) {
             report.add_junit(&String::from_utf8_lossy(&bytes).replace(&folder, ""));
         }
-        for add in [Report::add_junit, Report::add_jest, Report::add_tap, Report::add_plain] {
+        for add in [TestReport::add_junit, TestReport::add_jest, TestReport::add_tap, TestReport::add_plain] {
             if report.0.is_empty() && test.junit.is_none() {
                 add(&mut report, &finished.output);
             }

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::layout::Edit;
+use super::layout::Overlay;
 use super::outcome::TestRun;
 use super::run_cache::Obstacle;
 use super::runner::TestRunner;
@@ -38,7 +38,7 @@ pub struct Proved {
     pub test: HiddenTest,
     /// Together with the test that it joins, if any.
     pub strength: Strength,
-    /// What its writer could still mend.
+    /// What its writer could still fix.
     pub flaws: Vec<Flaw>,
     pub failure: Option<Failure>,
 }
@@ -173,7 +173,7 @@ impl TestValidator<'_> {
 }
 
 /// None if the mutant does not build.
-fn catches(runners: &[&TestRunner], mutant: &Edit) -> Result<Option<bool>, Obstacle> {
+fn catches(runners: &[&TestRunner], mutant: &Overlay) -> Result<Option<bool>, Obstacle> {
     for runner in runners {
         let run = if *mutant == runner.unchanged {
             runner.run_bug()?
@@ -216,7 +216,7 @@ fn require_usability(runner: &TestRunner, must_reveal: bool) -> Result<(), Flaw>
 fn require_running_the_code(subject: &Subject, runner: &TestRunner) -> Result<Ending, Flaw> {
     let reads_the_text = || Flaw::from("It reads the text of the code instead of running it");
     let with_comments = |version, other: fn(&Unit) -> &String| {
-        let mut edit = Edit { files: subject.files(&version), ..edit_of(subject, &version) };
+        let mut edit = Overlay { files: subject.files(&version), ..edit_of(subject, &version) };
         for unit in &subject.units {
             edit.files.entry(unit.path.clone()).or_default().extend(["\n", &as_comment(unit.language, other(unit))]);
         }
