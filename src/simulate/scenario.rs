@@ -4,7 +4,8 @@
 //! parameter points to". So all versions of a function see the same value, in whatever order they read it. A scenario
 //! stores only a seed and the values that the search has set, and derives the rest.
 //!
-//! [`implausibility`] rates a value: small numbers cost nothing, and rare ones, such as a huge length, cost [`ODD`] or more.
+//! [`implausibility`] rates a value: a small number costs nothing, and a rare one, such as a huge length,
+//! costs [`ODD`] or more.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
