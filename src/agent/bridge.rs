@@ -1,4 +1,8 @@
-//! Runs inside the sandbox, where it turns the relay's Unix socket into the port that an agent expects.
+//! Forwards a loopback port inside the sandbox to the relay's Unix socket.
+//!
+//! Agents expect an HTTP address, but on Linux the sandbox has a network of its own, from which no port outside can be
+//! reached. A socket file can be. So this program starts itself inside the sandbox, with a hidden command that listens
+//! on the port and then starts the agent.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -37,7 +41,7 @@ pub fn run(command: &[OsString], port: u16) -> io::Result<i32> {
     let filled = |text: &OsStr| text.to_str().map_or(text.to_owned(), |text| text.replace(BASE_URL, &address).into());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            std::thread::spawn(move || carry(&stream));
+            std::thread::spawn(move || forward(&stream));
         }
     });
     let mut agent = Command::new(&command[0]);
@@ -48,7 +52,7 @@ pub fn run(command: &[OsString], port: u16) -> io::Result<i32> {
     Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
 }
 
-fn carry(agent: &TcpStream) -> io::Result<()> {
+fn forward(agent: &TcpStream) -> io::Result<()> {
     agent.set_nodelay(true)?;
     let relay = &UnixStream::connect(std::env::temp_dir().join(SOCKET))?;
     std::thread::scope(|scope| {

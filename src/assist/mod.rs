@@ -1,7 +1,12 @@
-//! Gives cases tests, and has a model word their questions: `add-tests`, `reword`, and `--assist` of `mine` and `try`.
+//! Gives cases tests and better questions. It implements `add-tests`, `reword`, and `--assist` of `mine` and `try`.
 //!
-//! The tests that came with a fix are tried first, since they cost nothing. Then a model, the writer, is asked for a
-//! test where there is none or a weak one. Whatever it writes is proved before it is kept, so no model ever judges.
+//! The tests that came with a fix are tried first, since they cost nothing. Where there is none, or only a weak one, a
+//! model is asked to write one. That model is called the writer, and unlike a model under evaluation it is shown the
+//! real fix. `rounds` holds the conversation about a test, `wording` the one about a question, and `writer` sends the
+//! requests.
+//!
+//! Nothing that the writer produces is trusted. A test is kept only after `grade::validation` has run it against the
+//! bug and the real fix, and a question only if it does not give the fix away. So no model ever judges an answer.
 
 mod bug_report;
 mod cores;
@@ -24,7 +29,7 @@ use rayon::prelude::*;
 use self::cores::Cores;
 use self::project::Project;
 use self::related_code::RelatedCode;
-use self::test_prompt::{Machine, TestPrompt};
+use self::test_prompt::{TestEnvironment, TestPrompt};
 pub use self::wording::ROUNDS as WORDING_ROUNDS;
 pub use self::writer::Usage;
 use self::writer::{Writer, usual_room, with_writer};
@@ -87,7 +92,7 @@ pub struct Outcome {
     pub unfinished: usize,
 }
 
-pub struct Work<'a> {
+pub struct AssistJob<'a> {
     suite: &'a Suite,
     tools: &'a Tools,
     options: &'a Options,
@@ -111,7 +116,7 @@ pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
     Ok(drafts.filter(is_open).map(|case| case.id.clone()).collect())
 }
 
-impl<'a> Work<'a> {
+impl<'a> AssistJob<'a> {
     pub fn new(suite: &'a Suite, tools: &'a Tools, options: &'a Options, on_event: OnEvent<'a>) -> Self {
         Self { suite, tools, options, on_event, reasons: Mutex::default(), cores: Cores::new() }
     }
@@ -157,7 +162,7 @@ impl<'a> Work<'a> {
     /// The prompt of a case's first round, as nearly as it can be made without running anything.
     pub fn first_prompt(&self, case: &Case, model: &Model) -> Option<String> {
         let (project, room) = (Project::of(case, self.tools).ok()?, usual_room(model));
-        let machine = Machine {
+        let machine = TestEnvironment {
             tools: self.tools,
             testing: &self.options.testing,
             toolchains: "",

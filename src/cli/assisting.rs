@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use super::output::progress;
 use super::output::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
 use super::{Context, Exit, consent};
-use crate::assist::{Event, Options, Outcome, Task, Usage, Work};
+use crate::assist::{AssistJob, Event, Options, Outcome, Task, Usage};
 use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
@@ -25,8 +25,8 @@ use crate::suite::settings::repos::remember_test_command;
 pub const DEFAULT_ROUNDS: usize = 4;
 const LONGEST_COMMAND_SHOWN: usize = 450;
 const ALSO_SENT: &str =
-    "So would the real fixes and the code around them. The model may ask for any file of the repository.";
-const ALSO_SENT_FOR_QUESTIONS: &str = "So would the real fixes, their tests and their callers.";
+    "The real fixes and the code around them would be sent too. The model may ask for any file of the repository.";
+const ALSO_SENT_FOR_QUESTIONS: &str = "The real fixes, their tests and their callers would be sent too.";
 
 /// The one model that `run`'s flags name, if they name any. `work` is "tests" or "questions".
 pub fn chosen_writer(context: &Context, choice: ModelChoice, work: &str) -> Result<Option<Model>> {
@@ -137,7 +137,7 @@ pub fn run(
 ) -> Result<Outcome> {
     let (bar, commands) = (progress_bar("tests", 0), Commands::new(context, &options.testing));
     let on_event = |event: Event| show(&bar, &commands, event);
-    let work = Work::new(&context.suite, tools, options, &on_event);
+    let work = AssistJob::new(&context.suite, tools, options, &on_event);
     if let Some(model) = &options.model {
         let (reworded, sent, more) = match task {
             Task::Questions => (ids, Vec::new(), ALSO_SENT_FOR_QUESTIONS),
@@ -217,7 +217,8 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
     if mendable > 0 {
         let (more, program) = (if has_writer { "another" } else { "a" }, &context.program);
         note(format!(
-            "Without one, verdicts on {} are estimates. `{program} add-tests -m MODEL` has {more} model write tests.",
+            "Without a test, verdicts on {} are estimates. \
+             `{program} add-tests -m MODEL` has {more} model write tests.",
             counted(mendable, noun)
         ));
     }
@@ -245,7 +246,7 @@ pub fn conclude(options: &Options, outcome: &Outcome, again: &str) -> Exit {
     match &outcome.stop {
         Some(stop) if stop.is_bad_setting => Exit::BadInput,
         _ if outcome.unfinished > 0 => {
-            note(format!("The writer is not done with {}. To go on:\n  {again}", counted(outcome.unfinished, "case")));
+            note(format!("The model has not finished {}. To go on:\n  {again}", counted(outcome.unfinished, "case")));
             Exit::Unanswered
         }
         _ => Exit::Done,

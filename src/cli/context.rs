@@ -1,4 +1,8 @@
-//! What every command starts from.
+//! What every command starts with: the suite, its settings, the grading tools and the global flags.
+//!
+//! [`Context`] also has the steps that many commands share, such as selecting cases and opening the result store, so
+//! that they all give the same warnings. It knows how the program was invoked, so a command that a message suggests can
+//! be pasted as it stands.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -78,7 +82,7 @@ impl Context {
         let (program, folder) = (&self.program, State::Accepted.folder(&self.suite));
         match catalog.in_state(State::Draft).count() {
             _ if selection.narrows() => {
-                format!("no case is left by --cases, --only and --tag. `{program} list` shows what there is.")
+                format!("no case matches --cases, --only and --tag. `{program} list` shows what there is.")
             }
             0 => format!(
                 "there are no cases in {}/ or my_cases.json. `{program} mine REPO` drafts some, and -C names another suite.",
@@ -102,7 +106,7 @@ impl Context {
         if let Some(shortage) =
             machine::shortage().filter(|_| cases.iter().any(|case| case.test.is_some() || case.origin().is_some()))
         {
-            warn(format!("tests may be lost, since {shortage}."));
+            warn(format!("tests may fail to run, since {shortage}."));
         }
         let causes: BTreeSet<&str> = cases
             .iter()

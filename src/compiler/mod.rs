@@ -1,4 +1,11 @@
-//! The system's C and C++ compilers, run only for their error messages and their preprocessor.
+//! Runs the system's C and C++ compilers, to check syntax and to preprocess. Nothing is linked or executed.
+//!
+//! A verdict should depend on the machine as little as possible, so `CFLAGS` is ignored, and the standard and the
+//! errors on which gcc and clang differ by default are set explicitly. Each compiler is tried once on a known error
+//! before it is trusted.
+//!
+//! The code comes from a model and is compiled outside the sandbox. So `guard` keeps it from including files of its
+//! choice, and `process` limits the compiler's time and memory.
 
 mod diagnostics;
 pub mod guard;
@@ -10,7 +17,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-pub use diagnostics::{Diagnostic, Report};
+pub use diagnostics::{CompileReport, Diagnostic};
 pub use workspace::{Workspace, includes};
 
 use crate::machine;
@@ -123,10 +130,10 @@ impl Compiler {
     }
 
     /// Compiles one file of the workspace, syntax only.
-    pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<Report> {
+    pub fn check(&self, workspace: &Workspace, path: &str, cflags: &[String]) -> std::io::Result<CompileReport> {
         let mut command = self.command(workspace, path, cflags);
         command.arg("-fsyntax-only");
-        Ok(Report::read(&process::run_limited(command)?))
+        Ok(CompileReport::read(&process::run_limited(command)?))
     }
 
     /// What the preprocessor makes of a file, whatever its errors.

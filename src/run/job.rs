@@ -1,4 +1,8 @@
-//! One label's share of a `run`: plan, ask, grade.
+//! The work of the `run` command for one label: plan, ask, grade.
+//!
+//! The three are separate steps, so that the caller can stop after planning for a dry run, ask several models at once,
+//! and still grade what has arrived after Ctrl-C. Each reply is appended to the label's answers file as it comes. A run
+//! that got no answer, as with a wrong key, does not replace the results of an earlier one.
 
 use anyhow::{Result, bail};
 
@@ -162,7 +166,7 @@ impl<'a> Job<'a> {
         store.run_tests(&runs, Trust::OfThisToolchain, scope.cases);
     }
 
-    /// Grades the run, and stores its results unless that would put nothing in the place of something.
+    /// Grades the run, and stores its results unless it has no answers and would replace results that do.
     pub fn finish(self, store: &ResultStore, scope: Scope, repeat: u32) -> Result<View> {
         let Self { who, plan: Plan { mut run, .. }, mut journal, .. } = self;
         if !run.has_answers {

@@ -1,4 +1,12 @@
-//! Runs code that nobody has read: a model's, or a command from someone else's case.
+//! Runs untrusted code: a model's answer, an agent, or the test command of someone else's case.
+//!
+//! A [`Policy`] says what may be read and used, and a [`Task`] is one command. The command can write only to its
+//! scratch folders, can read the system and its toolchains (`visible_paths`), and by default has no network. Its
+//! environment is cleared except for a fixed list of variables, so no API key gets in. `bubblewrap` isolates it on
+//! Linux and `seatbelt` on macOS, and `watch` enforces the limits on both.
+//!
+//! `guards` tests the isolation before its first use. If that fails, nothing is run unless the user has passed
+//! `--unsandboxed`. What a suite must hide is decided in `grade/setup.rs`.
 
 mod bubblewrap;
 mod dependencies;
@@ -62,7 +70,7 @@ pub struct Limits {
 pub struct Policy {
     /// Folders that may be read, beyond the system and its toolchains.
     pub read_only: Vec<PathBuf>,
-    /// Out of sight even where they lie inside one of those.
+    /// Paths that cannot be read, even if they are inside a folder of `read_only`.
     pub hidden: Vec<PathBuf>,
     pub limits: Limits,
     /// The user has waived the sandbox. Only the limits hold.
@@ -111,8 +119,8 @@ impl Task {
 
 pub struct Sandbox {
     policy: Policy,
-    /// Of tests, and of agents.
-    pathss: [OnceLock<VisiblePaths>; 2],
+    /// One set for tests, and one for agents.
+    visible_paths: [OnceLock<VisiblePaths>; 2],
     trouble: OnceLock<Option<String>>,
     can_sanitize: OnceLock<bool>,
     temp_root: OnceLock<io::Result<TempRoot>>,
@@ -122,7 +130,7 @@ impl Sandbox {
     pub fn new(policy: Policy) -> Self {
         Self {
             policy,
-            pathss: Default::default(),
+            visible_paths: Default::default(),
             trouble: OnceLock::new(),
             can_sanitize: OnceLock::new(),
             temp_root: OnceLock::new(),
@@ -142,16 +150,16 @@ impl Sandbox {
         format!("{stamps:?} {:?} {limits:?} {is_waived}", KEPT_VARIABLES.map(std::env::var_os))
     }
 
-    /// Why nothing can run here and how to mend that, if so.
+    /// Why nothing can run here and how to fix that, or None if the sandbox works.
     pub fn trouble(&self) -> Option<&str> {
         let probe = || {
             let absent = if self.is_waived() { self.scratch().map(|_| Vec::new()) } else { guards::absent(self) };
             let cause = match absent {
-                Ok(deeds) if deeds.is_empty() => return None,
-                Ok(deeds) => {
+                Ok(breaches) if breaches.is_empty() => return None,
+                Ok(breaches) => {
                     return Some(format!(
                         "the sandbox starts, but does not keep code from {}. Report this, or add --unsandboxed to run the code all the same",
-                        deeds.join(" or from ")
+                        breaches.join(" or from ")
                     ));
                 }
                 Err(fault) => fault.to_string(),
@@ -196,7 +204,7 @@ impl Sandbox {
 
     fn start(&self, scratch: &Scratch, task: &Task) -> io::Result<Finished> {
         let named = if task.is_an_agent { &[][..] } else { &self.policy.read_only };
-        let paths = &self.pathss[usize::from(task.is_an_agent)]
+        let paths = &self.visible_paths[usize::from(task.is_an_agent)]
             .get_or_init(|| VisiblePaths::new(named, &self.policy.hidden))
             .widened_for(task);
         task.repository.iter().try_for_each(|checkout| task.dependencies.link_node_modules(checkout, scratch))?;

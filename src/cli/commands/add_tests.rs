@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
-use crate::assist::{Options, Task, Work};
+use crate::assist::{AssistJob, Options, Task};
 use crate::cli::assisting::{self, DEFAULT_ROUNDS, origin};
 use crate::cli::output::terminal::{cell, counted, note, say, say_json, shortened, table};
 use crate::cli::output::unfinished;
@@ -30,13 +30,13 @@ pub struct Flags {
     /// Only cases with this tag (repeatable)
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
-    /// The most requests for one case
+    /// The most requests to the model for one case
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_ROUNDS).expect("not 0"))]
     rounds: NonZeroUsize,
     /// Requests at a time [default: 1 on a local server, else 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Ask the model again, whatever it has replied before
+    /// Ask the model again, instead of reusing its stored replies
     #[arg(long)]
     fresh: bool,
     /// Say what would be sent where, and change nothing
@@ -101,14 +101,15 @@ fn print(context: &Context, specs: &[&Spec], why: impl Fn(&str) -> Option<String
 }
 
 fn describe(context: &Context, options: &Options, ids: &[String]) -> Result<()> {
-    let (catalog, work) = (Catalog::read(&context.suite), Work::new(&context.suite, &context.tools, options, &|_| {}));
+    let (catalog, work) =
+        (Catalog::read(&context.suite), AssistJob::new(&context.suite, &context.tools, options, &|_| {}));
     let specs: Vec<&Spec> = ids.iter().filter_map(|id| Some(&catalog.get(id)?.spec)).collect();
     let sent = options.model.as_ref().map(|model| work.to_be_written(ids, model)).transpose()?.unwrap_or_default();
     if context.json {
         print(context, &specs, |id| {
             sent.iter()
                 .any(|spec| spec.id == id)
-                .then(|| "The writer would be asked, unless the project's own test is enough.".into())
+                .then(|| "The model would be asked for a test, unless the project's own is enough.".into())
         });
         return Ok(());
     }

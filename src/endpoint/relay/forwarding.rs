@@ -1,4 +1,8 @@
-//! One reply on its way to the agent. A stream is passed on line by line, so that no echoed key can slip through in two halves.
+//! Passes one reply from the endpoint on to the agent.
+//!
+//! A stream is forwarded in whole lines, so that a key which the server echoes is redacted even if the network splits
+//! it between two chunks. A reply that is not a stream is read completely first, so that a fault in it can still be
+//! retried. On the way, events that agents cannot read are dropped, and a missing finish reason is supplied.
 
 use std::cell::Cell;
 use std::io;
@@ -113,7 +117,7 @@ impl ForwardedReply {
 
     pub fn into_response(self, waiting: PendingRequest) -> Response<Body> {
         if !self.framer.is_events() {
-            waiting.hear();
+            waiting.note_progress();
             waiting.settle(&self.builder, None);
             return whole(200, self.secrets.in_answer(&String::from_utf8_lossy(&self.held)));
         }
@@ -137,7 +141,7 @@ impl Streaming {
             let size = self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count();
             let lines = self.forwarded.take_lines();
             if self.forwarded.builder.size() + self.forwarded.builder.tool_calls.count() > size {
-                self.waiting.hear();
+                self.waiting.note_progress();
             }
             if self.forwarded.has_ended || self.forwarded.builder.is_over {
                 self.forwarded.fault = self.forwarded.fault.take().or(self.forwarded.builder.check_whole().err());

@@ -1,4 +1,8 @@
-//! `bugreplay review`.
+//! `bugreplay review`: a full-screen view in which the user makes one decision at a time.
+//!
+//! Without labels it goes through the drafts, to accept or reject them (`drafts`). With labels it goes through their
+//! doubtful verdicts, to pass or fail them (`verdicts`). Both draw on `screen`. Where there is no terminal, both print
+//! the commands that make the same decisions.
 
 mod drafts;
 mod screen;
@@ -13,11 +17,11 @@ use crate::cli::{Context, Exit};
 
 #[derive(Args)]
 pub struct Flags {
-    /// Go through these labels' doubtful verdicts, first those that could change their comparison [default: go through
-    /// the drafts]
+    /// Review these labels' doubtful verdicts, starting with those that could change which label wins [default:
+    /// review the drafts]
     #[arg(value_name = "LABEL")]
     labels: Vec<String>,
-    /// Go through the sure verdicts too
+    /// Also review the verdicts that are not doubtful
     #[arg(long, requires = "labels")]
     all: bool,
 }

@@ -1,4 +1,11 @@
-//! The `compiles` check: the answer has code, and adds no error that the reference lacks.
+//! The `compiles` check: the answer contains code, and adds no compile error.
+//!
+//! A case seldom has all of its project's headers, so even the real fix may not compile cleanly. It is therefore
+//! compiled first, as a [`Baseline`], and only errors that the baseline lacks count against an answer. Standard headers
+//! are added where they help, since a model cannot know which ones the file includes.
+//!
+//! Only C and C++ go to a compiler. For other languages, and for code in an `#if` branch that is not compiled on this
+//! machine, `parsed` uses the parser instead.
 
 mod inactive_branches;
 mod parsed;
@@ -14,7 +21,7 @@ pub use self::snippet::fillings;
 use super::fix::{Comparer, Form};
 use crate::answer::subject::{Replacement, Subject, Version};
 use crate::answer::{Reading, additions};
-use crate::compiler::{Compiler, Diagnostic, Report, Toolchain, Workspace, guard, includes};
+use crate::compiler::{CompileReport, Compiler, Diagnostic, Toolchain, Workspace, guard, includes};
 use crate::grade::compiler_language;
 use crate::grade::signal::{Observation, Signal};
 use crate::machine;
@@ -297,7 +304,7 @@ impl<'a> CompileCheck<'a> {
         compiler_language(self.subject.case).unwrap_or(Language::C)
     }
 
-    fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<Report> {
+    fn new_errors(&self, compiler: &Compiler, sources: &Files, baseline: &Baseline) -> io::Result<CompileReport> {
         let mut report = self.compile(compiler, sources)?;
         let mut allowed = baseline.errors.clone();
         // A missing type is reported at every use, but each syntax error is a fault of its own.
@@ -310,9 +317,9 @@ impl<'a> CompileCheck<'a> {
         Ok(report)
     }
 
-    fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<Report> {
+    fn compile(&self, compiler: &Compiler, sources: &Files) -> io::Result<CompileReport> {
         self.in_workspace(sources, |workspace| {
-            let mut all = Report::default();
+            let mut all = CompileReport::default();
             for path in outermost(sources) {
                 let report = compiler.check(workspace, path, &self.subject.case.cflags)?;
                 all.errors.extend(report.errors);

@@ -1,8 +1,9 @@
-//! The `fix` check: compares the answer's edit with the real one, as syntax.
+//! The `fix` check: compares the answer's edit with the real fix, without running either.
 //!
-//! Each version is brought into a normal form, which takes for equal what nearly always is, such as `!(a < b)` and
-//! `a >= b`. Where the forms are equal, `exact` says whether that is certain. Where they are not, `hints` says how the
-//! edits differ.
+//! Each version is parsed and rewritten into a normal form, in which spellings that nearly always mean the same are
+//! equal, such as `!(a < b)` and `a >= b`. If the answer's form equals that of the fix or of the bug, `exact` says
+//! whether the two are certainly equivalent. If it equals neither, the answer may still be a correct fix, so `hints`
+//! only describes how the edits differ, and `judge` makes an estimate from that.
 
 mod change;
 mod exact;
@@ -19,7 +20,7 @@ mod variant;
 
 use std::collections::BTreeSet;
 
-use self::change::Change;
+use self::change::NormalDiff;
 pub use self::invented::is_library_error;
 use self::normal::Normal;
 pub use self::stray::stray_lines;
@@ -49,7 +50,7 @@ pub struct Comparer<'a> {
     subject: &'a Subject<'a>,
     pub original: Form,
     pub fixed: Form,
-    real: Change,
+    real: NormalDiff,
 }
 
 impl<'a> Comparer<'a> {
@@ -57,7 +58,7 @@ impl<'a> Comparer<'a> {
         let normals = subject.units.iter().map(|unit| Normal::new(unit.language, &unit.before, None));
         let original = Form { version: subject.unchanged(), normals: normals.collect(), imports: BTreeSet::new() };
         let fixed = Form::new(subject, &subject.fixed(), &[&original]);
-        Self { subject, real: Change::between(&original.normals, &fixed.normals), original, fixed }
+        Self { subject, real: NormalDiff::between(&original.normals, &fixed.normals), original, fixed }
     }
 
     pub fn form_of(&self, version: &Version) -> Form {
