@@ -5,6 +5,9 @@
 //! `compare` and `report` turn the verdicts into a decision. Between commands, all state is in the plain files that
 //! `suite` defines. `docs/design.md` has the full map.
 
+// With `-D warnings`, CI fails on a dependency that nothing uses.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod agent;
 mod answer;
 mod assist;

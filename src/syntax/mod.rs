@@ -1,9 +1,9 @@
 //! Reads source text, at three levels of detail.
 //!
 //! `lexer` splits any text into tokens, and works on fragments that do not parse, which answers often are. `tree` gives
-//! syntax trees as plain values, and hides tree-sitter from the rest. `outline` lists the functions and
-//! declarations in a tree. `languages` has a table for each language, and the other modules answer particular questions, such as
-//! what a file imports or whether it contains a secret.
+//! syntax trees as plain values, and hides tree-sitter from the rest. `outline` lists the functions and declarations in
+//! a tree. `languages` has a table for each language, and the other modules answer particular questions, such as what a
+//! file imports or whether it contains a secret.
 
 pub mod conditionals;
 pub mod imports;
