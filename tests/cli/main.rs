@@ -46,5 +46,6 @@ mod support;
 mod sure_verdicts;
 mod trying;
 mod verdict_snapshots;
+mod walkthrough;
 mod whole_loop;
 mod written_tests;
