@@ -131,9 +131,9 @@ start_server() {
 }
 
 import_model() {
-    HOME=$cache/ollama-home "$ollama" show "$model" >/dev/null 2>&1 && return 0
     say "importing $model"
     # Ollama's own guess at the chat template leaves out the model's default system prompt.
+    # Without the penalty, a model this small repeats itself until the output limit ends it.
     cat >"$cache/Modelfile" <<END
 FROM ./$model
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
@@ -143,6 +143,8 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 SYSTEM You are a helpful AI assistant named SmolLM, trained by Hugging Face
 PARAMETER stop <|im_start|>
 PARAMETER stop <|im_end|>
+PARAMETER repeat_penalty 1.2
+PARAMETER repeat_last_n 256
 END
     HOME=$cache/ollama-home "$ollama" create "$model" -f "$cache/Modelfile" \
         >"$scratch/import.log" 2>&1 ||
@@ -156,6 +158,16 @@ serve_model() {
         scratch=$(mktemp -d "$cache/tmp.XXXXXX") ||
         give_up "$cache is not writable" || return 1
     find_ollama && download_model && start_server && import_model
+}
+
+# The small model fixes nothing, so it takes a second one to show what a comparison is like.
+compare_with_stored_answers() {
+    local suite=("$bugreplay" -C bugreplay-try)
+    say "grading a strong model's stored answers to the same cases, to compare the two"
+    "${suite[@]}" grade --answers "$checkout/results/strong.answers.jsonl" --label strong --tag quick >/dev/null 2>&1
+    echo
+    "${suite[@]}" diff "$model" strong
+    "${suite[@]}" report
 }
 
 # A model this small writes no usable test, which must end with advice and leave every case sound.
@@ -210,7 +222,8 @@ trap 'exit 143' TERM
 if serve_model; then
     selection=(--tag quick)
     (($# == 0)) || selection=("$1" --limit 5)
-    "$bugreplay" try --endpoint ollama -m "$model" --max-tokens 200 "${selection[@]}"
+    "$bugreplay" try --endpoint ollama -m "$model" --max-tokens 1500 "${selection[@]}"
+    (($# == 1)) || compare_with_stored_answers
     [[ ${QUICKSTART_WRITES_TESTS:-} != 1 ]] || write_tests
     say "$model is too small to fix real bugs; set EVAL_ENDPOINT and EVAL_MODEL to try another"
 else

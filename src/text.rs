@@ -2,6 +2,13 @@
 
 use std::borrow::Cow;
 
+/// Bytes as text with LF line ends. A byte-order mark decides the encoding.
+pub fn decode(bytes: &[u8]) -> String {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // `contains` is many times faster than `replace`, and mining decodes every version of every file.
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
+}
+
 pub fn is_unsafe(letter: char) -> bool {
     // The second kind reorders the text around it.
     letter.is_control() && letter != '\n' && letter != '\t'

@@ -78,6 +78,12 @@ impl Context {
         Ok((catalog, cases))
     }
 
+    /// The next step once there are cases.
+    pub fn how_to_run(&self) -> String {
+        let endpoint = if self.settings.models.is_empty() { " --endpoint ollama" } else { "" };
+        format!("Next: {} run -m MODEL{endpoint}", self.program)
+    }
+
     pub fn why_no_cases(&self, catalog: &Catalog, selection: &Selection) -> String {
         let (program, folder) = (&self.program, State::Accepted.folder(&self.suite));
         match catalog.in_state(State::Draft).count() {

@@ -66,7 +66,7 @@ const DOUBTS: &[Figure] = &[("if doubts flip", |score| {
 
 const EVIDENCE: &[Figure] = &[
     ("evidence", |score| score.tally.evidence()),
-    ("tests", |score| Some(format!("{} ({} tasks)", of_some(score.tests)?, of_some(score.tasks)?))),
+    ("tests", |score| Some(format!("{} ({} answers)", of_some(score.tests)?, of_some(score.tasks)?))),
 ];
 
 const USAGE: &[Figure] = &[

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::{Commit, History, Hunk, Id, hunks};
-use crate::suite::decode;
+use crate::text::decode;
 
 /// Commits to the files that are looked at. Later ones say little about the fix.
 const MOST_COMPARED: usize = 100;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{History, Id};
-use crate::suite::decode;
+use crate::text::decode;
 
 pub struct Snapshot {
     pub history: Arc<History>,

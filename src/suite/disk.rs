@@ -8,6 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
+use crate::text::decode;
+
 const TEMPORARY: &str = ".tmp-bugreplay-";
 
 /// One case, or the settings.
@@ -16,13 +18,6 @@ pub const LARGEST_RECORD: usize = 8 << 20;
 pub const LARGEST_SOURCE: usize = 32 << 20;
 /// A file of many cases or answers, or all the files of one case.
 pub const LARGEST_FILE: usize = 256 << 20;
-
-/// Bytes as text with LF line ends. A byte-order mark decides the encoding.
-pub fn decode(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    // `contains` is many times faster than `replace`, and mining decodes every version of every file.
-    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
-}
 
 /// For files that this program writes, which grow with use and have no limit.
 pub fn read_text(path: &Path) -> Result<String> {

@@ -19,7 +19,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
-pub use disk::{LARGEST_SOURCE, create_new, decode, read_text, read_up_to, replace};
+pub use crate::text::decode;
+pub use disk::{LARGEST_SOURCE, create_new, read_text, read_up_to, replace};
 pub use parse::NewerFormat;
 use results::label::Label;
 

@@ -35,7 +35,7 @@ fn every_test_that_the_reference_passes_must_be_reported_as_passed() {
         assert!(row["why"].as_str().unwrap_or_default().contains(why), "{row}");
     }
     assert_eq!(rows[2]["failed_tests"], json!(["two"]));
-    folder.ok("show given").prints("5/14 (2/7 tasks)");
+    folder.ok("show given").prints("5/14 (2/7 answers)");
     folder.ok("check").prints("do not count: beyond the reference");
     folder.ok("report");
     assert!(folder.read("results/report.html").contains("✗ 5 of 7"));

@@ -109,7 +109,7 @@ fn the_committed_results_are_what_the_committed_answers_grade_to() {
         let verdict = |row: &Value| ["case", "fingerprint", "outcome"].map(|field| row[field].clone());
         results["rows"].as_array().unwrap().iter().map(verdict).collect::<Vec<_>>()
     };
-    for label in ["smollm2-135m", "smollm2-135m-q4"] {
+    for label in ["strong", "smollm2-1.7b"] {
         let before = stored(label);
         folder.ok(&format!("grade {label}"));
         assert_eq!(stored(label), before);

@@ -76,7 +76,7 @@ pub fn accept(context: &Context, flags: AcceptFlags) -> Result<Exit> {
         return Ok(Exit::GateFailed);
     }
     if !taken.is_empty() {
-        note(format!("Next: {} run -m MODEL --endpoint ollama", context.program));
+        note(context.how_to_run());
     }
     Ok(Exit::Done)
 }

@@ -300,7 +300,7 @@ pub fn explain(mined: &MiningResult, flags: &Flags) {
         mined.left_out.iter().filter(|(reason, _)| is_short || reason.is_always_told()).collect();
     left_out.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     if !left_out.is_empty() {
-        note(format!("Found {} in {}. Left out:", mined.found.len(), counted(mined.commits_read, "commit")));
+        note(format!("Found {} to use among {}. Left out:", mined.found.len(), counted(mined.commits_read, "commit")));
         left_out.iter().for_each(|(reason, count)| note(format!("{count:>7}  {reason}")));
     }
     if mined.found.is_empty() {

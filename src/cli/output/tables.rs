@@ -86,6 +86,7 @@ fn other_failures(row: &Row) -> String {
         row.failed_tests.iter().flatten().filter(|name| !is_named(name)).map(String::as_str).collect();
     match others.len() {
         _ if row.tests.as_ref().is_none_or(|count| count.starts_with("0/")) => String::new(),
+        _ if row.outcome == Outcome::Truncated || row.has_no_code() => String::new(),
         0 => String::new(),
         count => {
             format!(" Also failed: {}{}", others[..count.min(MOST)].join("; "), if count > MOST { "; …" } else { "." })

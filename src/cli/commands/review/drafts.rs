@@ -47,7 +47,7 @@ pub fn run(context: &Context, has_terminal: bool) -> Result<Exit> {
     let left = counted(drafts.len() - accepted - rejected, "draft");
     say(format!("Accepted {accepted} and rejected {rejected}; {left} left."));
     if accepted > 0 {
-        note(format!("Next: {program} run -m MODEL --endpoint ollama"));
+        note(context.how_to_run());
     }
     Ok(exit)
 }
