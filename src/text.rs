@@ -1,4 +1,5 @@
-//! Makes text from users, commits and models safe to show, so that no control character in it takes effect.
+//! Turns bytes into text, and makes text from users, commits and models safe to show, so that no control character in
+//! it takes effect.
 
 use std::borrow::Cow;
 

@@ -108,18 +108,21 @@ fn the_dialog_stays_through_a_selection_has_an_address_and_closes_on_back() {
 
     let behind = browser.value("scrollY");
     for x in [110, 110, 110, 110, 5] {
-        browser.call("Input.synthesizeScrollGesture", json!({ "x": x, "y": 200, "yDistance": -400, "speed": 100_000 }));
+        browser.turn_wheel([x, 200], 400);
     }
-    assert!(browser.value("document.querySelector('dialog').scrollTop") != 0 && browser.value("scrollY") == behind);
+    browser.wait_until("document.querySelector('dialog').scrollTop > 0");
+    assert_eq!(browser.value("scrollY"), behind);
 
     assert_eq!(browser.value("location.hash"), "#case=a&run=m");
-    browser.value("new Promise(done => { addEventListener('popstate', done); history.back(); })");
-    assert!(!is_open(&mut browser) && browser.value("document.title") == "bugreplay report");
+    browser.value("history.back()");
+    browser.wait_until("!document.querySelector('dialog').open");
+    assert_eq!(browser.value("document.title"), "bugreplay report");
+    drop(browser);
 
     let mut browser = Browser::open(&folder.path("results/report.html#case=b&run=m"));
     assert!(browser.text("dialog").contains("because"));
     browser.drag([2, 2], [2, 2]);
-    assert!(!is_open(&mut browser) && browser.value("location.hash") == "");
+    browser.wait_until("!document.querySelector('dialog').open && location.hash == ''");
 }
 
 #[test]

@@ -2,17 +2,23 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use wait_timeout::ChildExt;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
     --disable-component-update --disable-sync --remote-debugging-pipe";
 
+/// A browser that stops answering must fail its test, and not hold up all the others.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
 pub struct Browser {
     child: Child,
-    replies: BufReader<ChildStdout>,
+    replies: Receiver<Vec<u8>>,
     session: Value,
     pub events: Vec<Value>,
     _profile: TempDir,
@@ -27,7 +33,8 @@ impl Browser {
         // SAFETY: it has no preconditions. As root, Chromium starts only without its own sandbox.
         command.args((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let replies = BufReader::new(child.stdout.take().unwrap());
+        let (messages, (sender, replies)) = (BufReader::new(child.stdout.take().unwrap()).split(0), mpsc::channel());
+        std::thread::spawn(move || messages.map_while(Result::ok).try_for_each(|message| sender.send(message)));
         let mut browser = Self { child, replies, session: Value::Null, events: Vec::new(), _profile: profile };
         let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }))["targetId"].take();
         browser.session =
@@ -36,8 +43,16 @@ impl Browser {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
-        while browser.value("document.URL.startsWith('file:') && document.readyState") != "complete" {}
+        browser.wait_until("document.URL.startsWith('file:') && document.readyState == 'complete'");
         browser
+    }
+
+    pub fn wait_until(&mut self, condition: &str) {
+        let start = Instant::now();
+        while self.value(condition) != true {
+            assert!(start.elapsed() < TIMEOUT, "never true: {condition}");
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -47,9 +62,10 @@ impl Browser {
         }
         self.child.stdin.as_ref().unwrap().write_all(format!("{message}\0").as_bytes()).unwrap();
         loop {
-            let mut bytes = Vec::new();
-            assert!(self.replies.read_until(0, &mut bytes).unwrap() > 0, "Chromium ended; scripts/test.sh installs it");
-            let mut reply: Value = serde_json::from_slice(&bytes[..bytes.len() - 1]).unwrap();
+            let bytes = self.replies.recv_timeout(TIMEOUT).unwrap_or_else(|error| {
+                panic!("Chromium, which scripts/test.sh installs, did not answer {message}: {error}")
+            });
+            let mut reply: Value = serde_json::from_slice(&bytes).unwrap();
             if reply["id"] == 1 {
                 return reply["result"].take();
             }
@@ -92,6 +108,12 @@ impl Browser {
         }
     }
 
+    pub fn turn_wheel(&mut self, [x, y]: [u32; 2], pixels_down: u32) {
+        let event = json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": pixels_down });
+        self.call("Input.dispatchMouseEvent", event);
+        self.settle();
+    }
+
     pub fn press(&mut self, key: &str, code: u8) {
         let text = if key == "Enter" { "\r" } else { "" };
         for kind in ["keyDown", "keyUp"] {
@@ -107,6 +129,8 @@ impl Drop for Browser {
     fn drop(&mut self) {
         // Chromium ends when its pipe does.
         drop(self.child.stdin.take());
-        let _ = self.child.wait();
+        if !matches!(self.child.wait_timeout(TIMEOUT), Ok(Some(_))) {
+            let _ = self.child.kill().and_then(|()| self.child.wait());
+        }
     }
 }
