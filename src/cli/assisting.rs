@@ -18,7 +18,7 @@ use crate::project_tests::{Found, TestCommand, Testing};
 use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::catalog::{Catalog, Selection, State};
-use crate::suite::cases::spec::Spec;
+use crate::suite::cases::spec::{Spec, Test};
 use crate::suite::settings::Settings;
 use crate::suite::settings::repos::remember_test_command;
 
@@ -204,7 +204,7 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
     let kinds = [
         (count(&|spec| origin(spec) == Some("project")), "by the project's own"),
         (count(&|spec| origin(spec) == Some("written") && spec.joined_test.is_none()), "by a written one"),
-        (count(&|spec| origin(spec) == Some("written") && spec.joined_test.is_some()), "by two"),
+        (count(&|spec| origin(spec) == Some("written") && spec.joined_test.is_some()), "by two tests together"),
     ];
     let parts: Vec<String> =
         kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
@@ -213,6 +213,17 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
         if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) },
     );
     note(format!("Judged by a test: {} of {}{kinds}.", counted(tested, noun), specs.len()));
+    let is_very_weak = |spec: &&&Spec| spec.tests().filter_map(Test::caught).any(|(caught, all)| caught * 2 < all);
+    let weak: Vec<&str> = specs.iter().filter(is_very_weak).map(|spec| spec.id.as_str()).collect();
+    if !weak.is_empty() {
+        note(format!(
+            "Wrong answers may pass {}, whose tests catch less than half of the mistakes that were tried: {}. \
+             `{} add-tests -m MODEL` has a model strengthen them.",
+            counted(weak.len(), noun),
+            weak.join(", "),
+            context.program
+        ));
+    }
     let mendable = count(&|spec| spec.test.is_none() && !spec.code.is_empty());
     if mendable > 0 {
         let (more, program) = (if has_writer { "another" } else { "a" }, &context.program);

@@ -110,7 +110,7 @@ pub fn of(subject: &Subject) -> Vec<Mutant> {
     ranked.into_iter().map(|(_, mutant)| mutant).collect()
 }
 
-fn quote(code: &str) -> String {
+pub fn quote(code: &str) -> String {
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
     let end = line.floor_char_boundary(80);
     format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })

@@ -165,6 +165,27 @@ fn a_pass_is_doubtful_where_the_test_is_not_known_to_guard() {
 }
 
 #[test]
+fn a_pass_is_doubtful_if_it_lacks_a_line_of_the_fix_that_the_test_does_not_check() {
+    let folder = Folder::new();
+    let repo = Repo::new(&folder, "project");
+    let bug = "int price(int count, int *refused)\n{\n    *refused = 0;\n    return count * 10;\n}\n";
+    let with = |lines: &str| bug.replace("    return count", &format!("    {lines}\n    return count"));
+    repo.write("price.c", bug).commit("Start");
+    let fix = "if (count < 0) {\n        *refused = 1;\n        *refused += 2;\n        *refused += 4;\n        return 0;\n    }";
+    repo.write("price.c", with(fix)).commit("Fix a negative price");
+    let id = folder.json("-C suite mine project --commit HEAD")[0]["id"].as_str().unwrap().to_owned();
+    let server = writer(vec![test_of(&["price(-1, &(int){0}) == 0"]), "DONE".into()]);
+    folder.ok(&add_tests(&server)).tells("Wrong answers may pass 1 case").tells(&id);
+    let answers = [fix.replace("count < 0", "count + 1 <= 0"), fix.replace("*refused += 2;", "")];
+    let lines = answers.map(|it| format!("{}\n", json!({ "case": id, "answer": fenced("c", &with(&it)) })));
+    folder.write("answers.jsonl", lines.concat());
+    let rows = folder.json("-C suite grade --drafts --answers answers.jsonl --label given");
+    assert_eq!(verdicts(&rows)[1], "pass?");
+    assert!(rows[1]["why"].as_str().unwrap().contains("lacks the real fix's `*refused += 2;`"), "{}", rows[1]);
+    assert!(!rows[0].to_string().contains("*refused"), "{}", rows[0]);
+}
+
+#[test]
 fn a_test_that_the_user_edited_is_joined_and_never_replaced() {
     let (folder, id) = shop();
     folder.ok(&format!("{} --rounds 1", add_tests(&writer(vec![test_of(&BUG)]))));

@@ -1,6 +1,7 @@
 //! The lines that a test is known to guard: those on which it caught a mutant.
 //!
-//! A pass says little about a change to any other line, since the test may never run it.
+//! A pass says little about a change to any other line, since the test may never run it. Nor does it show that an
+//! answer can do without a line of the real fix on which a mutant survived.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -70,6 +71,21 @@ pub fn first_change_outside(subject: &Subject, test: &Test, version: &Version) -
     })
 }
 
+/// A line that the real fix added and the answer lacks, on which the test let a mutant pass.
+pub fn first_untested_omission(subject: &Subject, test: &Test, version: &Version) -> Option<String> {
+    let all = if test.survivors.is_empty() { Vec::new() } else { mutants::of(subject) };
+    let mut survivors = all.iter().filter(|it| it.undone.is_none() && test.survivors.contains(&it.description));
+    survivors.find_map(|mutant| {
+        let unit = &subject.units[mutant.unit];
+        mutants::hunks(unit).iter().find(|hunk| hunk.new.contains(&mutant.lines.start))?;
+        let line = unit.after.split('\n').nth(mutant.lines.start)?;
+        let tokens = |text| -> Vec<&str> { plain_tokens(unit.language, text).map(|token| token.text).collect() };
+        let wanted = tokens(line);
+        let count = |text| tokens(text).windows(wanted.len().max(1)).filter(|found| *found == wanted).count();
+        (count(&version.units[mutant.unit]) < count(&unit.after)).then(|| mutants::quote(line))
+    })
+}
+
 /// Each token with its line, and with the number of bodies that it stands in. That takes the place of braces and
 /// indentation, so that layout is no change and moving a statement out of a loop is one.
 fn nested_tokens(language: Language, text: &str) -> (Vec<(&str, usize)>, Vec<usize>) {
@@ -86,8 +102,12 @@ fn nested_tokens(language: Language, text: &str) -> (Vec<(&str, usize)>, Vec<usi
         true
     });
     let depth = |offset| bodies.iter().filter(|body| body.contains(&offset)).count();
-    let tokens = lexer::tokens(language, text).filter(|token| !matches!(token.text, "{" | "}" | ";" | ","));
-    tokens.map(|token| ((token.text, depth(token.offset)), token.line)).unzip()
+    plain_tokens(language, text).map(|token| ((token.text, depth(token.offset)), token.line)).unzip()
+}
+
+/// Without those that differ between styles.
+fn plain_tokens(language: Language, text: &str) -> impl Iterator<Item = lexer::Token<'_>> {
+    lexer::tokens(language, text).filter(|token| !matches!(token.text, "{" | "}" | ";" | ","))
 }
 
 /// Counted from the start of `old`.

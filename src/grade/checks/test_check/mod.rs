@@ -110,8 +110,7 @@ impl<'a> TestCheck<'a> {
             }
         };
         let caveat = if tested.seen.signal == Signal::PassesTests {
-            let told = |place| format!("It changes {place}, which the tests are not known to guard");
-            self.unguarded_change(reading).map(|place| Signal::UnguardedChange.because(told(place)))
+            self.unguarded_change(reading).map(|reason| Signal::UnguardedChange.because(reason))
         } else if let Some(path) = reading.patches.as_ref().and_then(|patches| tampering::undone(case, patches)) {
             Some(
                 Signal::ChangeUndone.because(format!("Its change to {path} was undone, as that file steers the tests")),
@@ -130,12 +129,16 @@ impl<'a> TestCheck<'a> {
         [tested.seen].into_iter().chain(caveat).chain(built).collect()
     }
 
-    /// The first place that the answer changes and the tests are not known to guard, as `PATH:LINE`.
+    /// Why the tests could have missed a mistake in an answer that passes them.
     fn unguarded_change(&self, reading: &Reading) -> Option<String> {
         // Of a test whose strength was never measured, nothing is known either way.
         let test = self.subject.case.test.as_ref().filter(|test| test.strength.is_some())?;
         let beyond = || reading.is_beyond_the_case.then(|| "a file that the case does not have".to_owned());
-        guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond)
+        let place = guarded::first_change_outside(self.subject, test, &reading.version).or_else(beyond);
+        place.map(|place| format!("It changes {place}, which the tests are not known to guard")).or_else(|| {
+            let line = guarded::first_untested_omission(self.subject, test, &reading.version)?;
+            Some(format!("It lacks the real fix's {line}, where the tests miss a mistake"))
+        })
     }
 
     fn best_of(&self, edits: &[Overlay], row: &mut Row) -> Result<Tested, Obstacle> {
