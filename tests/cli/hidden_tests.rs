@@ -20,9 +20,9 @@ fn every_test_that_the_reference_passes_must_be_reported_as_passed() {
             "2/2",
             "",
         ),
-        ("double() { echo 2; }", "1/2", "wrong value in the test \"two\""),
+        ("double() { echo 2; }", "1/2", "It fails the test \"two\""),
         ("exit 0", "0/2", "status 0 before \"one\" was reported"),
-        ("echo 'ok 1 - one'; echo 'ok 2 - two'; double() { :; }", "0/2", "wrong value"),
+        ("echo 'ok 1 - one'; echo 'ok 2 - two'; double() { :; }", "0/2", "It fails the test"),
         ("kill -SEGV $$", "0/2", "crashed"),
         ("sleep 30", "0/2", "timed out"),
     ];

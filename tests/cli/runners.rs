@@ -162,6 +162,23 @@ fn cmake_and_meson_run_only_the_touched_test() {
 }
 
 #[test]
+#[ignore = "needs the runners that scripts/test.sh installs"]
+fn a_leak_is_named_though_ctest_reports_no_message() {
+    let folder = Folder::new();
+    let cmake = "cmake_minimum_required(VERSION 3.5)\nproject(tally C)\nenable_testing()\n";
+    let test = "add_executable(count_test tests/count_test.c count.c)\nadd_test(NAME count_test COMMAND count_test)\n";
+    let repo = project(&folder, C, &[("CMakeLists.txt", cmake)], &[]);
+    repo.write(C_TEST.0, C_TEST.1).write("CMakeLists.txt", format!("{cmake}{test}")).commit("Test the count");
+    assert_eq!(judged(&folder, "ctest")[1]["why"], "It fails the test \"count_test\".");
+    let case = folder.json("-C suite list --drafts").remove(0);
+    let leak = case["reference"].as_str().unwrap().replace("2 + 1", "(__builtin_malloc(8) ? 3 : 0)");
+    folder.write("answers.jsonl", serde_json::json!({ "case": case["id"], "answer": leak }).to_string());
+    folder.ok("-C suite grade --drafts --answers answers.jsonl --label leaky");
+    let shown = folder.ok(&format!("-C suite show leaky {}", case["id"].as_str().unwrap()));
+    shown.prints("the sanitizer found a leak").prints("LeakSanitizer");
+}
+
+#[test]
 fn make_runs_its_check_target() {
     let folder = Folder::new();
     let makefile = "all: count.o\n\ncheck: count.o\n\t$(CC) tests/count_test.c count.o -o run && ./run\n";

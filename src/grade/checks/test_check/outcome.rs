@@ -20,6 +20,8 @@ static CRASH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?im)^crashed|segfault|segmentation fault|ERROR: \w+Sanitizer|\bSIG(SEGV|ABRT|BUS|FPE|ILL)\b")
 });
 
+static FAILURE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)fail|error|panick|assert|expected|not ok|leak|^ *(?:left|right):|_test\.go:\d"));
 static COMPLAINT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference|\[ERROR\] \w"));
 /// An exception of the code's own, as against a failed assertion.
@@ -160,6 +162,7 @@ impl TestRun {
         let failed = self.unfinished(reference);
         let reported = failed.iter().find_map(|name| Some((name, self.report.0.get(name).filter(|it| it.failed > 0)?)));
         let more = if failed.len() > 1 { format!(", and fails {} more", failed.len() - 1) } else { String::new() };
+        let has_new_sanitizer_report = self.has_sanitizer_report && !reference.has_sanitizer_report;
         Some(match (self.ending, reported, failed.first()) {
             (Ending::Timeout, ..) => format!("It timed out: its tests did not end within {timeout_s} s"),
             (Ending::Limit(limit), ..) => format!("It went past the sandbox's limit on {limit}"),
@@ -172,9 +175,13 @@ impl TestRun {
             (_, Some((name, tally)), _) if ERROR.is_match(&tally.message) => {
                 format!("It crashed with an error in the test \"{name}\"{more}")
             }
+            (_, Some((name, _)), _) if has_new_sanitizer_report => {
+                format!("It fails the test \"{name}\"{more}, and the sanitizer found a leak or a memory error")
+            }
+            (_, Some((name, tally)), _) if tally.message.is_empty() => format!("It fails the test \"{name}\"{more}"),
             (_, Some((name, _)), _) => format!("It gives a wrong value in the test \"{name}\"{more}"),
             // A leak is reported only at the end, and a runner may not mind the exit status.
-            (_, _, None) if self.has_sanitizer_report && !reference.has_sanitizer_report => {
+            (_, _, None) if has_new_sanitizer_report => {
                 "The sanitizer found a leak or a memory error while its tests ran".to_owned()
             }
             (_, _, None) if self.succeeded() || !reference.succeeded() => return None,
@@ -187,10 +194,10 @@ impl TestRun {
         })
     }
 
-    /// What the failed tests said, else the end of the output.
+    /// What the failed tests said. Where the runner does not pass that on, the lines of the output that tell of a failure.
     pub fn detail(&self, failed: &[String]) -> Vec<String> {
         let said = |name: &String| {
-            let message = &self.report.0.get(name).filter(|tally| tally.failed > 0)?.message;
+            let message = &self.report.0.get(name).filter(|tally| !tally.message.is_empty())?.message;
             Some(
                 format!("{name}: {}", message.split_whitespace().collect::<Vec<_>>().join(" "))
                     .chars()
@@ -199,7 +206,9 @@ impl TestRun {
             )
         };
         let lines: Vec<String> = failed.iter().filter_map(said).take(LINES_SHOWN).collect();
-        if lines.is_empty() { self.last_lines.clone() } else { lines }
+        let telling = self.log.lines().filter(|line| self.has_report() && FAILURE.is_match(line)).take(LINES_SHOWN);
+        let choices = [lines, telling.map(str::to_owned).collect(), self.last_lines.clone()];
+        choices.into_iter().find(|lines| !lines.is_empty()).unwrap_or_default()
     }
 }
 
