@@ -22,7 +22,11 @@ pub fn may_define(text: &str, name: &str) -> bool {
         let before = &text[text[..at].rfind('\n').map_or(0, |start| start + 1)..at];
         let (line, after) = (before.trim_start(), &text[at + name.len()..]);
         let is_comment = line.starts_with(['*', '/']) || line.contains("/*");
-        let is_in_expression = line.contains(['=', '"', '.']) || line.contains('(') && !line.starts_with("func");
+        // Closed brackets may be a macro around the type, as in `EXPORT(int) name(`.
+        let is_in_brackets = line.matches('(').count() > line.matches(')').count();
+        let is_after_call = line.contains('(') && !indent_of(before).is_empty();
+        let is_in_expression =
+            line.contains(['=', '"', '.']) || (is_in_brackets || is_after_call) && !line.starts_with("func");
         let is_after_keyword =
             ["def ", "fn ", "function ", "class ", "struct ", "enum ", "const "].iter().any(|it| line.ends_with(it));
         let is_call = !indent_of(before).is_empty()

@@ -92,6 +92,16 @@ fn c_gets_a_callees_body_and_the_fields_used_but_no_scraps() {
 }
 
 #[test]
+fn c_gets_a_field_named_like_a_keyword_and_a_function_behind_an_export_macro() {
+    let fields: String = (0..30).map(|number| format!("    int unused{number};\n")).collect();
+    let header = format!("#define EXPORT(type) type\nstruct cart {{\n{fields}    char *string;\n    int type;\n}};\n");
+    let price = "#include \"cart.h\"\n\nint price(struct cart *cart)\n{\n    return rounded(cart->type) + *cart->string - 1;\n}\n";
+    let rounded = "#include \"cart.h\"\n\nEXPORT(int) rounded(int x)\n{\n    return x / 5;\n}\n";
+    let files = [("price.c", price), ("cart.h", &header), ("cart.c", rounded)];
+    assert_shows(&files, SIGN, &["x / 5", "char *string;", "int type;"], &["unused"]);
+}
+
+#[test]
 fn a_constant_that_only_the_fix_uses_is_shown_among_its_neighbours() {
     let text = "#define LEAST 0\n#define FIRST 1\n#define MOST 9\n\nint price(int n)\n{\n    return n - 1;\n}\n";
     assert_shows(&[("a.c", text)], ("- 1", "+ FIRST"), &["#define LEAST", "#define FIRST", "#define MOST"], &[]);

@@ -53,15 +53,17 @@ impl<'a> Uses<'a> {
                 .filter(|it| it.text != "#" || !language.lexing.hash_marks_private_names)
                 .collect();
             let body = tokens.windows(2).position(|it| matches!(it[0].text, "{" | ":") && it[0].line < it[1].line);
-            for (at, token) in
-                tokens.iter().enumerate().filter(|(_, it)| it.kind == TokenKind::Word && !is_keyword(it.text))
-            {
+            for (at, token) in tokens.iter().enumerate().filter(|(_, it)| it.kind == TokenKind::Word) {
                 let near =
                     |step: isize| at.checked_add_signed(step).and_then(|at| tokens.get(at)).map_or("", |it| it.text);
                 let qualifier =
                     matches!(near(-1), "." | "->" | "::").then(|| near(if near(-2) == "?" { -3 } else { -2 }));
                 // In Rust and Python, an arrow leads to the type of the result.
                 let qualifier = qualifier.filter(|_| near(-1) != "->" || language.is_c_family());
+                // A member may be named like another language's keyword, as in `item->type`.
+                if is_keyword(token.text) && (qualifier.is_none() || near(-1) == "::") {
+                    continue;
+                }
                 let is_in_signature = code.symbol.is_some() && body.is_some_and(|body| at < body);
                 if qualifier.is_none() && declares(language, [-2, -1, 0, 1].map(near), is_in_signature) {
                     uses.locals.entry(token.text).or_insert_with(|| words_of_declaration(&tokens, at));
