@@ -14,5 +14,6 @@ python3 -c 'import importlib.metadata as m; print("Python packages:", *sorted({d
 true"#;
 
 pub fn describe(case: &Spec, tools: &Tools) -> String {
-    tools.checkout_of(case).probe(&tools.sandbox, PROBE)
+    // Maven prints colour codes even into a pipe.
+    console::strip_ansi_codes(&tools.checkout_of(case).probe(&tools.sandbox, PROBE)).into_owned()
 }

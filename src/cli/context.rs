@@ -95,7 +95,7 @@ impl Context {
                 folder.display()
             ),
             drafts => format!(
-                "there are no accepted cases, only {}. Run `{program} accept --all`, or add --drafts.",
+                "there are no accepted cases, only {}. Run `{program} review` or `accept --all`, or add --drafts.",
                 counted(drafts, "draft")
             ),
         }

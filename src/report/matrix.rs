@@ -96,7 +96,7 @@ impl Report<'_> {
                 }
                 p.faint {
                     "Choose a cell for its reasons; arrow keys move between cells. A ? marks a verdict that could well be wrong, "
-                    "and a * one that a person has overruled. The filters pass over the controls."
+                    "and a * one that a person has overruled. Only models count in the filters."
                 }
             }
         }

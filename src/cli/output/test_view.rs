@@ -10,6 +10,9 @@ use crate::suite::decode;
 use crate::syntax::layout::Indentation;
 use crate::syntax::roles::{Role, role_of};
 
+/// In the summary. [`in_full`] has the rest.
+const LONGEST_COMMAND: usize = 60;
+
 /// Where each test comes from, the strength, and the mutants that survive.
 pub fn summary(case: &Case) -> Vec<(Tone, String)> {
     let Some(first) = &case.test else { return Vec::new() };
@@ -17,11 +20,10 @@ pub fn summary(case: &Case) -> Vec<(Tone, String)> {
     for test in case.tests() {
         let author = test.written_by.as_ref().map(|model| format!(", written by {model}")).unwrap_or_default();
         let folders = if test.files.is_empty() { String::new() } else { format!(", in {}", test.files.join(" and ")) };
-        let command = test.command.trim().lines().collect::<Vec<_>>();
-        all.push((
-            Tone::Faint,
-            format!("Test{author}{folders}: {}{}", command[0], if command.len() > 1 { " …" } else { "" }),
-        ));
+        let whole = test.command.trim();
+        let first_line = whole.lines().next().unwrap_or_default();
+        let start = &first_line[..first_line.floor_char_boundary(LONGEST_COMMAND)];
+        all.push((Tone::Faint, format!("Test{author}{folders}: {start}{}", if start == whole { "" } else { " …" })));
     }
     match first.caught() {
         Some((caught, built)) => {

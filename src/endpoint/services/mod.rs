@@ -2,7 +2,7 @@
 //!
 //! A file holds all that is particular to its service: the address, the fields that it wants or refuses, its switch for
 //! reasoning, and what its errors mean. The replies that the rules were written for are in `tests/services/`, under the
-//! same name. To add a service, write such a file and list it in [`ALL`].
+//! same name. To add a service, write such a file, list it in [`ALL`], and add it to the table in `docs/running.md`.
 //!
 //! Each rule names its source. "Reported" marks one that rests on a user's report and not on the maker's own text.
 
@@ -22,7 +22,7 @@ use serde_json::Value;
 
 use super::fault::FaultKind;
 
-pub static ALL: [&Service; 13] = [
+pub static ALL: &[&Service] = &[
     &ollama::OLLAMA,
     &local::LLAMA_CPP,
     &local::LM_STUDIO,
@@ -135,10 +135,11 @@ impl Service {
 }
 
 pub fn named(name: &str) -> Option<&'static Service> {
-    ALL.into_iter().find(|service| service.name.eq_ignore_ascii_case(name))
+    ALL.iter().copied().find(|service| service.name.eq_ignore_ascii_case(name))
 }
 
 pub fn at_host(host: &str) -> Option<&'static Service> {
-    ALL.into_iter()
+    ALL.iter()
+        .copied()
         .find(|service| service.base.strip_prefix("https://").and_then(|it| it.split('/').next()) == Some(host))
 }

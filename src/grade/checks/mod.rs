@@ -22,8 +22,9 @@
 //!    `usual_evidence` unless the evidence is `rubric`.
 //! 6. If the check can fail for something other than the answer's code, add it to `rests_on_more_than_code` in
 //!    `compare/same_edit.rs`, so that `review` does not settle such answers together.
-//! 7. Run `bugreplay schema --install` to update `schemas/`, and add a test in `tests/cli/`. If the verdict of any
-//!    existing case can change, raise `GRADER` in `grade/mod.rs` and accept the snapshots in `tests/verdicts/`.
+//! 7. Run `bugreplay schema --install` to update `schemas/`, add a test in `tests/cli/`, and describe the check in
+//!    `docs/cases.md` and `docs/grading.md`. If the verdict of any existing case can change, raise `GRADER` in
+//!    `grade/mod.rs` and accept the snapshots in `tests/verdicts/`.
 //!
 //! To give an existing check new evidence, steps 3 to 5 and `GRADER` are enough. A signal that is only a `Hint` has no
 //! weight until `scripts/rates.py` has counted it into `grade/rates.tsv`.

@@ -3,9 +3,18 @@
 //!
 //! To add a language, copy the file of the one that is most like it, such as `java.rs`, and state what differs from
 //! [`Definition::USUAL`]. Then declare the module and add a line to the list below, and add the crate of its
-//! tree-sitter grammar to `Cargo.toml`. A test runner that no other language has also needs a [`TestRunner`], which
-//! `project_tests` turns into commands. The kinds of tree nodes (in `outline.rs`) and the usual paths of tests (in
-//! `roles.rs`) are shared by all languages, so a grammar or a layout with names of its own adds them there.
+//! tree-sitter grammar to `Cargo.toml`, with an `opt-level` like the other grammars'. The kinds of tree nodes (in
+//! `outline.rs`) and the usual paths of tests (in `roles.rs`) are shared by all languages, so a grammar or a layout with
+//! names of its own adds them there. `docs/mining.md` and `docs/recall.md` list the languages.
+//!
+//! That is enough to mine the language and to read answers in it. To run its tests with a new toolchain:
+//!
+//! - Add a [`TestRunner`], and its commands in `project_tests/compiled.rs` or `scripted.rs`. If it reports in a new
+//!   format, read that in `grade/checks/test_check/report.rs`.
+//! - Let the sandbox see the toolchain: `USUAL_PROGRAMS` in `sandbox/mod.rs`, its files under `/etc` in
+//!   `sandbox/visible_paths.rs`, and its package cache in `sandbox/dependencies.rs`.
+//! - Add its program to `PROBE` in `assist/toolchains.rs`, so that the model that writes tests knows of it.
+//! - Install it in `scripts/test.sh`, test it in `tests/cli/runners.rs`, and list it in `docs/tests.md`.
 
 mod c;
 mod cpp;
