@@ -118,6 +118,11 @@ impl Testing {
                 }
             }
         }
+        if let Some(runner) = survey.missing_node_runner().filter(|_| self.given.is_none()) {
+            return Err(format!(
+                "It is run with {runner}, which is not in the checkout's node_modules; install the project's packages there"
+            ));
+        }
         let unknown = "No way to run the project's tests was found; name one with --test-command";
         Err(first.map_or(unknown.into(), |(command, flaw)| format!("{}. The command was `{command}`", flaw.cause)))
     }

@@ -12,6 +12,16 @@ const NODE_RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
 /// Those of mocha's options that say how tests are loaded.
 const MOCHA_OPTIONS: [&str; 6] = ["--require", "-r", "--ui", "-u", "--import", "--loader"];
 
+/// The JavaScript package whose tests a fix touched.
+struct Package<'a> {
+    folder: &'a str,
+    tests: BTreeSet<&'a str>,
+    /// Its `package.json`, and the one at the top.
+    manifests: [String; 2],
+    /// What `npm test` runs.
+    script: String,
+}
+
 impl Survey<'_> {
     pub(super) fn pytest(&self) -> Vec<Runner> {
         let is_test = |path: &str| {
@@ -42,17 +52,27 @@ impl Survey<'_> {
         folder
     }
 
-    pub(super) fn node(&self) -> Vec<Runner> {
-        let scripts = self.tests_where(|path| Language::from_path(path).tests.runner == Some(TestRunner::Node));
-        let first = scripts.first().copied().or(self.code_paths().next()).unwrap_or_default();
-        let package = self.tree.nearest(first, "package.json").unwrap_or_default();
-        let manifests =
-            [package, ""].map(|folder| self.tree.text(&format!("{folder}package.json")).unwrap_or_default());
+    fn package(&self) -> Package<'_> {
+        let tests = self.tests_where(|path| Language::from_path(path).tests.runner == Some(TestRunner::Node));
+        let first = tests.first().copied().or(self.code_paths().next()).unwrap_or_default();
+        let folder = self.tree.nearest(first, "package.json").unwrap_or_default();
+        let manifests = [folder, ""].map(|folder| self.tree.text(&format!("{folder}package.json")).unwrap_or_default());
         let test_script = |manifest: &String| {
             Some(serde_json::from_str::<Value>(manifest).ok()?["scripts"]["test"].as_str()?.to_owned())
         };
         let script = manifests.iter().find_map(test_script).unwrap_or_default();
+        Package { folder, tests, manifests, script }
+    }
 
+    /// The runner that the package's test script names, if the checkout has none.
+    pub(super) fn missing_node_runner(&self) -> Option<&'static str> {
+        let Package { folder, tests, script, .. } = self.package();
+        let has_none = !tests.is_empty() && NODE_RUNNERS.iter().all(|name| self.installed(folder, name).is_none());
+        NODE_RUNNERS.into_iter().find(|name| has_none && script.contains(name))
+    }
+
+    pub(super) fn node(&self) -> Vec<Runner> {
+        let Package { folder: package, tests: scripts, manifests, script } = self.package();
         let inside = || scripts.iter().filter_map(|path| path.strip_prefix(package));
         let files: BTreeSet<&str> = inside().collect();
         // A touched file may hold only cases that its neighbours run.

@@ -97,6 +97,16 @@ fn jest_vitest_and_mocha_name_their_tests() {
 }
 
 #[test]
+fn a_runner_that_is_not_installed_is_named() {
+    let folder = Folder::new();
+    let manifest = ("package.json", r#"{ "type": "module", "scripts": { "test": "vitest run" } }"#);
+    let source = ("count.js", "export function count() {\n  return 2 + 0;\n}\n");
+    project(&folder, source, &[manifest], &[("count.test.js", "import { test } from 'vitest';\n")]);
+    folder.ok("-C suite mine project --commit HEAD");
+    folder.ok("-C suite add-tests").prints("vitest, which is not in the checkout's node_modules");
+}
+
+#[test]
 fn rusts_inline_tests_are_laid_over_the_answers_file() {
     let mut folder = Folder::new();
     let rustup = std::env::var("RUSTUP_HOME").unwrap_or(format!("{}/.rustup", std::env::var("HOME").unwrap()));

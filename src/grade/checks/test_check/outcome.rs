@@ -23,7 +23,7 @@ static CRASH: LazyLock<Regex> = LazyLock::new(|| {
 static FAILURE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)fail|error|panick|assert|expected|not ok|leak|^ *(?:left|right):|_test\.go:\d"));
 static COMPLAINT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: \w|not found|undefined reference|\[ERROR\] \w"));
+    LazyLock::new(|| pattern(r"[Ee]rror( ?\[\w+\])?: \w|not found|undefined reference|\[ERROR\] \w"));
 /// An exception of the code's own, as against a failed assertion.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "Type|Reference|Syntax|Range|Attribute|Name|Import|Key|Index|Value|Recursion|ZeroDivision";
