@@ -5,13 +5,14 @@
 //! over a fragment inside it, and otherwise the later block wins. Where two whole versions disagree, or a fragment
 //! disagrees with the whole, the reading is marked as a guess.
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::{Algorithm, DiffOp};
 
 use super::Guess;
 use super::additions::{self, Definition};
 use super::imports::{self, Offered};
 use super::place::Placement;
 use super::subject::{Replacement, Subject, Unit, Version, contains, overlaps, splice};
+use crate::syntax::diff::diff_ops;
 use crate::syntax::layout::reindent;
 use crate::syntax::outline::Item;
 use crate::syntax::{Language, lexer};
@@ -174,7 +175,7 @@ impl<'a> Edits<'a> {
         let squeezed = |text: &str| text.lines().map(super::squeeze).collect::<Vec<_>>();
         let new: Vec<&str> = replacement.text.lines().collect();
         let first = replacement.lines.start;
-        let hunks = capture_diff_slices(Algorithm::Myers, &squeezed(&old), &squeezed(&replacement.text)).into_iter();
+        let hunks = diff_ops(Algorithm::Myers, &squeezed(&old), &squeezed(&replacement.text)).into_iter();
         (hunks.filter(|op| !matches!(op, DiffOp::Equal { .. })))
             .map(|op| Replacement {
                 path: replacement.path.clone(),

@@ -13,6 +13,7 @@ use crate::grade::Tools;
 use crate::project_tests::Testing;
 use crate::suite::cases::case::{Case, TestFiles};
 use crate::suite::cases::prompt::fenced;
+use crate::syntax::diff::diff_ops;
 use crate::syntax::{Language, lexer, secrets};
 
 const TASK: &str = include_str!("test_task.md");
@@ -58,10 +59,12 @@ pub fn the_fix(case: &Case) -> String {
     let message =
         case.source.as_ref().and_then(|source| source.message.as_deref()).map(|message| fenced("text", message));
     let diffs = case.code.iter().map(|code| {
-        let [before, after] = [&code.before, &code.after].map(|text| format!("{text}\n"));
-        let text = similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(10_000).to_string();
+        let [before, after] = [&code.before, &code.after].map(|text| text.lines().collect::<Vec<_>>());
+        let ops = diff_ops(similar::Algorithm::Myers, &before, &after);
+        let changes = ops.iter().flat_map(|op| op.iter_changes(&before, &after));
+        let text: String = changes.map(|change| format!("{}{}\n", change.tag(), change.value())).collect();
         let place = code.line.map(|line| format!(", from line {line}")).unwrap_or_default();
-        format!("{}{place}\n{}", code.path, fenced("diff", text.split_once('\n').unwrap_or_default().1.trim_end()))
+        format!("{}{place}\n{}", code.path, fenced("diff", text.trim_end()))
     });
     let others = case.other_change.iter().filter(|it| it.before.trim() != it.after.trim()).map(|change| {
         let signed = |sign, text: &str| text.lines().map(|line| format!("{sign}{line}\n")).collect::<String>();

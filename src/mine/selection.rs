@@ -16,6 +16,7 @@ use super::symptom::Clarity;
 use crate::suite::cases::catalog::Catalog;
 use crate::suite::cases::spec::Spec;
 use crate::suite::stable_hash;
+use crate::syntax::diff::diff_ops;
 use crate::syntax::{Language, lexer};
 
 const YEAR_SECONDS: f32 = 365.0 * 24.0 * 3600.0;
@@ -143,9 +144,8 @@ fn edit_key(spec: &Spec) -> String {
         };
         let (old, new) = (lines(&code.before), lines(&code.after));
         parts.extend(code.symbol.clone());
-        for op in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new)
-            .iter()
-            .filter(|op| op.tag() != similar::DiffTag::Equal)
+        for op in
+            diff_ops(similar::Algorithm::Myers, &old, &new).iter().filter(|op| op.tag() != similar::DiffTag::Equal)
         {
             parts.extend([old[op.old_range()].join("\n"), new[op.new_range()].join("\n")]);
         }

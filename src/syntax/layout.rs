@@ -1,5 +1,6 @@
 //! Lays code out: at another indentation, or as an edit.
 
+use super::diff::diff_ops;
 use super::languages::Methods;
 use super::{Language, lexer};
 
@@ -92,7 +93,7 @@ pub fn edit(before: &str, after: &str, indentation: Indentation) -> Vec<String> 
     let key = if indentation == Indentation::Counts { str::trim_end } else { str::trim };
     let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().map(|line| key(line)).collect::<Vec<_>>());
     let mut all = Vec::new();
-    for group in similar::TextDiff::from_slices(&old_keys, &new_keys).grouped_ops(CONTEXT) {
+    for group in similar::group_diff_ops(diff_ops(similar::Algorithm::Myers, &old_keys, &new_keys), CONTEXT) {
         all.extend((!all.is_empty()).then(|| "⋮".to_owned()));
         let changes = group.iter().flat_map(|op| op.iter_changes(&old, &new));
         all.extend(changes.map(|change| format!("{} {}", change.tag(), change.value())));

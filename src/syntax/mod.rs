@@ -6,6 +6,7 @@
 //! file imports or whether it contains a secret.
 
 pub mod conditionals;
+pub mod diff;
 pub mod imports;
 pub mod inline_tests;
 mod language;

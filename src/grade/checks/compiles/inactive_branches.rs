@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::{Algorithm, DiffOp};
 
 use crate::answer::subject::Subject;
 use crate::compiler::Diagnostic;
 use crate::suite::cases::case::Files;
 use crate::syntax::conditionals::groups;
+use crate::syntax::diff::diff_ops;
 
 const MARKER: &str = "bugreplay_branch_";
 
@@ -67,9 +68,8 @@ pub fn hides_change(subject: &Subject, sources: &Files, left_out: &HashSet<Strin
         let hidden: Vec<_> = branches(text).into_iter().filter(|branch| left_out.contains(&branch.key)).collect();
         let squeezed = |text: &str| text.lines().map(|line| line.split_whitespace().collect()).collect::<Vec<String>>();
         let (old, new) = (squeezed(subject.case.tree.get(path).map_or("", String::as_str)), squeezed(text));
-        let changes = capture_diff_slices(Algorithm::Myers, &old, &new)
-            .into_iter()
-            .filter(|op| !matches!(op, DiffOp::Equal { .. }));
+        let changes =
+            diff_ops(Algorithm::Myers, &old, &new).into_iter().filter(|op| !matches!(op, DiffOp::Equal { .. }));
         changes.map(|op| op.new_range()).any(|lines| {
             hidden
                 .iter()

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::{Algorithm, DiffOp};
 
 use super::form::{Expr, Step};
 use super::normal::Normal;
+use crate::syntax::diff::diff_ops;
 
 /// A stretch of the original's steps, and the steps that took its place.
 #[derive(Clone, Debug)]
@@ -33,7 +34,7 @@ impl NormalDiff {
         for (unit, (old, new)) in original.iter().zip(version).enumerate() {
             let texts = |normal: &'_ Normal| normal.steps.iter().map(|step| step.text.clone()).collect::<Vec<_>>();
             let new_texts = texts(new);
-            for op in capture_diff_slices(Algorithm::Myers, &texts(old), &new_texts) {
+            for op in diff_ops(Algorithm::Myers, &texts(old), &new_texts) {
                 if !matches!(op, DiffOp::Equal { .. }) {
                     change.hunks.push(StepHunk {
                         unit,

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::form::{Expr, Step, flatten};
 use super::{lower, simplify, temporaries};
 use crate::syntax::Language;
+use crate::syntax::diff::diff_ops;
 use crate::syntax::outline::{self, ItemKind};
 use crate::syntax::tree::{Node, Tree};
 
@@ -82,7 +83,7 @@ fn rename(whole: &mut Expr, own: &[String], original: &[String]) {
             _ => false,
         })
     };
-    for op in similar::capture_diff_slices(similar::Algorithm::Myers, original, own) {
+    for op in diff_ops(similar::Algorithm::Myers, original, own) {
         let gone = original[op.old_range()].iter().filter(|name| !own.contains(name) && !is_left(name));
         let came = own[op.new_range()].iter().filter(|name| !original.contains(name));
         new_names.extend(came.cloned().zip(gone.cloned()));

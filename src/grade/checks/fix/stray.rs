@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::{Algorithm, DiffOp};
 
 use super::{Comparer, Form};
 use crate::answer::subject::{Replacement, splice};
+use crate::syntax::diff::diff_ops;
 use crate::syntax::languages::StatementEnd;
 use crate::syntax::{Language, lexer};
 
@@ -49,7 +50,7 @@ fn changed_lines(language: Language, old: &str, new: &str) -> Vec<(Range<usize>,
             .map(|tokens| tokens.join(" "))
             .collect()
     };
-    (capture_diff_slices(Algorithm::Myers, &statements(old), &statements(new)).into_iter())
+    (diff_ops(Algorithm::Myers, &statements(old), &statements(new)).into_iter())
         .filter(|op| !matches!(op, DiffOp::Equal { .. }))
         .map(|op| (op.old_range(), op.old_range().len().max(op.new_range().len())))
         .collect()

@@ -6,11 +6,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag};
 
 use crate::answer::subject::{Subject, Version, splice};
 use crate::grade::mutants::{self, Mutant};
 use crate::suite::cases::spec::Test;
+use crate::syntax::diff::diff_ops;
 use crate::syntax::outline::ItemKind;
 use crate::syntax::tree::Tree;
 use crate::syntax::{Language, lexer};
@@ -113,7 +114,7 @@ fn plain_tokens(language: Language, text: &str) -> impl Iterator<Item = lexer::T
 /// Counted from the start of `old`.
 fn first_unguarded(language: Language, old: &str, new: &str, is_guarded: impl Fn(usize) -> bool) -> Option<usize> {
     let ((old, lines), (new, _)) = (nested_tokens(language, old), nested_tokens(language, new));
-    capture_diff_slices(Algorithm::Patience, &old, &new).into_iter().find_map(|op| {
+    diff_ops(Algorithm::Patience, &old, &new).into_iter().find_map(|op| {
         let at = op.old_range();
         match op.tag() {
             DiffTag::Equal => None,
