@@ -1,5 +1,7 @@
 //! What a run saw at its comparisons, and the changes to its scenario that might turn each of them.
 
+use std::collections::BTreeSet;
+
 use super::arithmetic::{convert, exact, float, float_bits};
 use super::memory::{Input, Memory, ObjectKind, Value, cell_key};
 use super::program::Scalar;
@@ -74,7 +76,8 @@ impl SeenComparisons {
             }
             _ => None,
         };
-        let twins: Vec<[u64; 2]> = self.seen.iter().filter_map(as_twins).collect();
+        // A set, since a long loop finds the same pair equal again and again.
+        let twins: BTreeSet<[u64; 2]> = self.seen.iter().filter_map(as_twins).collect();
         for (site, seen_comparison) in &self.seen {
             let mut options: Vec<Vec<(u64, ChosenValue)>> = Vec::new();
             match seen_comparison {
