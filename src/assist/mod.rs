@@ -105,6 +105,11 @@ pub fn is_weak(caught: usize, all: usize) -> bool {
     caught * 10 < all * 9
 }
 
+/// So weak that the user should be warned, and not only the writer asked for more.
+pub fn has_very_weak_test(case: &Spec) -> bool {
+    case.tests().filter_map(|test| test.caught()).any(|(caught, all)| caught * 2 < all)
+}
+
 /// The drafts that `--assist` took up with this model, and has not finished.
 pub fn unfinished_drafts(suite: &Suite, model: &Model) -> Result<Vec<String>> {
     let (catalog, journal) = (Catalog::read(suite), WriterJournal::read(suite)?);

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use super::output::progress;
 use super::output::terminal::{counted, error, harmless, note, progress_bar, quoted, shortened, warn};
 use super::{Context, Exit, consent};
-use crate::assist::{AssistJob, Event, Options, Outcome, Task, Usage};
+use crate::assist::{AssistJob, Event, Options, Outcome, Task, Usage, has_very_weak_test};
 use crate::compare::figures::dollars;
 use crate::endpoint::Model;
 use crate::grade::Tools;
@@ -18,7 +18,7 @@ use crate::project_tests::{Found, TestCommand, Testing};
 use crate::run::model_choice::ModelChoice;
 use crate::suite::cases::case::Case;
 use crate::suite::cases::catalog::{Catalog, Selection, State};
-use crate::suite::cases::spec::{Spec, Test};
+use crate::suite::cases::spec::Spec;
 use crate::suite::settings::Settings;
 use crate::suite::settings::repos::remember_test_command;
 
@@ -213,8 +213,7 @@ pub fn count_evidence(context: &Context, specs: &[&Spec], noun: &str, has_writer
         if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) },
     );
     note(format!("Judged by a test: {} of {}{kinds}.", counted(tested, noun), specs.len()));
-    let is_very_weak = |spec: &&&Spec| spec.tests().filter_map(Test::caught).any(|(caught, all)| caught * 2 < all);
-    let weak: Vec<&str> = specs.iter().filter(is_very_weak).map(|spec| spec.id.as_str()).collect();
+    let weak: Vec<&str> = specs.iter().filter(|spec| has_very_weak_test(spec)).map(|spec| spec.id.as_str()).collect();
     if !weak.is_empty() {
         note(format!(
             "Wrong answers may pass {}, whose tests catch less than half of the mistakes that were tried: {}. \
